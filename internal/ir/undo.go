@@ -1,0 +1,104 @@
+package ir
+
+import "github.com/sbstore/sbstore/events"
+
+// change is what it takes to undo one edit.
+type change struct {
+	kind   events.Kind
+	index  uint32
+	node   *Node
+	parent *Node
+	other  *Node // the old next sibling, or the old operand
+	saved  *savedContent
+}
+
+type savedContent struct {
+	name        string
+	shape       *Shape
+	operands    []Use
+	attachments []Attachment
+}
+
+// Mark is a point that edits can be reverted to.
+type Mark struct{ changes, events int }
+
+// Save starts keeping undo records, or nests within an earlier Save. Each mark
+// must be passed to Revert, or ended by Accept, innermost first.
+func (m *Module) Save() Mark {
+	m.saves++
+	return Mark{len(m.undo), len(m.log.events)}
+}
+
+// Depth returns how many calls of Save are open.
+func (m *Module) Depth() int { return m.saves }
+
+// Accept ends the innermost Save and keeps its edits. An outer Revert still undoes them.
+func (m *Module) Accept() {
+	if m.saves--; m.saves == 0 {
+		m.truncateUndo(0)
+	}
+}
+
+// Revert ends the innermost Save, undoes the edits since its mark and drops
+// their events from the log. IDs that were given out stay used.
+func (m *Module) Revert(mark Mark) {
+	for i := len(m.undo) - 1; i >= mark.changes; i-- {
+		m.revert(&m.undo[i])
+	}
+	m.truncateUndo(mark.changes)
+	m.log.events = m.log.events[:min(mark.events, len(m.log.events))]
+	m.saves--
+}
+
+func (m *Module) truncateUndo(length int) {
+	clear(m.undo[length:])
+	m.undo = m.undo[:length]
+}
+
+func (m *Module) keep(c change) {
+	if m.saves > 0 {
+		m.undo = append(m.undo, c)
+	}
+}
+
+func (m *Module) keepContent(kind events.Kind, n *Node) {
+	if m.saves > 0 {
+		m.keep(change{kind: kind, node: n, saved: &savedContent{n.name, n.shape, n.operands, n.attachments}})
+	}
+}
+
+func (m *Module) revert(undo *change) {
+	n := undo.node
+	c := Change{Kind: undo.kind, Node: n, Undoing: true}
+	switch undo.kind {
+	case events.Create:
+		c.Kind = events.Erase
+	case events.Erase:
+		c.Kind, c.Parent, c.Before = events.Create, undo.parent, undo.other
+	case events.Move:
+		c.Parent, c.Before = undo.parent, undo.other
+	case events.UseSet:
+		c.Index, c.Value = int(undo.index), undo.other
+	}
+	m.before(&c)
+	switch c.Kind {
+	case events.Erase:
+		m.bury(n)
+	case events.Create:
+		m.unbury(n, c.Parent, c.Before)
+	case events.Move:
+		n.unlink()
+		n.link(c.Parent, c.Before)
+	case events.UseSet:
+		n.operands[c.Index].set(c.Value)
+	case events.Reshape:
+		n.detachOperands()
+		n.shape, n.operands = undo.saved.shape, undo.saved.operands
+		n.attachOperands()
+	case events.Rename:
+		m.setName(n, undo.saved.name)
+	case events.Attach:
+		n.attachments = undo.saved.attachments
+	}
+	m.after(&c)
+}
