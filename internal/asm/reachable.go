@@ -1,0 +1,60 @@
+package asm
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/ir"
+)
+
+// Reachable returns the attribute groups and then the metadata nodes that users
+// refer to, directly or not, each in the order of their numbers. Load, which may
+// be nil, is called for each stub among them so that it can fill it in.
+func Reachable(users iter.Seq[*ir.Node], load func(*ir.Node) error) ([]*ir.Node, error) {
+	var found []*ir.Node
+	var seen []uint64 // a bit for each ID
+	var visit func(user *ir.Node)
+	reach := func(n *ir.Node) {
+		if n.Class() == events.Constant {
+			visit(n)
+			return
+		}
+		id := n.ID()
+		if id.Space() == events.Values {
+			return
+		}
+		word, bit := int(id/64), uint64(1)<<(id%64)
+		if word >= len(seen) {
+			seen = append(seen, make([]uint64, word+1-len(seen))...)
+		}
+		if seen[word]&bit == 0 {
+			seen[word] |= bit
+			found = append(found, n)
+		}
+	}
+	visit = func(user *ir.Node) {
+		for i := range user.NumOperands() {
+			reach(user.Operand(i))
+		}
+		for _, a := range user.Attachments() {
+			reach(a.Node)
+		}
+	}
+	for user := range users {
+		visit(user)
+	}
+	for i := 0; i < len(found); i++ {
+		if n := found[i]; n.Class() == 0 && load != nil {
+			if err := load(n); err != nil {
+				return nil, err
+			}
+		}
+		visit(found[i])
+	}
+	slices.SortFunc(found, func(a, b *ir.Node) int {
+		return cmp.Or(cmp.Compare(b.ID().Space(), a.ID().Space()), cmp.Compare(a.ID(), b.ID()))
+	})
+	return found, nil
+}

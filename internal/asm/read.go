@@ -1,0 +1,206 @@
+// Package asm reads and prints LLVM's textual IR, from release 14 on, without
+// loss: LLVM reads what it prints as the module that it was given. Comments and
+// layout are not kept.
+//
+// The reader checks syntax and that every name is defined. It does not check
+// types, so it reads the broken IR that a bad pass leaves behind.
+package asm
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/ir"
+)
+
+// MaxSize is the most text, in bytes, that one module may have.
+const MaxSize = 1 << 30
+
+// Options say how to read text that is not a whole file.
+type Options struct {
+	// Partial allows uses of what the text does not define, as in the dump of
+	// one function. Such a global becomes a node with an empty shape, and
+	// such metadata stays a stub.
+	Partial bool
+	// FirstLine is the line of the file at which the text starts, if not the first.
+	FirstLine int
+}
+
+// Decoded returns r as UTF-8, going by its byte-order mark if it has one.
+func Decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// ReadFile reads a .ll file into m, which must be empty.
+func ReadFile(m *ir.Module, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if info.Size() > MaxSize {
+		return tooLarge(path)
+	}
+	return read(m, path, file, int(info.Size()))
+}
+
+// ReadFrom is [ReadFile] for a stream. Errors call it name.
+func ReadFrom(m *ir.Module, name string, r io.Reader) error { return read(m, name, r, 0) }
+
+func read(m *ir.Module, name string, r io.Reader, sizeHint int) error {
+	var text strings.Builder
+	text.Grow(sizeHint)
+	if _, err := io.Copy(&text, io.LimitReader(Decoded(r), MaxSize+1)); err != nil {
+		return fmt.Errorf("reading %s: %w", name, err)
+	}
+	return Read(m, name, text.String(), Options{})
+}
+
+func tooLarge(name string) error {
+	return fmt.Errorf("%s is larger than %d MiB, the limit for one module; split it with llvm-extract", name, MaxSize>>20)
+}
+
+// IsBitcode reports whether a file that starts so is LLVM bitcode.
+func IsBitcode(start string) bool {
+	return strings.HasPrefix(start, "BC\xC0\xDE") || strings.HasPrefix(start, "\xDE\xC0\x17\x0B")
+}
+
+// Read reads a module's text into m, which must be empty. Metadata and
+// attribute groups keep their numbers. After an error, which for bad text is a
+// [*SyntaxError], m is of no use. It keeps no part of text.
+func Read(m *ir.Module, name, text string, options Options) error {
+	if len(text) > MaxSize {
+		return tooLarge(name)
+	}
+	if IsBitcode(text) {
+		return fmt.Errorf("%s is bitcode, not text; convert it with llvm-dis", name)
+	}
+	p := newParser(m, name, text)
+	p.firstLine = max(options.FirstLine, 1)
+	p.addressed, p.renumbered, p.names = map[*ir.Node][]forward{}, map[Symbol]uint64{}, map[Symbol]nameUse{}
+	return p.run(func() {
+		for p.Kind != End {
+			p.topLevel()
+		}
+		p.finish(options.Partial)
+	})
+}
+
+func (p *parser) topLevel() {
+	m, start := p.module, p.Start
+	e := p.entity()
+	content := p.content(e.name())
+	switch e.class {
+	case events.Metadata, events.Attributes:
+		node := p.numberedNode(e.symbol)
+		if node.Class() == 0 {
+			m.Create(node, e.class, nil, nil, content)
+		} else if e.class == events.Attributes { // LLVM merges a repeated group
+			_, more, _ := strings.Cut(content.Shape.Text(), "{ ")
+			m.Reshape(node, m.Shape(strings.TrimSuffix(node.Shape().Text(), "}")+more), 0, 0, nil)
+		} else {
+			p.failAt(start, "%s is defined twice", e.symbol)
+		}
+	case events.Function, events.Variable, events.Alias, events.IFunc:
+		node := m.Create(p.define(&p.globals, e.symbol, start), e.class, m.Root(), nil, content)
+		if e.hasBody {
+			p.body(node, e.parameters)
+		}
+	case events.TypeDef, events.Comdat:
+		if p.names[e.symbol].defined {
+			p.failAt(start, "%s is defined twice", e.symbol)
+		}
+		p.names[e.symbol] = nameUse{defined: true}
+		fallthrough
+	default:
+		m.Create(m.Reserve(events.Values), e.class, m.Root(), nil, content)
+	}
+}
+
+func (p *parser) body(function *ir.Node, parameters []parameter) {
+	m := p.module
+	p.function = function
+	p.locals.reset()
+	for _, use := range p.addressed[function] {
+		p.locals.bind(use.symbol, use.node)
+		p.locals.forwards = append(p.locals.forwards, use)
+	}
+	for _, param := range parameters {
+		content := ir.Content{Name: param.symbol.valueName(), Shape: param.typ}
+		m.Create(p.define(&p.locals, param.symbol, param.offset), events.Argument, function, nil, content)
+	}
+	var block *ir.Node // nil after a terminator
+	for p.expect('{', ""); p.Kind != '}'; {
+		switch {
+		case p.Kind == End:
+			p.expected(`"}" to end the function`)
+		case p.isWord("uselistorder"):
+			p.begin()
+			p.useListOrder()
+			m.Create(m.Reserve(events.Values), events.Directive, function, nil, p.content(""))
+		case p.Kind == Label || block == nil:
+			symbol, start := Symbol{Sigil: '%'}, p.Start
+			if p.Kind == Label {
+				symbol = symbolOf('%', p.Text[:len(p.Text)-1])
+				p.Next()
+			}
+			content := ir.Content{Name: symbol.valueName(), Shape: m.Shape("")}
+			block = m.Create(p.define(&p.locals, symbol, start), events.Block, function, nil, content)
+		case p.instruction(block):
+			block = nil
+		}
+	}
+	p.failOnUndefined(p.locals.forwards)
+	p.function = nil
+	p.Next()
+}
+
+// instruction adds the next statement to block, and reports whether it ends the block.
+func (p *parser) instruction(block *ir.Node) (terminator bool) {
+	start := p.Start
+	s := p.statement()
+	var node *ir.Node
+	if s.hasResult {
+		s.result.Sigil = '%'
+		node = p.define(&p.locals, s.result, start)
+	} else {
+		node = p.module.Reserve(events.Values)
+	}
+	p.module.Create(node, s.class, block, nil, p.content(s.result.valueName()))
+	return s.terminator
+}
+
+// finish deals with all that was used and never defined.
+func (p *parser) finish(partial bool) {
+	m := p.module
+	for _, use := range p.globals.forwards {
+		// LLVM declares an intrinsic by itself.
+		if use.node.Class() == 0 && (partial || strings.HasPrefix(use.symbol.Name, "llvm.")) {
+			use.node.Slot = int32(number(use.symbol))
+			m.Create(use.node, events.Function, m.Root(), nil, ir.Content{Name: use.symbol.valueName(), Shape: m.Shape("")})
+		}
+	}
+	if partial {
+		return
+	}
+	uses := append(p.globals.forwards, p.numbered...)
+	for _, blocks := range p.addressed {
+		uses = append(uses, blocks...)
+	}
+	for symbol, use := range p.names {
+		if !use.defined {
+			uses = append(uses, forward{symbol: symbol, offset: use.firstUse})
+		}
+	}
+	p.failOnUndefined(uses)
+}

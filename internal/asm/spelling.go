@@ -1,0 +1,91 @@
+package asm
+
+import (
+	"strconv"
+	"strings"
+)
+
+const hexDigits = "0123456789ABCDEF"
+
+// AppendString appends text in quotes, escaped as LLVM does.
+func AppendString(dst []byte, text string) []byte {
+	dst = append(dst, '"')
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c == '\\':
+			dst = append(dst, c, c)
+		case c < ' ' || c > '~' || c == '"':
+			dst = append(dst, '\\', hexDigits[c>>4], hexDigits[c&15])
+		default:
+			dst = append(dst, c)
+		}
+	}
+	return append(dst, '"')
+}
+
+// Unquote returns the bytes that a quoted string stands for.
+func Unquote(quoted string) string {
+	text := quoted[1 : len(quoted)-1]
+	if !strings.Contains(text, `\`) {
+		return text
+	}
+	raw := make([]byte, 0, len(text))
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		if c == '\\' && byteAt(text, i+1) == '\\' {
+			i++
+		} else if c == '\\' && i+2 < len(text) {
+			if code, err := strconv.ParseUint(text[i+1:i+3], 16, 8); err == nil {
+				c, i = byte(code), i+2
+			}
+		}
+		raw = append(raw, c)
+	}
+	return string(raw)
+}
+
+// AppendName appends a name that is not empty, without a sigil, in quotes if it needs them.
+func AppendName(dst []byte, name string) []byte {
+	if byteClass[name[0]]&isDigit != 0 || skip(name, 0, isNameByte) < len(name) || strings.IndexByte(name, '$') >= 0 {
+		return AppendString(dst, name)
+	}
+	return append(dst, name...)
+}
+
+// Symbol is what a reference such as %x, @"a b", %7, !3 or #0 says.
+type Symbol struct {
+	Sigil byte
+	// Name has no quotes or escapes. If Numbered, it is digits.
+	Name     string
+	Numbered bool
+}
+
+func symbolOf(sigil byte, spelling string) Symbol {
+	if spelling[0] == '"' {
+		return Symbol{Sigil: sigil, Name: Unquote(spelling)}
+	}
+	return Symbol{sigil, spelling, skip(spelling, 0, isDigit) == len(spelling)}
+}
+
+// appendTo appends the one spelling that LLVM would print.
+func (s Symbol) appendTo(dst []byte) []byte {
+	dst = append(dst, s.Sigil)
+	switch {
+	case s.Numbered:
+		return append(dst, s.Name...)
+	case s.Name == "":
+		return append(dst, `""`...)
+	}
+	return AppendName(dst, s.Name)
+}
+
+// String spells the reference.
+func (s Symbol) String() string { return string(s.appendTo(nil)) }
+
+// valueName is the name that a node defined as s has. It shares no memory with the source.
+func (s Symbol) valueName() string {
+	if s.Numbered {
+		return ""
+	}
+	return strings.Clone(s.Name)
+}
