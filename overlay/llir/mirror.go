@@ -1,0 +1,230 @@
+package llir
+
+import (
+	"slices"
+
+	llvm "github.com/llir/llvm/ir"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/asm"
+	"github.com/sbstore/sbstore/internal/ir"
+)
+
+// mirror keeps an llir/llvm module in step with ours. It hears of each edit,
+// and catches up in sync, when a whole call of the overlay is done: halfway
+// through one, the IR may be something that llir/llvm cannot read.
+//
+// A revert does not translate anything, so it cannot fail. It puts back what
+// the journal holds.
+type mirror struct {
+	pairs
+	ours   *ir.Module
+	theirs *llvm.Module
+
+	edits   int    // made and not undone
+	pending []edit // the last of them, which sync has not seen
+	journal []undo
+	erased  []*ir.Node // still paired, in case a revert brings them back
+}
+
+type edit struct {
+	kind       events.Kind
+	node, from *ir.Node
+}
+
+// undo takes back a write to theirs, once the count of edits falls below edits.
+type undo struct {
+	edits int
+	run   func()
+}
+
+func (m *mirror) onRevert(run func()) { m.journal = append(m.journal, undo{m.edits, run}) }
+
+// set writes to a field of theirs, until a revert.
+func set[T any](m *mirror, field *T, content T) {
+	old := *field
+	m.onRevert(func() { *field = old })
+	*field = content
+}
+
+// Before implements ir.Observer.
+func (m *mirror) Before(c ir.Change) {
+	if !c.Undoing {
+		m.edits++
+		m.pending = append(m.pending, edit{c.Kind, c.Node, c.Node.Parent()})
+		return
+	}
+	m.edits--
+	m.pending = m.pending[:max(len(m.pending)-1, 0)]
+	for last := len(m.journal) - 1; last >= 0 && m.journal[last].edits > m.edits; last-- {
+		m.journal[last].run()
+		m.journal = slices.Delete(m.journal, last, last+1)
+	}
+}
+
+// After implements ir.Observer.
+func (m *mirror) After(ir.Change) {}
+
+// settle forgets what only a revert would need. No transaction may be open.
+func (m *mirror) settle() {
+	for _, n := range m.erased {
+		if n.Erased() {
+			m.remove(n)
+			for held := range n.Descendants() {
+				m.remove(held)
+			}
+		}
+	}
+	m.journal, m.erased = nil, nil
+}
+
+// queue is a set that keeps the order in which its members first came.
+type queue[T comparable] struct {
+	list []T
+	has  map[T]bool
+}
+
+func (q *queue[T]) add(x T) {
+	if q.has == nil {
+		q.has = map[T]bool{}
+	}
+	if !q.has[x] {
+		q.has[x], q.list = true, append(q.list, x)
+	}
+}
+
+// work is what one sync has left to do.
+type work struct {
+	stale    queue[*ir.Node] // to be translated
+	parents  queue[*ir.Node]
+	topLevel queue[events.Class]
+	numbered queue[*llvm.Func] // nil stands for the globals
+}
+
+// sync brings theirs up to date. After an error, the caller must revert the edits since the last sync.
+func (m *mirror) sync() error {
+	if len(m.pending) == 0 {
+		return nil
+	}
+	var w work
+	m.onRevert(func() { m.renumber(w.numbered.list) })
+	for _, e := range m.pending {
+		m.plan(&w, e)
+	}
+	m.pending = m.pending[:0]
+	for i := 0; i < len(w.stale.list); i++ {
+		if err := m.refresh(&w, w.stale.list[i]); err != nil {
+			return err
+		}
+	}
+	for _, parent := range w.parents.list {
+		m.arrange(parent)
+	}
+	for _, class := range w.topLevel.list {
+		if err := m.arrangeTopLevel(class); err != nil {
+			return err
+		}
+	}
+	m.renumber(w.numbered.list)
+	return nil
+}
+
+func (m *mirror) renumber(functions []*llvm.Func) {
+	for _, function := range functions {
+		if function == nil {
+			renumberGlobals(m.theirs)
+		} else {
+			renumberLocals(function)
+		}
+	}
+}
+
+func (m *mirror) plan(w *work, e edit) {
+	n := e.node
+	if e.kind == events.Erase {
+		m.erased = append(m.erased, n)
+	}
+	if e.kind != events.Erase && e.kind != events.Move {
+		w.stale.add(n)
+	}
+	if e.kind <= events.Move || e.kind == events.Rename || n.Class() == events.Header {
+		m.planLayout(w, n, e.from)
+		m.planLayout(w, n, n.Parent())
+	}
+}
+
+// planLayout notes that n has come to or gone from parent, or has another name or object there.
+func (m *mirror) planLayout(w *work, n, parent *ir.Node) {
+	switch {
+	case parent == nil:
+	case parent == m.ours.Root():
+		w.topLevel.add(n.Class())
+		w.numbered.add(nil)
+	default:
+		w.parents.add(parent)
+		if n.Class() == events.Argument {
+			w.stale.add(parent)
+		}
+		if function, ok := m.objects[parent.Function()].(*llvm.Func); ok {
+			w.numbered.add(function)
+		}
+	}
+}
+
+// refresh makes n's object say what n says, if it is stale.
+func (m *mirror) refresh(w *work, n *ir.Node) error {
+	if !w.stale.has[n] || !isMirrored(n) {
+		return nil
+	}
+	delete(w.stale.has, n)
+	if n.Class() == events.Argument {
+		w.stale.add(n.Parent())
+		return m.refresh(w, n.Parent())
+	}
+	if n.Class() == events.Block {
+		return m.refreshBlock(n)
+	}
+	f := newFragment(m, n)
+	for _, operand := range f.operands {
+		if !f.isParameter(operand) {
+			if err := m.refresh(w, operand); err != nil {
+				return err
+			}
+		}
+	}
+	if err := guarded(func() error { return m.translate(w, f) }); err != nil {
+		return m.refuse(n, err)
+	}
+	return nil
+}
+
+func (m *mirror) refuse(n *ir.Node, cause error) error {
+	printer := asm.NewPrinter(m.ours)
+	printer.Number(n.Function())
+	return refusal(printer.Text(n), cause)
+}
+
+func (m *mirror) refreshBlock(n *ir.Node) error {
+	block := &llvm.Block{}
+	if err := setName(block, n); err != nil {
+		return m.refuse(n, err)
+	}
+	if old, ok := m.objects[n].(*llvm.Block); ok {
+		set(m, &old.LocalIdent, block.LocalIdent)
+	} else {
+		m.bind(n, block)
+	}
+	return nil
+}
+
+func (m *mirror) bind(n *ir.Node, x object) {
+	old := m.objects[n]
+	m.remove(n)
+	m.add(n, x)
+	m.onRevert(func() {
+		if m.remove(n); old != nil {
+			m.add(n, old)
+		}
+	})
+}
+
