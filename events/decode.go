@@ -1,36 +1,28 @@
 package events
 
 import (
-	"errors"
-	"fmt"
-	"io"
 	"math"
 
-	"github.com/vmihailenco/msgpack/v5"
-	"github.com/vmihailenco/msgpack/v5/msgpcode"
+	"github.com/sbstore/sbstore/internal/wire"
 )
 
 // ErrMalformed is wrapped by every error of a [Decoder].
-var ErrMalformed = errors.New("malformed record")
+var ErrMalformed = wire.ErrMalformed
 
 // Decoder reads what an [Encoder] wrote. It checks every length against the
 // bytes that remain before it allocates, and every number against its range.
 // The zero value is ready to use. It is not safe for concurrent use.
-type Decoder struct {
-	input   input
-	decoder *msgpack.Decoder
-	err     error
-}
+type Decoder struct{ in wire.Reader }
 
 // Event decodes the first event of data into e and returns the bytes after it.
 // It reuses the memory of e's slices, and keeps no reference to data.
 func (c *Decoder) Event(data []byte, e *Event) (rest []byte, err error) {
 	fields := c.begin(data)
 	*e = Event{Operands: e.Operands[:0], Attachments: e.Attachments[:0]}
-	e.Kind = Kind(c.uint(uint64(Attach)))
-	e.Class = Class(c.uint(uint64(Attributes)))
+	e.Kind = Kind(c.in.Uint(uint64(Attach)))
+	e.Class = Class(c.in.Uint(uint64(Attributes)))
 	if e.Kind == 0 || e.Class == 0 || fields != fieldCounts[e.Kind] {
-		c.fail("%d fields for %s of %s", fields, e.Kind, e.Class)
+		c.in.Fail("%d fields for %s of %s", fields, e.Kind, e.Class)
 	}
 	e.Node, e.Func = c.id(), c.id()
 	switch e.Kind {
@@ -52,92 +44,42 @@ func (c *Decoder) Event(data []byte, e *Event) (rest []byte, err error) {
 	case Attach:
 		e.Attachments = c.attachments(e.Attachments)
 	}
-	return c.end()
+	return c.in.End()
 }
 
 // Term decodes the first term of data into t and returns the bytes after it.
 func (c *Decoder) Term(data []byte, t *Term) (rest []byte, err error) {
 	if fields := c.begin(data); fields != termFieldCount {
-		c.fail("%d fields for a term", fields)
+		c.in.Fail("%d fields for a term", fields)
 	}
 	*t = Term{Text: c.string(), Type: c.string(), Operands: c.ids(nil)}
-	return c.end()
+	return c.in.End()
 }
 
 func (c *Decoder) begin(data []byte) (fields int) {
-	c.input, c.err = input{data: data}, nil
-	if c.decoder == nil {
-		c.decoder = msgpack.NewDecoder(&c.input)
-	}
-	return c.length(c.decoder.DecodeArrayLen())
+	c.in.Begin(data)
+	return c.in.Array()
 }
 
-func (c *Decoder) end() ([]byte, error) {
-	rest := c.input.rest()
-	c.input = input{}
-	if c.err != nil {
-		return nil, c.err
-	}
-	return rest, nil
-}
+func (c *Decoder) uint32() uint32 { return uint32(c.in.Uint(math.MaxUint32)) }
+func (c *Decoder) id() ID         { return ID(c.in.Uint(MaxIndex<<2 | 3)) }
 
-func (c *Decoder) fail(format string, args ...any) {
-	if c.err == nil {
-		c.err = fmt.Errorf("%w: %s", ErrMalformed, fmt.Sprintf(format, args...))
-	}
-}
-
-func (c *Decoder) uint(limit uint64) uint64 {
-	// msgpack would read nil as zero and let a negative number wrap.
-	rest := c.input.rest()
-	if len(rest) == 0 || rest[0] > msgpcode.PosFixedNumHigh && (rest[0] < msgpcode.Uint8 || rest[0] > msgpcode.Uint64) {
-		c.fail("a number is missing")
-		return 0
-	}
-	n, err := c.decoder.DecodeUint64()
-	if err != nil || n > limit {
-		c.fail("a number is cut short or above %d", limit)
-		return 0
-	}
-	return n
-}
-
-func (c *Decoder) uint32() uint32 { return uint32(c.uint(math.MaxUint32)) }
-func (c *Decoder) id() ID         { return ID(c.uint(MaxIndex<<2 | 3)) }
-
-func (c *Decoder) length(n int, err error) int {
-	if err != nil || n < 0 || n > len(c.input.rest()) {
-		c.fail("a length is missing or runs past the end")
-	}
-	if c.err != nil {
-		return 0
-	}
-	return n
-}
-
-func (c *Decoder) text() []byte {
-	n := c.length(c.decoder.DecodeBytesLen())
-	text := c.input.rest()[:n]
-	c.input.at += n
-	return text
-}
-
-func (c *Decoder) string() string { return string(c.text()) }
+func (c *Decoder) string() string { return string(c.in.Bytes()) }
 
 func (c *Decoder) ids(dst []ID) []ID {
-	for n := c.length(c.decoder.DecodeArrayLen()); n > 0 && c.err == nil; n-- {
+	for n := c.in.Array(); n > 0 && !c.in.Failed(); n-- {
 		dst = append(dst, c.id())
 	}
 	return dst
 }
 
 func (c *Decoder) attachments(dst []Attachment) []Attachment {
-	n := c.length(c.decoder.DecodeArrayLen())
+	n := c.in.Array()
 	if n%2 != 0 {
-		c.fail("an attachment has no node")
+		c.in.Fail("an attachment has no node")
 	}
-	for ; n > 0 && c.err == nil; n -= 2 {
-		dst = append(dst, Attachment{Kind: attachmentKind(c.text()), Node: c.id()})
+	for ; n > 0 && !c.in.Failed(); n -= 2 {
+		dst = append(dst, Attachment{Kind: attachmentKind(c.in.Bytes()), Node: c.id()})
 	}
 	return dst
 }
@@ -151,34 +93,4 @@ func attachmentKind(text []byte) string {
 		return "tbaa"
 	}
 	return string(text)
-}
-
-// input is a byte reader that msgpack reads unbuffered, so that its position is known.
-type input struct {
-	data []byte
-	at   int
-}
-
-func (in *input) rest() []byte { return in.data[in.at:] }
-
-func (in *input) Read(p []byte) (int, error) {
-	if in.at == len(in.data) {
-		return 0, io.ErrUnexpectedEOF
-	}
-	n := copy(p, in.rest())
-	in.at += n
-	return n, nil
-}
-
-func (in *input) ReadByte() (byte, error) {
-	if in.at == len(in.data) {
-		return 0, io.ErrUnexpectedEOF
-	}
-	in.at++
-	return in.data[in.at-1], nil
-}
-
-func (in *input) UnreadByte() error {
-	in.at--
-	return nil
 }

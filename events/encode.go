@@ -1,10 +1,6 @@
 package events
 
-import (
-	"bytes"
-
-	"github.com/vmihailenco/msgpack/v5"
-)
+import "github.com/sbstore/sbstore/internal/wire"
 
 // fieldCounts is the length of each kind's msgpack array. All begin with kind,
 // class, node and function.
@@ -14,82 +10,68 @@ const termFieldCount = 3
 
 // Encoder turns events and terms into msgpack. The zero value is ready to use.
 // It is not safe for concurrent use.
-type Encoder struct {
-	buffer  bytes.Buffer
-	encoder *msgpack.Encoder
-}
+type Encoder struct{ out wire.Writer }
 
 // AppendEvent appends the encoding of e, whose Kind must be one of this package's.
 func (c *Encoder) AppendEvent(dst []byte, e *Event) []byte {
-	c.begin(fieldCounts[e.Kind])
-	c.uint(uint64(e.Kind))
-	c.uint(uint64(e.Class))
-	c.uint(uint64(e.Node))
-	c.uint(uint64(e.Func))
+	c.out.Begin(dst)
+	c.out.Array(fieldCounts[e.Kind])
+	c.out.Uint(uint64(e.Kind))
+	c.out.Uint(uint64(e.Class))
+	c.out.Uint(uint64(e.Node))
+	c.out.Uint(uint64(e.Func))
 	switch e.Kind {
 	case Create:
-		c.uint(uint64(e.Parent))
-		c.uint(uint64(e.Before))
-		c.string(e.Name)
-		c.uint(uint64(e.Shape))
+		c.out.Uint(uint64(e.Parent))
+		c.out.Uint(uint64(e.Before))
+		c.out.String(e.Name)
+		c.out.Uint(uint64(e.Shape))
 		c.ids(e.Operands)
 		c.attachments(e.Attachments)
 	case Erase:
-		c.uint(uint64(e.Value))
-		c.uint(uint64(e.Count))
+		c.out.Uint(uint64(e.Value))
+		c.out.Uint(uint64(e.Count))
 	case Move:
-		c.uint(uint64(e.Parent))
-		c.uint(uint64(e.Before))
-		c.uint(uint64(e.From))
+		c.out.Uint(uint64(e.Parent))
+		c.out.Uint(uint64(e.Before))
+		c.out.Uint(uint64(e.From))
 	case UseSet:
-		c.uint(uint64(e.Index))
-		c.uint(uint64(e.Value))
+		c.out.Uint(uint64(e.Index))
+		c.out.Uint(uint64(e.Value))
 	case Reshape:
-		c.uint(uint64(e.Shape))
-		c.uint(uint64(e.Index))
-		c.uint(uint64(e.Count))
+		c.out.Uint(uint64(e.Shape))
+		c.out.Uint(uint64(e.Index))
+		c.out.Uint(uint64(e.Count))
 		c.ids(e.Operands)
 	case Rename:
-		c.string(e.Name)
+		c.out.String(e.Name)
 	case Attach:
 		c.attachments(e.Attachments)
 	}
-	return append(dst, c.buffer.Bytes()...)
+	return c.out.End()
 }
 
 // AppendTerm appends the encoding of t.
 func (c *Encoder) AppendTerm(dst []byte, t *Term) []byte {
-	c.begin(termFieldCount)
-	c.string(t.Text)
-	c.string(t.Type)
+	c.out.Begin(dst)
+	c.out.Array(termFieldCount)
+	c.out.String(t.Text)
+	c.out.String(t.Type)
 	c.ids(t.Operands)
-	return append(dst, c.buffer.Bytes()...)
+	return c.out.End()
 }
-
-func (c *Encoder) begin(fields int) {
-	if c.encoder == nil {
-		c.encoder = msgpack.NewEncoder(&c.buffer)
-	}
-	c.buffer.Reset()
-	c.array(fields)
-}
-
-// Writes to a bytes.Buffer cannot fail.
-func (c *Encoder) uint(n uint64)   { _ = c.encoder.EncodeUint(n) }
-func (c *Encoder) string(s string) { _ = c.encoder.EncodeString(s) }
-func (c *Encoder) array(n int)     { _ = c.encoder.EncodeArrayLen(n) }
 
 func (c *Encoder) ids(ids []ID) {
-	c.array(len(ids))
+	c.out.Array(len(ids))
 	for _, id := range ids {
-		c.uint(uint64(id))
+		c.out.Uint(uint64(id))
 	}
 }
 
 func (c *Encoder) attachments(list []Attachment) {
-	c.array(2 * len(list))
+	c.out.Array(2 * len(list))
 	for _, a := range list {
-		c.string(a.Kind)
-		c.uint(uint64(a.Node))
+		c.out.String(a.Kind)
+		c.out.Uint(uint64(a.Node))
 	}
 }

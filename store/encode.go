@@ -1,0 +1,190 @@
+package store
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"hash"
+	"hash/crc32"
+	"iter"
+	"slices"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/wire"
+)
+
+// Change is the content of a step.
+type Change struct {
+	Events []events.Event
+	// Snapshots are of units as the step leaves them. The base has nothing else.
+	// A step that moves something between functions needs one of each of them.
+	Snapshots []Snapshot
+	// Terms returns the terms that the events and the snapshots are first to
+	// name, and the counters after them. It is called last.
+	Terms func() ([]events.Term, events.Counters)
+}
+
+// Snapshot is the Create events that rebuild a unit. Each is good until the next.
+type Snapshot struct {
+	Unit   events.Unit
+	Events iter.Seq[*events.Event]
+}
+
+// stepEncoder adds steps to a batch, and works out all that is derived from their events.
+type stepEncoder struct {
+	batch    *batch
+	encoder  events.Encoder
+	nameAt   map[string]int
+	names    int
+	known    map[Function]bool
+	counters events.Counters
+	hash     hash.Hash
+
+	step    *Step
+	touchAt map[events.Unit]int // places in batch.touches, for this step
+}
+
+func newStepEncoder(names []Function, counters events.Counters) *stepEncoder {
+	c := &stepEncoder{
+		batch: new(batch), nameAt: map[string]int{}, known: map[Function]bool{}, counters: counters, hash: sha256.New(),
+	}
+	for _, name := range names {
+		c.list(name)
+	}
+	c.batch.names = nil
+	return c
+}
+
+func (c *stepEncoder) list(name Function) {
+	c.known[name], c.nameAt[name.Name] = true, c.names
+	c.names++
+	c.batch.names = append(c.batch.names, name)
+}
+
+// encode takes a step that has its number, parent and ID, and fills in the rest.
+func (c *stepEncoder) encode(step *Step, parent Digest, change Change) {
+	b := c.batch
+	c.step, c.touchAt = step, map[events.Unit]int{}
+	step.Events, step.Gained, step.Lost, step.Crossing, step.Units = len(change.Events), 0, 0, false, nil
+	c.hash.Reset()
+	c.hash.Write(parent[:])
+
+	start := len(b.eventData)
+	for i := range change.Events {
+		c.addEvent(&change.Events[i], i+1)
+	}
+	step.checksum = crc32.Checksum(b.eventData[start:], castagnoli)
+	c.hash.Write(b.eventData[start:])
+	if step.Func != 0 {
+		c.touch(events.Unit(step.Func))
+	}
+	for _, snapshot := range slices.SortedFunc(slices.Values(change.Snapshots), func(a, b Snapshot) int { return cmp.Compare(a.Unit, b.Unit) }) {
+		c.addSnapshot(snapshot)
+	}
+	c.addTerms(change.Terms())
+	slices.Sort(step.Units)
+
+	c.hash.Write(wire.Append(nil, step.hashedFields))
+	c.hash.Sum(step.Digest[:0])
+	stored := storedStep{Step: *step}
+	for i, name := range step.names() {
+		if _, listed := c.nameAt[*name]; !listed {
+			c.list(Function{Name: *name})
+		}
+		stored.nameAt[i] = c.nameAt[*name]
+	}
+	record := wire.Append(nil, stored.fields)
+	b.steps = append(b.steps, pendingStep{step.Number, step.Parent, step.Events, step.ID, record})
+	b.size += len(b.eventData) - start + 32*step.Events + len(record)
+}
+
+func (s *Step) hashedFields(c *wire.Codec) {
+	for _, name := range s.names() {
+		c.String(name)
+	}
+	s.fields(c)
+}
+
+// touch returns the step's entry for a unit. It is good until the next call.
+func (c *stepEncoder) touch(unit events.Unit) *Touch {
+	at, ok := c.touchAt[unit]
+	if !ok {
+		at = len(c.batch.touches)
+		c.touchAt[unit] = at
+		c.step.Units = append(c.step.Units, unit)
+		c.batch.touches = append(c.batch.touches, Touch{Unit: unit, Step: c.step.Number, Reverted: c.step.Reverted, id: c.step.ID})
+	}
+	return &c.batch.touches[at]
+}
+
+func (c *stepEncoder) addEvent(e *events.Event, number int) {
+	b := c.batch
+	start := len(b.eventData)
+	b.eventData = c.encoder.AppendEvent(b.eventData, e)
+	b.eventEnds = append(b.eventEnds, len(b.eventData))
+
+	touch := c.touch(e.Unit())
+	touch.checksum = crc32.Update(touch.checksum, castagnoli, b.eventData[start:])
+	if last := len(touch.ranges) - 1; last >= 0 && touch.ranges[last].first+touch.ranges[last].count == number {
+		touch.ranges[last].count++
+	} else {
+		touch.ranges = append(touch.ranges, eventRange{number, 1})
+	}
+	c.tally(e, touch)
+	if e.From != 0 {
+		c.step.Crossing = true
+		c.touch(events.Unit(e.From))
+	}
+}
+
+// tally counts instructions, and lists functions.
+func (c *stepEncoder) tally(e *events.Event, touch *Touch) {
+	if e.Class == events.Function {
+		touch = c.touch(events.Unit(e.Node))
+		if name := (Function{e.Name, e.Node}); (e.Kind == events.Create || e.Kind == events.Rename) && !c.known[name] {
+			c.list(name)
+		}
+	}
+	switch {
+	case e.Kind == events.Create && e.Class == events.Instruction:
+		touch.Gained++
+		c.step.Gained++
+	case e.Kind == events.Erase:
+		touch.Lost += int(e.Count)
+		c.step.Lost += int(e.Count)
+	}
+}
+
+func (c *stepEncoder) addSnapshot(snapshot Snapshot) {
+	c.touch(snapshot.Unit).Snapshot = true
+	isBase := c.step.Number == 0
+	var data []byte
+	for e := range snapshot.Events {
+		if data = c.encoder.AppendEvent(data, e); isBase {
+			c.tally(e, c.touch(snapshot.Unit))
+		}
+	}
+	if isBase { // later ones are derived, and no part of the digest
+		c.hash.Write(data)
+	}
+	c.batch.snapshots = append(c.batch.snapshots, pendingRecord{snapshotKey(snapshot.Unit, c.step.Number), data})
+	c.batch.size += len(data)
+}
+
+func (c *stepEncoder) addTerms(terms []events.Term, counters events.Counters) {
+	b := c.batch
+	for i := range terms {
+		if len(b.terms) == 0 || len(b.terms[len(b.terms)-1].value) >= termChunkSize {
+			b.terms = append(b.terms, pendingRecord{})
+		}
+		chunk := &b.terms[len(b.terms)-1]
+		start := len(chunk.value)
+		chunk.key, chunk.value = numberKey(int(c.counters[events.Terms])), c.encoder.AppendTerm(chunk.value, &terms[i])
+		c.hash.Write(chunk.value[start:])
+		c.counters[events.Terms]++
+		b.size += len(chunk.value) - start
+	}
+	for space := range events.Terms {
+		c.counters[space] = max(c.counters[space], counters[space])
+	}
+	c.step.Terms = c.counters[events.Terms]
+}

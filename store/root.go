@@ -1,0 +1,96 @@
+package store
+
+import (
+	"slices"
+
+	"github.com/oklog/ulid/v2"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/wire"
+)
+
+// MainBranch is the branch that a store starts with.
+const MainBranch = "main"
+
+var rootKey = []byte("root")
+
+// root is the one record that changes in place. It counts all the others, so
+// that one which has gone missing is noticed.
+type root struct {
+	base, last ulid.ULID // the lowest and the highest key given out
+	info       Info
+	steps      int // the number of the last one
+	events     int
+	counters   events.Counters
+	forks      []fork
+	pages      []events.Unit // of metadata and attribute groups, sorted
+	chunks     [ledgerCount]int
+	current    string
+	branches   []Branch
+	tags       []Tag
+}
+
+// fork is a step whose parent is not the step numbered just below it.
+type fork struct{ step, parent int }
+
+func (r *root) fields(c *wire.Codec) {
+	c.Fixed(r.base[:])
+	c.Fixed(r.last[:])
+	r.info.fields(c)
+	wire.Number(c, &r.steps)
+	wire.Number(c, &r.events)
+	for i := range r.counters {
+		wire.Number(c, &r.counters[i])
+	}
+	wire.List(c, &r.forks, func(f *fork, c *wire.Codec) {
+		wire.Number(c, &f.step)
+		wire.Number(c, &f.parent)
+	})
+	wire.Numbers(c, &r.pages)
+	for i := range r.chunks {
+		wire.Number(c, &r.chunks[i])
+	}
+	c.String(&r.current)
+	wire.List(c, &r.branches, (*Branch).fields)
+	wire.List(c, &r.tags, (*Tag).fields)
+}
+
+func readRoot(t *txn) (*root, error) {
+	r := new(root)
+	if err := t.decode(metaBucket, rootKey, r.fields); err != nil {
+		return nil, err
+	}
+	if !r.consistent() {
+		return nil, damaged("its root record contradicts itself")
+	}
+	return r, nil
+}
+
+func (r *root) consistent() bool {
+	previous := 0
+	for _, f := range r.forks {
+		if f.step <= previous || f.parent >= f.step || f.step > r.steps {
+			return false
+		}
+		previous = f.step
+	}
+	return r.branch(r.current) != nil && slices.Max(r.counters[:]) <= events.MaxIndex &&
+		!slices.ContainsFunc(r.branches, func(b Branch) bool { return b.Head > r.steps }) &&
+		!slices.ContainsFunc(r.tags, func(t Tag) bool { return t.Step > r.steps })
+}
+
+func (r *root) write(t *txn) error { return t.put(metaBucket, rootKey, wire.Append(nil, r.fields)) }
+
+func (r *root) branch(name string) *Branch {
+	if i := slices.IndexFunc(r.branches, func(b Branch) bool { return b.Name == name }); i >= 0 {
+		return &r.branches[i]
+	}
+	return nil
+}
+
+func (r *root) tag(name string) *Tag {
+	if i := slices.IndexFunc(r.tags, func(t Tag) bool { return t.Name == name }); i >= 0 {
+		return &r.tags[i]
+	}
+	return nil
+}

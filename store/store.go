@@ -1,0 +1,95 @@
+// Package store keeps a history of events in a bbolt file, each event under its
+// own ULID. It knows no IR: package replay turns its records into states.
+//
+// All that is read is checked, so an answer is right or is an error that wraps
+// [ErrDamaged]. One process may write while any number read. docs/format.md
+// describes the file.
+package store
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sbstore/sbstore/events"
+)
+
+// Store reads a history as it was when it was opened or last refreshed. It
+// holds no lock between calls for long enough to stall a writer. It is safe for
+// concurrent use.
+type Store struct {
+	lease lease
+	root  atomic.Pointer[root]
+
+	mu    sync.Mutex // guards the caches
+	names nameList
+	terms []termChunk // sorted
+}
+
+// Open opens the store at path. Reading changes no byte of it.
+func Open(path string) (*Store, error) {
+	s := &Store{lease: lease{path: path}}
+	if err := s.Refresh(); err != nil {
+		s.lease.release()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Refresh takes in what has been written since the store was opened.
+func (s *Store) Refresh() error {
+	return s.view(func(t *txn) error {
+		r, err := readRoot(t)
+		if err == nil {
+			s.root.Store(r)
+		}
+		return err
+	})
+}
+
+// Close lets go of the file.
+func (s *Store) Close() error {
+	s.lease.release()
+	return nil
+}
+
+func (s *Store) view(read func(*txn) error) error { return s.fail(s.lease.view(read)) }
+
+// fail names the file in an error.
+func (s *Store) fail(err error) error {
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.Path(), err)
+	}
+	return nil
+}
+
+// Path returns the path that the store was opened by.
+func (s *Store) Path() string { return s.lease.path }
+
+// Info returns where the history came from.
+func (s *Store) Info() Info { return s.root.Load().info }
+
+// NumSteps returns how many steps all branches have, not counting the base.
+func (s *Store) NumSteps() int { return s.root.Load().steps }
+
+// NumEvents returns how many events all steps have.
+func (s *Store) NumEvents() int { return s.root.Load().events }
+
+// Counters returns the first index of each space that no branch has used.
+func (s *Store) Counters() events.Counters { return s.root.Load().counters }
+
+// Current returns the branch that was last written to or switched to.
+func (s *Store) Current() Branch {
+	r := s.root.Load()
+	return *r.branch(r.current)
+}
+
+// Branches returns the branches, oldest first.
+func (s *Store) Branches() []Branch { return slices.Clone(s.root.Load().branches) }
+
+// Tags returns the tags, oldest first.
+func (s *Store) Tags() []Tag { return slices.Clone(s.root.Load().tags) }
+
+// Pages returns the units of metadata and attribute groups that any step has.
+func (s *Store) Pages() []events.Unit { return slices.Clone(s.root.Load().pages) }
