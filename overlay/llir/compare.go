@@ -81,6 +81,8 @@ func optionalWords(x object) (mayLose, mayAdd string) {
 				mayAdd += param.Ident()
 			}
 		}
+	case *metadata.DICompileUnit:
+		mayLose = noSplitInlining // unsplitUnit prints it
 	case *metadata.DISubprogram:
 		mayAdd = "isDefinition: false" // LLVM goes by spFlags
 	case *llvm.Global:

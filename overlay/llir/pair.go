@@ -62,8 +62,10 @@ func pair(ours *ir.Module, theirs *llvm.Module) (pairs, error) {
 	for _, def := range theirs.AttrGroupDefs {
 		addIfThere(ours.Lookup(events.AttributeGroups.ID(uint64(def.ID))), def)
 	}
-	for _, def := range theirs.MetadataDefs {
-		addIfThere(ours.Lookup(events.MetadataNodes.ID(uint64(def.ID()))), def)
+	for i, def := range theirs.MetadataDefs {
+		n := ours.Lookup(events.MetadataNodes.ID(uint64(def.ID())))
+		addIfThere(n, unlisted(def))
+		theirs.MetadataDefs[i] = listed(def, n)
 	}
 	return p, nil
 }

@@ -88,6 +88,9 @@ func (m *mirror) adopt(w *work, n *ir.Node, fresh object) error {
 	}
 	if sameStruct(old, fresh) {
 		m.onRevert(overwrite(old, fresh))
+		if unit, ok := old.(*metadata.DICompileUnit); ok {
+			m.relist(unit, n)
+		}
 		return nil
 	}
 	m.bind(n, fresh)
@@ -95,7 +98,7 @@ func (m *mirror) adopt(w *work, n *ir.Node, fresh object) error {
 	case *llvm.AttrGroupDef:
 		set(m, &m.theirs.AttrGroupDefs, append(m.theirs.AttrGroupDefs, def))
 	case metadata.Definition:
-		set(m, &m.theirs.MetadataDefs, append(m.theirs.MetadataDefs, def))
+		set(m, &m.theirs.MetadataDefs, append(m.theirs.MetadataDefs, listed(def, n)))
 	}
 	return nil
 }
