@@ -13,11 +13,14 @@ import (
 // Missing ends the test because what it names is not on this machine.
 func Missing(tb testing.TB, what string) {
 	tb.Helper()
-	if os.Getenv("SBSTORE_NO_SKIP") != "" {
+	if NoSkip() {
 		tb.Fatalf("needs %s", what)
 	}
 	tb.Skipf("needs %s", what)
 }
+
+// NoSkip reports whether a missing tool is a failure.
+func NoSkip() bool { return os.Getenv("SBSTORE_NO_SKIP") != "" }
 
 // Tool returns the path of a program, such as opt-22.
 func Tool(tb testing.TB, name string) string {

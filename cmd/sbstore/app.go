@@ -1,0 +1,89 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sbstore/sbstore/internal/cli"
+	"github.com/sbstore/sbstore/internal/timeline"
+)
+
+// app holds what all commands share.
+type app struct {
+	// out is standard output. It is flushed when the command ends.
+	out *cli.Output
+	// The flags that several commands have.
+	store, function, pass string
+	json, force           bool
+
+	history *timeline.History
+}
+
+// storePath returns the store that the user chose.
+func (a *app) storePath() string { return cmp.Or(a.store, os.Getenv("SBSTORE"), "sbstore.db") }
+
+// open opens the store for reading. It is closed when the command ends.
+func (a *app) open() (*timeline.History, error) {
+	h, err := timeline.Open(a.storePath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no store at %s; make one with 'sbstore record', 'import' or 'demo', or name one with -s", a.storePath())
+	}
+	a.history = h
+	return h, err
+}
+
+// openWithin is open, and also finds the function of --func. That is nil without the flag.
+func (a *app) openWithin() (*timeline.History, *timeline.Function, error) {
+	h, err := a.open()
+	if err != nil || a.function == "" {
+		return h, nil, err
+	}
+	f, err := h.FindFunction(a.function)
+	return h, f, err
+}
+
+func (a *app) close() error {
+	if a.history != nil {
+		a.history.Close()
+	}
+	return a.out.Flush()
+}
+
+// notef writes a message to standard error, after the results so far.
+func (a *app) notef(format string, args ...any) {
+	_ = a.out.Flush() // close reports a failure
+	stderr := cli.NewOutput(os.Stderr)
+	stderr.Printf("sbstore: "+format+"\n", args...)
+	_ = stderr.Flush()
+}
+
+func (a *app) addJSONFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON Lines")
+}
+
+func (a *app) addForceFlag(cmd *cobra.Command, what string) {
+	cmd.Flags().BoolVarP(&a.force, "force", "f", false, "replace "+what+" if it exists")
+}
+
+func (a *app) addFuncFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&a.function, "func", "", "only the function `NAME`, mangled or not")
+	_ = cmd.RegisterFlagCompletionFunc("func", a.completeFunction) // fails only for an unknown flag
+}
+
+func (a *app) addPassFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&a.pass, "pass", "", "only the pass `NAME`, as InstCombinePass or instcombine")
+	_ = cmd.RegisterFlagCompletionFunc("pass", a.completePass)
+}
+
+// revisionArg resolves the i'th argument, or the head if there are fewer.
+func revisionArg(h *timeline.History, args []string, i int, within *timeline.Function) (timeline.Point, error) {
+	if i >= len(args) {
+		return h.Head(), nil
+	}
+	return h.Resolve(args[i], within)
+}

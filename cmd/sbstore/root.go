@@ -1,0 +1,76 @@
+package main
+
+import (
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+func newRootCommand(app *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "sbstore",
+		Short: "Record what an optimizer does to an LLVM module, and travel to any point in it",
+		Example: `  sbstore record -- clang-22 -O2 -c foo.c
+  sbstore log --func main
+  sbstore diff 37
+  sbstore show 37 > then.ll`,
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.PersistentFlags().StringVarP(&app.store, "store", "s", "", "the store `FILE` (default $SBSTORE, or else sbstore.db)")
+	cobra.EnableCommandSorting = false
+	addGroup(root, "Make a history:")// import, record and demo go here
+
+	addGroup(root, "Travel in it:",
+		newInfoCommand(app),
+		newLogCommand(app),
+		newShowCommand(app),
+		newTagCommand(app),
+		newBranchCommand(app),
+	)
+	addGroup(root, "Audit the optimizer:")// blame, history, search, stats and remarks go here
+
+	addGroup(root, "Find a bad transform:")// bisect and repro go here
+
+	addGroup(root, "Look after a store:")// verify, migrate, pack and unpack go here
+
+	root.AddCommand(revisionsTopic)
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+// version is the module's, as the Go toolchain stamped it.
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version
+	}
+	return "(devel)"
+}
+
+var revisionsTopic = &cobra.Command{
+	Use:   "revisions",
+	Short: "How to name a point in a history",
+	Long: `A revision (REV) names one state of the module.
+
+  base, 0                the input module
+  head                   the last state of the current branch
+  37                     after step 37
+  37.5                   after the fifth event of step 37
+  a ULID                 after that step or event
+  a tag or a branch      what it names
+  licm#2                 after the second LICM run that changed something
+                         (within --func, if given)
+  2026-03-01T09:30:00Z   the last state at that time
+  REV~N                  N steps before REV
+
+The state after a reverted step is the one before it; its events lead to what it
+tried. A state within a step is seldom valid IR.`,
+}
