@@ -20,20 +20,22 @@ func newRootCommand(app *app) *cobra.Command {
 	}
 	root.PersistentFlags().StringVarP(&app.store, "store", "s", "", "the store `FILE` (default $SBSTORE, or else sbstore.db)")
 	cobra.EnableCommandSorting = false
-	addGroup(root, "Make a history:")// import, record and demo go here
+	addGroup(root, "Make a history:") // import, record and demo go here
 
 	addGroup(root, "Travel in it:",
 		newInfoCommand(app),
 		newLogCommand(app),
+		newEventsCommand(app),
 		newShowCommand(app),
+		newDiffCommand(app),
 		newTagCommand(app),
 		newBranchCommand(app),
 	)
-	addGroup(root, "Audit the optimizer:")// blame, history, search, stats and remarks go here
+	addGroup(root, "Audit the optimizer:") // blame, history, search, stats and remarks go here
 
-	addGroup(root, "Find a bad transform:")// bisect and repro go here
+	addGroup(root, "Find a bad transform:") // bisect and repro go here
 
-	addGroup(root, "Look after a store:")// verify, migrate, pack and unpack go here
+	addGroup(root, "Look after a store:") // verify, migrate, pack and unpack go here
 
 	root.AddCommand(revisionsTopic)
 	return root

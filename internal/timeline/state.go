@@ -152,3 +152,6 @@ func (s *State) LoadNode(n *ir.Node) error {
 func (s *State) Reachable(users iter.Seq[*ir.Node]) ([]*ir.Node, error) {
 	return asm.Reachable(users, s.LoadNode)
 }
+
+// History returns the history that the state is of.
+func (s *State) History() *History { return s.history }

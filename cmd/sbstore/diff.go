@@ -1,0 +1,136 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sbstore/sbstore/internal/cli"
+	"github.com/sbstore/sbstore/internal/diff"
+	"github.com/sbstore/sbstore/internal/names"
+	"github.com/sbstore/sbstore/internal/timeline"
+)
+
+// defaultContext is how many unchanged lines a diff shows around a change.
+const defaultContext = 3
+
+type diffRow struct {
+	Section string `json:"section"`
+	Change  string `json:"change"`
+	Value   string `json:"value,omitempty"`
+	Before  string `json:"before,omitempty"`
+	After   string `json:"after,omitempty"`
+}
+
+func newDiffCommand(app *app) *cobra.Command {
+	var options diff.Options
+	var context int
+	cmd := &cobra.Command{
+		Use:   "diff [REV [REV]]",
+		Short: "Show what one step changed, or how two states differ",
+		Long: `Show what one step or event changed, or how two states differ, as a unified diff.
+For a reverted step it shows what was tried.
+
+Lines are aligned by identity, so the renumbering of unnamed values is no change.
+Each line is spelled as show prints it in its own state, which means that one value
+may have two numbers; --ids spells unnamed values alike on both sides.`,
+		Example:           "  sbstore diff 37\n  sbstore diff base head --func main\n  sbstore diff main no-licm",
+		Args:              cobra.MaximumNArgs(2),
+		ValidArgsFunction: app.completeRevision,
+		RunE: func(_ *cobra.Command, args []string) (err error) {
+			if context < 0 {
+				return usagef("--unified cannot be negative")
+			}
+			var h *timeline.History
+			if h, options.Function, err = app.openWithin(); err != nil {
+				return err
+			}
+			return runDiff(app, h, args, options, context)
+		},
+	}
+	cmd.Flags().IntVarP(&context, "unified", "U", defaultContext, "show `N` lines of context")
+	cmd.Flags().BoolVar(&options.IDs, "ids", false, "spell unnamed values by their stable IDs")
+	app.addFuncFlag(cmd)
+	app.addJSONFlag(cmd)
+	return cmd
+}
+
+func runDiff(app *app, h *timeline.History, args []string, options diff.Options, context int) error {
+	if len(args) == 2 || len(args) == 1 && strings.Contains(args[0], "..") {
+		span, _, err := h.ResolveSpan(strings.Join(args, ".."), options.Function)
+		if err != nil {
+			return err
+		}
+		return writeDiff(app, h, span, options, context)
+	}
+	point, err := revisionArg(h, args, 0, options.Function)
+	if err != nil {
+		return err
+	}
+	if point.Step == 0 {
+		return fmt.Errorf("the base is no change; compare it with a later state, as in 'sbstore diff base head'")
+	}
+	var span timeline.Span
+	if span.From, span.To, err = h.Change(point); err == nil && !app.json {
+		err = writeStepHeading(app.out, h, point)
+	}
+	if err != nil {
+		return err
+	}
+	return writeDiff(app, h, span, options, context)
+}
+
+func writeStepHeading(out *cli.Output, h *timeline.History, point timeline.Point) error {
+	step, err := h.Step(point.Step)
+	if err != nil {
+		return err
+	}
+	heading := fmt.Sprintf("step %s: %s", point, step.Pass)
+	if step.Function != "" {
+		heading += " on " + names.Demangle(step.Function)
+	}
+	if step.Reverted {
+		heading += " (reverted; this is what it tried)"
+	}
+	out.Paint(cli.Revision, "%s", cli.Cell(heading))
+	out.Printf("\n")
+	return newReasons(h).write(out, &step, "# ")
+}
+
+func writeDiff(app *app, h *timeline.History, span timeline.Span, options diff.Options, context int) error {
+	sections, err := diff.Compare(h, span.From, span.To, options)
+	if err != nil {
+		return err
+	}
+	if !app.json {
+		diff.WriteUnified(app.out, sections, span.From.String(), span.To.String(), context)
+		return nil
+	}
+	for _, section := range sections {
+		for _, row := range section.Rows {
+			if row.Op == diff.Same || row.Op == diff.MovedFrom {
+				continue
+			}
+			if err := app.out.JSON(describeRow(section.Name, row)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func describeRow(section string, row diff.Row) diffRow {
+	described := diffRow{Section: section, Change: strings.TrimSuffix(row.Op.String(), "-to")}
+	line := row.Old
+	if row.Old != nil {
+		described.Before = strings.TrimSpace(row.Old.Text)
+	}
+	if row.New != nil {
+		described.After, line = strings.TrimSpace(row.New.Text), row.New
+	}
+	if line.Node != 0 {
+		described.Value = line.Node.String()
+	}
+	return described
+}
