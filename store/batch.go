@@ -1,12 +1,7 @@
 package store
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/oklog/ulid/v2"
-
-	"github.com/sbstore/sbstore/events"
 )
 
 // batch is what a writer has encoded and not yet committed.
@@ -20,6 +15,7 @@ type batch struct {
 	names     []Function
 	remarks   []Remark
 	runs      []Run
+	verdicts  []Verdict
 	size      int // roughly, in bytes
 }
 
@@ -46,7 +42,7 @@ func (b *batch) write(t *txn, r *root) error {
 			return err
 		}
 	}
-	if err := b.writeIndex(t, r); err != nil {
+	if err := t.putTouches(r, b.touches); err != nil {
 		return err
 	}
 	if err := appendToLedger(t, r, namesLedger, b.names); err != nil {
@@ -55,10 +51,18 @@ func (b *batch) write(t *txn, r *root) error {
 	if err := appendToLedger(t, r, remarksLedger, b.remarks); err != nil {
 		return err
 	}
+	if err := appendToLedger(t, r, verdictsLedger, b.verdicts); err != nil {
+		return err
+	}
 	return appendToLedger(t, r, runsLedger, b.runs)
 }
 
 func (b *batch) writeSteps(t *txn, r *root) error {
+	if len(b.steps) > 0 {
+		if err := t.checkEnd(eventsBucket, b.steps[0].id[:]); err != nil {
+			return err
+		}
+	}
 	ends, start := b.eventEnds, 0
 	var key ulid.ULID
 	for _, step := range b.steps {
@@ -77,24 +81,6 @@ func (b *batch) writeSteps(t *txn, r *root) error {
 			r.forks = append(r.forks, fork{step.number, step.parent})
 		}
 		r.steps, r.events, r.last = step.number, r.events+step.events, offsetID(step.id, step.events)
-	}
-	return nil
-}
-
-func (b *batch) writeIndex(t *txn, r *root) error {
-	slices.SortFunc(b.touches, func(a, b Touch) int { return cmp.Or(cmp.Compare(a.Unit, b.Unit), cmp.Compare(a.Step, b.Step)) })
-	for touches := b.touches; len(touches) > 0; {
-		unit, count := touches[0].Unit, 1
-		for count < len(touches) && touches[count].Unit == unit {
-			count++
-		}
-		if err := t.putTouches(touches[:count]); err != nil {
-			return err
-		}
-		if at, listed := slices.BinarySearch(r.pages, unit); !listed && events.ID(unit).Space() != events.Values {
-			r.pages = slices.Insert(r.pages, at, unit)
-		}
-		touches = touches[count:]
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ type Change struct {
 	// A step that moves something between functions needs one of each of them.
 	Snapshots []Snapshot
 	// Terms returns the terms that the events and the snapshots are first to
-	// name, and the counters after them. It is called last.
+	// name, and the counters after them. It is called last, and may be nil.
 	Terms func() ([]events.Term, events.Counters)
 }
 
@@ -80,7 +80,10 @@ func (c *stepEncoder) encode(step *Step, parent Digest, change Change) {
 	for _, snapshot := range slices.SortedFunc(slices.Values(change.Snapshots), func(a, b Snapshot) int { return cmp.Compare(a.Unit, b.Unit) }) {
 		c.addSnapshot(snapshot)
 	}
-	c.addTerms(change.Terms())
+	if change.Terms != nil {
+		c.addTerms(change.Terms())
+	}
+	step.Terms = c.counters[events.Terms]
 	slices.Sort(step.Units)
 
 	c.hash.Write(wire.Append(nil, step.hashedFields))
@@ -104,13 +107,21 @@ func (s *Step) hashedFields(c *wire.Codec) {
 	s.fields(c)
 }
 
-// touch returns the step's entry for a unit. It is good until the next call.
+// touch lists a unit among the step's, and returns its entry.
 func (c *stepEncoder) touch(unit events.Unit) *Touch {
+	touch := c.entry(unit)
+	if !touch.listed {
+		touch.listed, c.step.Units = true, append(c.step.Units, unit)
+	}
+	return touch
+}
+
+// entry returns the step's index entry for a unit. It is good until the next call.
+func (c *stepEncoder) entry(unit events.Unit) *Touch {
 	at, ok := c.touchAt[unit]
 	if !ok {
 		at = len(c.batch.touches)
 		c.touchAt[unit] = at
-		c.step.Units = append(c.step.Units, unit)
 		c.batch.touches = append(c.batch.touches, Touch{Unit: unit, Step: c.step.Number, Reverted: c.step.Reverted, id: c.step.ID})
 	}
 	return &c.batch.touches[at]
@@ -155,7 +166,7 @@ func (c *stepEncoder) tally(e *events.Event, touch *Touch) {
 }
 
 func (c *stepEncoder) addSnapshot(snapshot Snapshot) {
-	c.touch(snapshot.Unit).Snapshot = true
+	c.entry(snapshot.Unit).Snapshot = true
 	isBase := c.step.Number == 0
 	var data []byte
 	for e := range snapshot.Events {
@@ -186,5 +197,4 @@ func (c *stepEncoder) addTerms(terms []events.Term, counters events.Counters) {
 	for space := range events.Terms {
 		c.counters[space] = max(c.counters[space], counters[space])
 	}
-	c.step.Terms = c.counters[events.Terms]
 }

@@ -2,21 +2,23 @@ package store
 
 import (
 	"errors"
-	"fmt"
+
+	"github.com/sbstore/sbstore/internal/draft"
+	"github.com/sbstore/sbstore/internal/pages"
 )
 
 // Errors of this package wrap one of these where it applies.
 var (
 	// ErrDamaged means that a record is missing, or is not what was written.
-	ErrDamaged = errors.New("the store is damaged")
+	ErrDamaged = pages.ErrDamaged
 	// ErrNotStore means that a file is empty, or was not written by sbstore.
-	ErrNotStore = errors.New("not an sbstore file")
+	ErrNotStore = pages.ErrForeign
 	// ErrExists means that a store, a tag or a branch would have been overwritten.
 	ErrExists = errors.New("already exists")
 	// ErrBusy means that another process is writing to the store.
-	ErrBusy = errors.New("another process is writing to it")
+	ErrBusy = draft.ErrBusy
+	// ErrReplaced means that the path has come to name another store.
+	ErrReplaced = errors.New("it was replaced by another store while in use; try again")
 )
 
-func damaged(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...))
-}
+func damaged(format string, args ...any) error { return pages.Damaged(format, args...) }

@@ -3,7 +3,7 @@ package store
 import (
 	"bytes"
 	"encoding/binary"
-	"math"
+	"fmt"
 	"slices"
 
 	"github.com/oklog/ulid/v2"
@@ -12,7 +12,7 @@ import (
 	"github.com/sbstore/sbstore/internal/wire"
 )
 
-// Touch says that a step has a unit among its [Step.Units].
+// Touch says that a step has a unit among its [Step.Units], or has a snapshot of it.
 type Touch struct {
 	Unit events.Unit
 	Step int
@@ -24,20 +24,17 @@ type Touch struct {
 	// Gained and Lost count the unit's instructions, not those that moved to or from another function.
 	Gained, Lost int
 
-	serial   int // counts the unit's entries, so that a gap shows
+	serial   int  // counts the unit's entries, so that a gap shows
+	listed   bool // in the step's Units
 	id       ulid.ULID
 	ranges   []eventRange
 	checksum uint32 // of the events in the ranges
 }
 
-// endOfUnit is the step of the entry that closes a unit's list. It holds only a serial.
-const endOfUnit = math.MaxUint32
-
 func (t *Touch) fields(c *wire.Codec) {
-	if wire.Number(c, &t.serial); t.Step == endOfUnit {
-		return
-	}
+	wire.Number(c, &t.serial)
 	c.Fixed(t.id[:])
+	c.Bool(&t.listed)
 	c.Bool(&t.Reverted)
 	c.Bool(&t.Snapshot)
 	wire.Number(c, &t.Gained)
@@ -49,11 +46,10 @@ func (t *Touch) fields(c *wire.Codec) {
 	wire.Number(c, &t.checksum)
 }
 
-// Touches returns a unit's entries for the steps of a line that are above after,
-// oldest first. An after of -1 takes in the base. The unit is the top level, a
-// page, or a function that some step has.
+// Touches returns an entry for each step of a line that is above after and has
+// the unit among its [Step.Units], oldest first. An after of -1 takes in the base.
 func (s *Store) Touches(unit events.Unit, line Line, after int) ([]Touch, error) {
-	return s.touchesBackTo(unit, line, func(t *Touch) (keep, more bool) { return t.Step > after, t.Step > after })
+	return s.touchesBackTo(unit, line, func(t *Touch) (keep, more bool) { return t.Step > after && t.listed, t.Step > after })
 }
 
 // Recipe returns the entries that rebuild a unit as it is at the end of a line:
@@ -64,37 +60,73 @@ func (s *Store) Recipe(unit events.Unit, line Line) ([]Touch, error) {
 	})
 }
 
+// indexStride is how many entries one read takes, so that a busy writer cannot keep it from ending.
+const indexStride = 512
+
 func (s *Store) touchesBackTo(unit events.Unit, line Line, judge func(*Touch) (keep, more bool)) (found []Touch, err error) {
-	if _, listed := slices.BinarySearch(s.root.Load().pages, unit); !listed && events.ID(unit).Space() != events.Values {
-		return nil, nil
-	}
-	err = s.view(func(t *txn) error {
-		cursor := t.buckets[indexBucket].Cursor()
-		key, value := cursor.Seek(indexKey(unit, uint32(line.Head()+1)))
-		later, err := decodeTouch(unit, key, value)
-		if err == nil && later.Step <= line.Head() {
-			err = indexGap(unit)
-		}
-		for more := true; err == nil && more && later.serial > 0; {
-			var touch Touch
-			key, value = cursor.Prev()
-			if touch, err = decodeTouch(unit, key, value); err != nil {
-				break
+	later := Touch{Unit: unit, Step: line.Head() + 1, serial: -1}
+	for more := true; err == nil && more && later.serial != 0; {
+		from, kept := later, len(found)
+		err = s.view(func(v *view) (err error) {
+			start := from
+			if start.serial < 0 {
+				start.serial, err = v.serialAt(s.root.Load(), unit, start.Step)
 			}
-			if touch.serial != later.serial-1 {
-				return indexGap(unit)
+			if later, found, more = start, found[:kept], true; err != nil || start.serial == 0 {
+				return err
 			}
-			if later = touch; line.Contains(touch.Step) {
-				var keep bool
-				if keep, more = judge(&touch); keep {
-					found = append(found, touch)
+			return v.touchesBefore(start, func(touch *Touch) bool {
+				if later = *touch; line.Contains(touch.Step) {
+					var keep bool
+					if keep, more = judge(touch); keep {
+						found = append(found, later)
+					}
 				}
-			}
-		}
-		return err
-	})
+				return more && start.serial-touch.serial < indexStride
+			})
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
 	slices.Reverse(found)
-	return found, err
+	return found, nil
+}
+
+// serialAt returns how many entries a unit has below a step.
+func (v *view) serialAt(r *root, unit events.Unit, step int) (int, error) {
+	from := indexKey(unit, step)
+	key, value, err := v.first(indexBucket, from)
+	if err != nil {
+		return 0, err
+	}
+	if bytes.HasPrefix(key, from[:unitKeySize]) {
+		touch, err := decodeTouch(unit, key, value)
+		return touch.serial, err
+	}
+	group, err := v.unitGroup(r, groupOf(unit))
+	return group.count(unit), err
+}
+
+// touchesBefore visits the entries before one, last first, and misses none.
+func (v *view) touchesBefore(later Touch, visit func(*Touch) (more bool)) error {
+	var failure error
+	touch, done := later, false
+	err := v.trees[indexBucket].Descend(indexKey(later.Unit, later.Step), func(key, value []byte) bool {
+		want := touch.serial - 1
+		if touch, failure = decodeTouch(later.Unit, key, value); failure != nil || touch.serial != want {
+			return false
+		}
+		done = !visit(&touch) || want == 0
+		return !done
+	})
+	switch {
+	case err != nil:
+		return within(indexBucket, err)
+	case failure == nil && !done:
+		return indexGap(later.Unit)
+	}
+	return failure
 }
 
 func indexGap(unit events.Unit) error {
@@ -102,14 +134,17 @@ func indexGap(unit events.Unit) error {
 }
 
 func decodeTouch(unit events.Unit, key, value []byte) (Touch, error) {
-	want := indexKey(unit, 0)
-	if len(key) != len(want) || !bytes.Equal(key[:8], want[:8]) {
+	if len(key) != unitKeySize+4 || binary.BigEndian.Uint64(key) != uint64(unit) {
 		return Touch{}, indexGap(unit)
 	}
-	t := Touch{Unit: unit, Step: int(binary.BigEndian.Uint32(key[8:]))}
+	t := Touch{Unit: unit, Step: int(binary.BigEndian.Uint32(key[unitKeySize:]))}
 	err := decodeSealed(indexBucket, key, value, t.fields)
+	next := uint64(1)
 	for _, r := range t.ranges {
-		t.Events += r.count
+		if uint64(r.first) < next || r.count == 0 {
+			return Touch{}, damaged("the index of %s has events out of order", events.ID(unit))
+		}
+		t.Events, next = t.Events+r.count, uint64(r.first)+uint64(r.count)
 	}
 	return t, err
 }
@@ -127,36 +162,17 @@ func (s *Store) TouchEvents(t *Touch, visit func(*events.Event) error) error {
 // step. The entry's Snapshot must be set.
 func (s *Store) Snapshot(touch *Touch, visit func(*events.Event) error) error {
 	var data []byte
-	err := s.view(func(t *txn) (err error) {
-		if data, err = t.get(snapshotsBucket, snapshotKey(touch.Unit, touch.Step)); err == nil {
+	err := s.view(func(v *view) (err error) {
+		if data, err = v.get(snapshotsBucket, snapshotKey(touch.Unit, touch.Step)); err == nil {
 			data, err = decompress(snapshotsBucket, data)
 		}
-		return err
+		if err != nil {
+			return fmt.Errorf("%w (of %s at step %d)", err, events.ID(touch.Unit), touch.Step)
+		}
+		return nil
 	})
 	if err != nil {
 		return err
 	}
 	return s.decodeEvents(snapshotsBucket, data, visit)
-}
-
-// putTouches adds the entries of one unit, which are in the order of their steps.
-func (t *txn) putTouches(touches []Touch) error {
-	end := Touch{Unit: touches[0].Unit, Step: endOfUnit}
-	endKey := indexKey(end.Unit, endOfUnit)
-	if value := t.buckets[indexBucket].Get(endKey); value != nil {
-		if err := decodeSealed(indexBucket, endKey, value, end.fields); err != nil {
-			return err
-		}
-	} else if key, _ := t.buckets[indexBucket].Cursor().Seek(indexKey(end.Unit, 0)); bytes.HasPrefix(key, endKey[:8]) {
-		return indexGap(end.Unit)
-	}
-	for i := range touches {
-		touch := &touches[i]
-		touch.serial = end.serial
-		end.serial++
-		if err := t.put(indexBucket, indexKey(touch.Unit, uint32(touch.Step)), wire.Append(nil, touch.fields)); err != nil {
-			return err
-		}
-	}
-	return t.put(indexBucket, endKey, wire.Append(nil, end.fields))
 }

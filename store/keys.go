@@ -35,9 +35,11 @@ func offsetID(id ulid.ULID, n int) ulid.ULID {
 
 func numberKey(n int) []byte { return binary.BigEndian.AppendUint32(nil, uint32(n)) }
 
+const unitKeySize = 8
+
 // indexKey keeps a unit's entries together.
-func indexKey(unit events.Unit, step uint32) []byte {
-	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(make([]byte, 0, 12), uint64(unit)), step)
+func indexKey(unit events.Unit, step int) []byte {
+	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(make([]byte, 0, 12), uint64(unit)), uint32(step))
 }
 
 // snapshotKey puts new snapshots last, where bbolt adds them without rewriting others.

@@ -67,8 +67,8 @@ func appendToLedger[T any, P entry[T]](t *txn, r *root, l ledger, entries []T) e
 // readLedger returns the entries of some chunks whose steps are from low to high.
 func readLedger[T any, P entry[T]](s *Store, l ledger, chunks span, low, high int) (found []T, err error) {
 	for i := chunks.first; i <= chunks.last && err == nil; i++ {
-		err = s.view(func(t *txn) error {
-			data, err := t.get(ledgersBucket, l.key(i))
+		err = s.view(func(v *view) error {
+			data, err := v.get(ledgersBucket, l.key(i))
 			if err != nil {
 				return err
 			}
@@ -80,9 +80,11 @@ func readLedger[T any, P entry[T]](s *Store, l ledger, chunks span, low, high in
 				return err
 			}
 			var chunk []T
-			err = wire.Decode(data, listOf[T, P](&chunk))
+			if err := wire.Decode(data, listOf[T, P](&chunk)); err != nil {
+				return malformed(ledgersBucket, err)
+			}
 			found = append(found, slices.DeleteFunc(chunk, func(e T) bool { return P(&e).step() < low || P(&e).step() > high })...)
-			return malformed(ledgersBucket, err)
+			return nil
 		})
 	}
 	return found, err

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/oklog/ulid/v2"
+	"go.etcd.io/bbolt"
 )
 
 var (
@@ -26,19 +27,25 @@ func checkName(name string) error {
 
 // edit changes the root. It may run beside a [Writer], in this process or another.
 func (s *Store) edit(change func(*txn, *root) error) error {
-	s.lease.mu.Lock()
-	defer s.lease.mu.Unlock()
-	s.lease.drop()
-	r, err := update(s.Path(), func(t *txn, r *root) error {
-		if r.base != s.lease.base {
-			return errReplaced
+	if err := s.checkWritable(); err != nil {
+		return err
+	}
+	base := s.root.Load().base
+	err := update(s.Path(), func(t *txn, r *root) error {
+		if r.base != base {
+			return ErrReplaced
 		}
 		return change(t, r)
 	})
-	if err == nil {
-		s.root.Store(r)
+	if err != nil {
+		return s.fail(err)
 	}
-	return s.fail(err)
+	return s.Refresh()
+}
+
+// checkWritable makes sure that writing cannot spread damage to records that are still whole.
+func (s *Store) checkWritable() error {
+	return s.fail(locked(s.Path(), false, func(_ *bbolt.DB, v *view) error { return v.snapshot.CheckFreePages() }))
 }
 
 func (r *root) checkFree(name string) error {
@@ -109,4 +116,17 @@ func (s *Store) SwitchBranch(name string) error {
 // SaveVerdicts adds to [Store.Verdicts].
 func (s *Store) SaveVerdicts(verdicts ...Verdict) error {
 	return s.edit(func(t *txn, r *root) error { return appendToLedger(t, r, verdictsLedger, verdicts) })
+}
+
+// wellNamed reports whether each branch and tag has a name of its own that [checkName] allows.
+func (r *root) wellNamed() bool {
+	var names []string
+	for _, branch := range r.branches {
+		names = append(names, branch.Name)
+	}
+	for _, tag := range r.tags {
+		names = append(names, tag.Name)
+	}
+	slices.Sort(names)
+	return !slices.ContainsFunc(names, func(name string) bool { return checkName(name) != nil }) && len(slices.Compact(names)) == len(names)
 }

@@ -25,9 +25,12 @@ type root struct {
 	forks      []fork
 	pages      []events.Unit // of metadata and attribute groups, sorted
 	chunks     [ledgerCount]int
+	indexed    [groupCount]int // how many index entries each group of units has
 	current    string
 	branches   []Branch
 	tags       []Tag
+
+	doubtful bool // not stored: a later commit may have been lost
 }
 
 // fork is a step whose parent is not the step numbered just below it.
@@ -50,17 +53,21 @@ func (r *root) fields(c *wire.Codec) {
 	for i := range r.chunks {
 		wire.Number(c, &r.chunks[i])
 	}
+	for i := range r.indexed {
+		wire.Number(c, &r.indexed[i])
+	}
 	c.String(&r.current)
 	wire.List(c, &r.branches, (*Branch).fields)
 	wire.List(c, &r.tags, (*Tag).fields)
 }
 
-func readRoot(t *txn) (*root, error) {
-	r := new(root)
-	if err := t.decode(metaBucket, rootKey, r.fields); err != nil {
+func readRoot(v *view) (*root, error) {
+	r := &root{doubtful: v.snapshot.Fallback || v.stamp.Commit < v.snapshot.Commit}
+	if err := v.decode(metaBucket, rootKey, r.fields); err != nil {
 		return nil, err
 	}
-	if !r.consistent() {
+	// A step or an event takes more than its key, so callers may allocate by these counts.
+	if !r.consistent() || int64(max(r.steps, r.events)) > v.snapshot.Bytes()/int64(len(r.base)) {
 		return nil, damaged("its root record contradicts itself")
 	}
 	return r, nil
@@ -77,6 +84,14 @@ func (r *root) consistent() bool {
 	return r.branch(r.current) != nil && slices.Max(r.counters[:]) <= events.MaxIndex &&
 		!slices.ContainsFunc(r.branches, func(b Branch) bool { return b.Head > r.steps }) &&
 		!slices.ContainsFunc(r.tags, func(t Tag) bool { return t.Step > r.steps })
+}
+
+// parent returns the step before one on its branch.
+func (r *root) parent(step int) int {
+	if at, found := slices.BinarySearchFunc(r.forks, step, func(f fork, step int) int { return f.step - step }); found {
+		return r.forks[at].parent
+	}
+	return max(step-1, 0)
 }
 
 func (r *root) write(t *txn) error { return t.put(metaBucket, rootKey, wire.Append(nil, r.fields)) }

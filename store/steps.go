@@ -21,18 +21,21 @@ func (s *Store) Step(number int) (Step, error) {
 		return Step{}, err
 	}
 	stored := storedStep{Step: Step{Number: number}}
-	err = s.view(func(t *txn) error {
-		if err := t.decode(stepsBucket, numberKey(number), stored.fields); err != nil {
-			return fmt.Errorf("step %d: %w", number, err)
+	err = s.view(func(v *view) error {
+		if err := v.decode(stepsBucket, numberKey(number), stored.fields); err != nil {
+			return fmt.Errorf("%w (step %d)", err, number)
 		}
 		for i, name := range stored.names() {
+			if number == 0 {
+				break // the base has none, and so outlives damage to the list
+			}
 			if stored.nameAt[i] >= len(names) {
 				return damaged("step %d has a name that is not listed", number)
 			}
 			*name = names[stored.nameAt[i]].Name
 		}
-		if stored.Parent >= max(number, 1) {
-			return damaged("step %d comes before its parent", number)
+		if r := s.root.Load(); stored.Parent != r.parent(number) || stored.Events > r.events || stored.Terms > r.counters[events.Terms] {
+			return damaged("step %d contradicts the root record", number)
 		}
 		return nil
 	})
@@ -64,21 +67,25 @@ func (s *Store) Events(step *Step, visit func(*events.Event) error) error {
 type eventRange struct{ first, count int }
 
 func (s *Store) eventBytes(step int, id ulid.ULID, ranges []eventRange, checksum uint32) (data []byte, err error) {
-	err = s.view(func(t *txn) error {
-		cursor := t.buckets[eventsBucket].Cursor()
+	err = s.view(func(v *view) error {
+		data = data[:0]
 		for _, r := range ranges {
-			var key, value []byte
-			for i := range r.count {
-				want := offsetID(id, r.first+i)
-				if i == 0 {
-					key, value = cursor.Seek(want[:])
-				} else {
-					key, value = cursor.Next()
+			if r.count == 0 {
+				continue
+			}
+			read, want := 0, offsetID(id, r.first)
+			from := want
+			err := v.trees[eventsBucket].Ascend(from[:], func(key, value []byte) bool {
+				if !bytes.Equal(key, want[:]) {
+					return false
 				}
-				if !bytes.Equal(key, want[:]) || int64(len(value)) > t.size {
-					return damaged("event %d.%d is missing", step, r.first+i)
-				}
-				data = append(data, value...)
+				data, want, read = append(data, value...), offsetID(want, 1), read+1
+				return read < r.count
+			})
+			if err != nil {
+				return fmt.Errorf("%w (event %d.%d)", within(eventsBucket, err), step, r.first+read)
+			} else if read < r.count {
+				return damaged("event %d.%d is missing", step, r.first+read)
 			}
 		}
 		if crc32.Checksum(data, castagnoli) != checksum {

@@ -15,12 +15,14 @@ import (
 	"github.com/sbstore/sbstore/events"
 )
 
-// Store reads a history as it was when it was opened or last refreshed. It
-// holds no lock between calls for long enough to stall a writer. It is safe for
+// Store reads a history as it was when it was opened or last refreshed. Reading
+// takes no lock, so it neither waits for a writer nor stalls one. It is safe for
 // concurrent use.
 type Store struct {
-	lease lease
-	root  atomic.Pointer[root]
+	source source
+	root   atomic.Pointer[root]
+
+	refreshMu sync.Mutex // so that the root only moves forward
 
 	mu    sync.Mutex // guards the caches
 	names nameList
@@ -29,9 +31,9 @@ type Store struct {
 
 // Open opens the store at path. Reading changes no byte of it.
 func Open(path string) (*Store, error) {
-	s := &Store{lease: lease{path: path}}
-	if err := s.Refresh(); err != nil {
-		s.lease.release()
+	s := &Store{source: source{path: path}}
+	if err := s.load(); err != nil {
+		s.Close()
 		return nil, err
 	}
 	return s, nil
@@ -39,22 +41,38 @@ func Open(path string) (*Store, error) {
 
 // Refresh takes in what has been written since the store was opened.
 func (s *Store) Refresh() error {
-	return s.view(func(t *txn) error {
-		r, err := readRoot(t)
-		if err == nil {
-			s.root.Store(r)
-		}
-		return err
-	})
+	if err := s.source.checkInPlace(); err != nil {
+		return s.fail(err)
+	}
+	return s.load()
 }
 
-// Close lets go of the file.
+func (s *Store) load() error {
+	s.refreshMu.Lock()
+	defer s.refreshMu.Unlock()
+	r, err := s.source.latestRoot()
+	if err == nil {
+		s.root.Store(r)
+	}
+	return s.fail(err)
+}
+
+// Warning returns a sentence for the user if the store's last commit may have
+// been lost, and otherwise "". What remains is an earlier state that is whole.
+func (s *Store) Warning() string {
+	if r := s.root.Load(); r.doubtful {
+		return fmt.Sprintf("%s: its last commit may have been lost to damage, and with it any steps after step %d and the latest tags", s.Path(), r.steps)
+	}
+	return ""
+}
+
+// Close lets go of the file. A later read opens it again.
 func (s *Store) Close() error {
-	s.lease.release()
+	s.source.close()
 	return nil
 }
 
-func (s *Store) view(read func(*txn) error) error { return s.fail(s.lease.view(read)) }
+func (s *Store) view(read func(*view) error) error { return s.fail(s.source.read(read)) }
 
 // fail names the file in an error.
 func (s *Store) fail(err error) error {
@@ -65,7 +83,7 @@ func (s *Store) fail(err error) error {
 }
 
 // Path returns the path that the store was opened by.
-func (s *Store) Path() string { return s.lease.path }
+func (s *Store) Path() string { return s.source.path }
 
 // Info returns where the history came from.
 func (s *Store) Info() Info { return s.root.Load().info }

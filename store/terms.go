@@ -29,7 +29,7 @@ func (s *Store) Term(id events.ID) (events.Term, error) {
 	at := sort.Search(len(s.terms), func(i int) bool { return s.terms[i].last >= index })
 	if at == len(s.terms) || !s.terms[at].has(index) {
 		var chunk termChunk
-		if err := s.view(func(t *txn) error { return chunk.read(t, index) }); err != nil {
+		if err := s.view(func(v *view) error { return chunk.read(v, index) }); err != nil {
 			return events.Term{}, err
 		}
 		s.terms = slices.Insert(s.terms, at, chunk)
@@ -42,10 +42,13 @@ func (c *termChunk) has(index uint64) bool {
 	return index <= c.last && c.last-index < uint64(len(c.terms))
 }
 
-func (c *termChunk) read(t *txn, index uint64) error {
+func (c *termChunk) read(v *view, index uint64) error {
+	*c = termChunk{}
 	missing := damaged("term %d of its dictionary is missing", index)
-	key, value := t.buckets[termsBucket].Cursor().Seek(numberKey(int(index)))
-	if len(key) != 4 {
+	key, value, err := v.first(termsBucket, numberKey(int(index)))
+	if err != nil {
+		return err
+	} else if len(key) != 4 {
 		return missing
 	}
 	data, err := unseal(termsBucket, key, value)

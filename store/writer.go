@@ -4,13 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
-	"strconv"
 	"sync"
 	"time"
 
 	"github.com/oklog/ulid/v2"
+
+	"github.com/sbstore/sbstore/internal/draft"
 )
 
 const (
@@ -25,7 +24,7 @@ const (
 // fails, and the store holds the steps before it.
 type Writer struct {
 	path string
-	lock writeLock
+	lock *draft.Lock
 	base ulid.ULID
 	now  func() time.Time
 
@@ -43,156 +42,6 @@ type Writer struct {
 	err     error
 }
 
-// CheckAbsent returns an error that wraps [ErrExists] if there is a file at path.
-func CheckAbsent(path string) error {
-	if _, err := os.Lstat(path); err == nil {
-		return fmt.Errorf("%s %w", path, ErrExists)
-	}
-	return nil
-}
-
-// Create makes a store whose base is the given snapshots, and returns a writer
-// for its main branch. The file appears whole or not at all. With replace it
-// takes the place of one that is there.
-func Create(path string, info Info, base Change, replace bool) (*Writer, error) {
-	return create(path, info, Step{ID: firstID(time.Now())}, base, replace)
-}
-
-func create(path string, info Info, step Step, base Change, replace bool) (*Writer, error) {
-	lock, err := lockForWriting(path)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if err := CheckAbsent(path); err != nil && !replace {
-		lock.release()
-		return nil, err
-	}
-	w := &Writer{
-		path: path, lock: lock, base: step.ID, last: step.ID, now: time.Now, info: info,
-		encoder: newStepEncoder(nil, [4]uint64{}),
-		branch:  Branch{Name: MainBranch, Command: info.Command, Unfinished: true},
-	}
-	w.encoder.encode(&step, Digest{}, base)
-	w.digest = step.Digest
-	if err := w.install(); err != nil {
-		lock.release()
-		return nil, fmt.Errorf("creating %s: %w", path, err)
-	}
-	return w, nil
-}
-
-// install writes the base to a draft, which only the lock's holder touches, and moves that into place.
-func (w *Writer) install() error {
-	target := w.path
-	if resolved, err := filepath.EvalSymlinks(target); err == nil {
-		target = resolved
-	}
-	if info, err := os.Stat(target); err == nil && !info.Mode().IsRegular() {
-		return errors.New("what is there is not a regular file")
-	}
-	draft := sidecar(target, ".new")
-	if err := os.Remove(draft); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	defer os.Remove(draft)
-	pending := w.take()
-	err := createFile(draft, func(t *txn) error {
-		r := &root{base: w.base, current: MainBranch}
-		return errors.Join(pending(t, r), r.write(t))
-	})
-	if err != nil {
-		return err
-	}
-	if err := os.Rename(draft, target); err != nil {
-		return err
-	}
-	if folder, err := os.Open(filepath.Dir(target)); err == nil {
-		_ = folder.Sync() // not every system can sync a folder
-		folder.Close()
-	}
-	return nil
-}
-
-// Continuation says where a writer carries on.
-type Continuation struct {
-	// Branch is the branch to add to. It is made if there is none. Empty means
-	// the current branch if From is its head, and otherwise a new one with a free name.
-	Branch string
-	// From gives the step to carry on from. It is called once the store is
-	// locked. If it is nil, that is the head of the branch.
-	From func() (int, error)
-	// Fork refuses to add to the current branch when Branch is empty.
-	Fork bool
-	// Command is what will write.
-	Command []string
-}
-
-// Continue returns a writer that adds to the store, and makes its branch the current one.
-func (s *Store) Continue(c Continuation) (w *Writer, err error) {
-	lock, err := lockForWriting(s.Path())
-	if err != nil {
-		return nil, s.fail(err)
-	}
-	defer func() {
-		if err != nil {
-			lock.release()
-		}
-	}()
-	s.lease.release()
-	if err := s.Refresh(); err != nil {
-		return nil, err
-	}
-	r := s.root.Load()
-	branch, err := r.continued(c)
-	if err != nil {
-		return nil, err
-	}
-	head, err := s.Step(branch.Head)
-	if err != nil {
-		return nil, err
-	}
-	if r.branch(branch.Name) == nil {
-		branch.Cursor = head.Cursor
-	}
-	names, err := s.nameList()
-	if err != nil {
-		return nil, err
-	}
-	branch.Command, branch.Unfinished, branch.Outcome = c.Command, true, Outcome{}
-	return &Writer{
-		path: s.Path(), lock: lock, base: r.base, last: r.last, now: time.Now, info: r.info,
-		encoder: newStepEncoder(names, r.counters), branch: branch, steps: r.steps, committed: r.steps, digest: head.Digest,
-	}, nil
-}
-
-func (r *root) continued(c Continuation) (branch Branch, err error) {
-	existing := r.branch(c.Branch)
-	if c.Branch == "" && !c.Fork {
-		existing = r.branch(r.current)
-	}
-	branch = Branch{Name: c.Branch, Head: r.branch(r.current).Head}
-	if existing != nil {
-		branch.Head = existing.Head
-	}
-	if c.From != nil {
-		if branch.Head, err = c.From(); err != nil {
-			return branch, err
-		}
-	}
-	switch {
-	case existing != nil && existing.Head == branch.Head:
-		return *existing, nil
-	case c.Branch != "" && existing != nil:
-		return branch, fmt.Errorf("branch %s %w and ends at step %d, not %d; name a new branch", c.Branch, ErrExists, existing.Head, branch.Head)
-	case c.Branch == "":
-		branch.Name = "from-" + strconv.Itoa(branch.Head)
-		for n := 2; r.checkFree(branch.Name) != nil; n++ {
-			branch.Name = fmt.Sprintf("from-%d-%d", branch.Head, n)
-		}
-	}
-	return branch, r.checkFree(branch.Name)
-}
-
 // Branch returns the branch as it will be once all is flushed.
 func (w *Writer) Branch() Branch {
 	w.mu.Lock()
@@ -205,15 +54,15 @@ func (w *Writer) Branch() Branch {
 func (w *Writer) Append(step Step, change Change) (Step, error) {
 	err := w.add(func() {
 		step.Number, step.Parent, step.ID = w.steps+1, w.branch.Head, nextID(w.last, w.now())
+		if step.Cursor == nil {
+			step.Cursor = w.branch.Cursor
+		}
 		w.append(&step, change)
 	})
 	return step, err
 }
 
 func (w *Writer) append(step *Step, change Change) {
-	if step.Cursor == nil {
-		step.Cursor = w.branch.Cursor
-	}
 	w.encoder.encode(step, w.digest, change)
 	w.steps, w.last, w.digest = step.Number, step.EventID(step.Events), step.Digest
 	w.branch.Head, w.branch.Cursor = step.Number, append([]byte(nil), step.Cursor...)
@@ -234,6 +83,7 @@ func (w *Writer) AddRuns(runs ...Run) error {
 			run.Step = w.branch.Head
 			w.encoder.batch.runs = append(w.encoder.batch.runs, run)
 		}
+		w.encoder.batch.size += 64 * len(runs)
 	})
 }
 
@@ -294,7 +144,7 @@ func (w *Writer) Flush() error {
 	}
 	committed, pending := w.committed, w.take()
 	w.mu.Unlock()
-	_, err := update(w.path, pending)
+	err := update(w.path, pending)
 	if err != nil {
 		err = fmt.Errorf("writing %s, which keeps its first %d steps: %w", w.path, committed, err)
 		w.mu.Lock()
@@ -327,6 +177,6 @@ func (w *Writer) Abandon() {
 	defer w.mu.Unlock()
 	if !errors.Is(w.err, fs.ErrClosed) {
 		w.err = fmt.Errorf("writing %s: %w", w.path, fs.ErrClosed)
-		w.lock.release()
+		w.lock.Release()
 	}
 }

@@ -1,0 +1,93 @@
+package migrations
+
+import (
+	"fmt"
+	"time"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/sbstore/sbstore/internal/draft"
+	"github.com/sbstore/sbstore/internal/pages"
+)
+
+// A migration rewrites a copy of a store from one format into the next. It may
+// use as many transactions as it likes, since a copy left half done is thrown away.
+type migration func(*bbolt.DB) error
+
+// history[i] upgrades format i+1. Format 1 is the only one so far.
+var history [Current - 1]migration
+
+// Upgrade brings the store at path to the [Current] format, and returns the
+// format that it had. The original stays as it is until its upgrade is whole and on disk.
+func Upgrade(path string) (from int, err error) {
+	if from, err = upgrade(path, history[:]); err != nil {
+		return 0, fmt.Errorf("%s: %w", path, err)
+	}
+	return from, nil
+}
+
+func upgrade(path string, history []migration) (from int, err error) {
+	current := len(history) + 1
+	// A store that needs nothing needs no lock either, and may be read-only.
+	if from, err = formatOf(path, false); err != nil || from >= current {
+		if err == nil {
+			err = check(from, current)
+		}
+		return from, err
+	}
+	lock, err := draft.Acquire(path)
+	if err != nil {
+		return 0, err
+	}
+	defer lock.Release()
+	// bbolt's shared lock keeps out the edits, such as tags, that need no writer's lock.
+	original, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: 10 * time.Second})
+	if err != nil {
+		return 0, err
+	}
+	defer original.Close()
+	if from, err = formatOf(path, true); err != nil {
+		return 0, err
+	} else if from < 1 || from > current {
+		return 0, fmt.Errorf("there is no upgrade from its format, %d", from)
+	}
+	if err := upgradeCopy(original, lock.Draft(), history, from); err != nil {
+		return 0, fmt.Errorf("it is left in format %d, since its upgrade failed: %w", from, err)
+	}
+	original.Close() // Windows cannot replace an open file
+	return from, lock.Install()
+}
+
+// formatOf with thorough also makes sure that bbolt can safely read all of the file.
+func formatOf(path string, thorough bool) (format int, err error) {
+	file, err := pages.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	err = file.Read(func(s *pages.Snapshot) error {
+		stamp, err := s.Stamp()
+		if format = stamp.Format; err == nil && thorough {
+			return s.Check()
+		}
+		return err
+	})
+	return format, err
+}
+
+func upgradeCopy(original *bbolt.DB, path string, history []migration, from int) error {
+	if err := original.View(func(tx *bbolt.Tx) error { return tx.CopyFile(path, 0o666) }); err != nil {
+		return err
+	}
+	db, err := bbolt.Open(path, 0, nil)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	for _, migrate := range history[from-1:] {
+		if err := migrate(db); err != nil {
+			return err
+		}
+	}
+	return db.Update(func(tx *bbolt.Tx) error { return pages.WriteStamp(tx, len(history)+1) })
+}

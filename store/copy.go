@@ -1,0 +1,120 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sbstore/sbstore/events"
+)
+
+// Copy writes a store from steps that already have their IDs and parents, so
+// that they keep their digests. Nothing appears at its path until [Copy.Finish].
+// It is not safe for concurrent use.
+type Copy struct {
+	writer *Writer
+	path   string
+}
+
+// Refs is what a store knows of its history as a whole.
+type Refs struct {
+	Current  string
+	Branches []Branch
+	Tags     []Tag
+	Counters events.Counters
+}
+
+// Refs returns the store's branches, tags and counters, as of one moment.
+func (s *Store) Refs() Refs {
+	r := s.root.Load()
+	return Refs{r.current, slices.Clone(r.branches), slices.Clone(r.tags), r.counters}
+}
+
+// CreateCopy is [Create] for a base that has its ID. It returns the base with the writer's other fields filled in.
+func CreateCopy(path string, info Info, base Step, change Change, replace bool) (*Copy, Step, error) {
+	if base = (Step{ID: base.ID}); base.ID.IsZero() {
+		return nil, Step{}, damaged("its base has no ID")
+	}
+	w, err := createDraft(path, info, &base, change, replace)
+	if err != nil {
+		return nil, Step{}, err
+	}
+	w.path = w.lock.Draft()
+	return &Copy{w, path}, base, nil
+}
+
+// Draft flushes, and returns a path at which to read what has been added.
+func (c *Copy) Draft() (string, error) { return c.writer.path, c.writer.Flush() }
+
+// Append adds the next step, and returns it with the writer's other fields filled in.
+func (c *Copy) Append(step Step, change Change) (Step, error) {
+	w := c.writer
+	step.Number = w.steps + 1
+	if step.Parent < 0 || step.Parent >= step.Number || step.ID.Compare(w.last) <= 0 || step.EventID(len(change.Events)).Compare(step.ID) < 0 {
+		return Step{}, damaged("step %d is out of order", step.Number)
+	}
+	parent := w.digest
+	if step.Parent != w.steps {
+		var err error
+		if parent, err = c.digestOf(step.Parent); err != nil {
+			return Step{}, err
+		}
+	}
+	err := w.add(func() {
+		w.digest = parent
+		w.append(&step, change)
+	})
+	return step, err
+}
+
+func (c *Copy) digestOf(number int) (Digest, error) {
+	path, err := c.Draft()
+	if err != nil {
+		return Digest{}, err
+	}
+	s, err := Open(path)
+	if err != nil {
+		return Digest{}, err
+	}
+	defer s.Close()
+	step, err := s.Step(number)
+	return step.Digest, err
+}
+
+// AddLedgers keeps remarks, runs and verdicts as they are.
+func (c *Copy) AddLedgers(remarks []Remark, runs []Run, verdicts []Verdict) error {
+	return c.writer.add(func() {
+		b := c.writer.encoder.batch
+		b.remarks, b.runs, b.verdicts = append(b.remarks, remarks...), append(b.runs, runs...), append(b.verdicts, verdicts...)
+		b.size += 256*len(remarks) + 64*(len(runs)+len(verdicts))
+	})
+}
+
+// Finish gives the copy its branches and tags, and puts it in place.
+func (c *Copy) Finish(refs Refs) error {
+	defer c.Abandon()
+	path, err := c.Draft()
+	if err != nil {
+		return err
+	}
+	err = update(path, func(_ *txn, r *root) error {
+		r.current, r.branches, r.tags = refs.Current, refs.Branches, refs.Tags
+		for space := range events.Terms {
+			r.counters[space] = max(r.counters[space], refs.Counters[space])
+		}
+		if !r.consistent() || !r.wellNamed() {
+			return damaged("its branches and tags do not fit its steps")
+		}
+		return nil
+	})
+	if err == nil {
+		_ = trim(path) // only saves room, and not every system can
+		err = c.writer.lock.Install()
+	}
+	if err != nil {
+		return fmt.Errorf("creating %s: %w", c.path, err)
+	}
+	return nil
+}
+
+// Abandon throws the copy away. After Finish it does nothing.
+func (c *Copy) Abandon() { c.writer.Abandon() }

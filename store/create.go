@@ -1,0 +1,69 @@
+package store
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/draft"
+)
+
+// CheckAbsent returns an error that wraps [ErrExists] if there is a file at path.
+func CheckAbsent(path string) error {
+	if _, err := os.Lstat(path); err == nil {
+		return fmt.Errorf("%s %w", path, ErrExists)
+	}
+	return nil
+}
+
+// Create makes a store whose base is the given snapshots, and returns a writer
+// for its main branch. The file appears whole or not at all. With replace it
+// takes the place of one that is there.
+func Create(path string, info Info, base Change, replace bool) (*Writer, error) {
+	w, err := createDraft(path, info, &Step{ID: firstID(time.Now())}, base, replace)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.lock.Install(); err != nil {
+		w.Abandon()
+		return nil, fmt.Errorf("creating %s: %w", path, err)
+	}
+	return w, nil
+}
+
+// createDraft takes the lock, and writes the base to its draft.
+func createDraft(path string, info Info, step *Step, base Change, replace bool) (*Writer, error) {
+	lock, err := draft.Acquire(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if err := CheckAbsent(path); err != nil && !replace {
+		lock.Release()
+		return nil, err
+	}
+	w := &Writer{
+		path: path, lock: lock, base: step.ID, last: step.ID, now: time.Now, info: info,
+		encoder: newStepEncoder(nil, events.Counters{}),
+		branch:  Branch{Name: MainBranch, Command: info.Command, Unfinished: true},
+	}
+	base.Events = nil
+	w.encoder.encode(step, Digest{}, base)
+	w.digest = step.Digest
+	err = createFile(lock.Draft(), func(db *bbolt.DB) error {
+		return commit(db, nil, func(t *txn) error {
+			r := &root{base: w.base}
+			if err := w.take()(t, r); err != nil {
+				return err
+			}
+			return r.write(t)
+		})
+	})
+	if err != nil {
+		lock.Release()
+		return nil, fmt.Errorf("creating %s: %w", path, err)
+	}
+	return w, nil
+}

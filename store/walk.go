@@ -1,0 +1,137 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+
+	"github.com/sbstore/sbstore/events"
+)
+
+// Walk calls visit with the base and then each step of all branches, by number,
+// once it has proved the step against its digest. It reads no derived record, so
+// only the base has snapshots. It stops at the first error.
+func (s *Store) Walk(visit func(*Step, Change) error) error {
+	return s.newWalker(false).run(visit)
+}
+
+// walker encodes a store's steps afresh, to see that the same comes out.
+type walker struct {
+	*Store
+	derived  bool // whether to read snapshots other than the base's
+	encoder  *stepEncoder
+	previous Step
+}
+
+func (s *Store) newWalker(derived bool) *walker {
+	return &walker{Store: s, derived: derived, encoder: newStepEncoder(nil, events.Counters{})}
+}
+
+func (w *walker) run(visit func(*Step, Change) error) error {
+	for number := range w.NumSteps() + 1 {
+		step, err := w.Step(number)
+		if err != nil {
+			return err
+		}
+		change, err := w.change(&step)
+		if err == nil {
+			err = w.prove(&step, change)
+		}
+		if err == nil {
+			err = visit(&step, change)
+		}
+		if err != nil {
+			return err
+		}
+		w.previous = step
+	}
+	return nil
+}
+
+// prove leaves the step's derived records in the encoder's batch.
+func (w *walker) prove(step *Step, change Change) (err error) {
+	parent := w.previous
+	if step.Parent != parent.Number {
+		if parent, err = w.Step(step.Parent); err != nil {
+			return err
+		}
+	}
+	again := *step
+	w.encoder.batch = new(batch)
+	w.encoder.encode(&again, parent.Digest, change)
+	if again.Digest != step.Digest || !sameFields(again.fields, step.fields) {
+		return w.fail(damaged("step %d does not match its digest", step.Number))
+	}
+	if step.ID.Compare(w.previous.EventID(w.previous.Events)) <= 0 {
+		return w.fail(damaged("the ID of step %d does not rise", step.Number))
+	}
+	return nil
+}
+
+func (w *walker) change(step *Step) (change Change, err error) {
+	err = w.Events(step, func(e *events.Event) error {
+		kept := *e
+		kept.Operands, kept.Attachments = slices.Clone(e.Operands), slices.Clone(e.Attachments)
+		change.Events = append(change.Events, kept)
+		return nil
+	})
+	var terms []events.Term
+	for index := w.previous.Terms; index < step.Terms && err == nil; index++ {
+		var term events.Term
+		term, err = w.Term(events.Terms.ID(index))
+		terms = append(terms, term)
+	}
+	change.Terms = func() ([]events.Term, events.Counters) { return terms, w.Counters() }
+	if err == nil && (w.derived || step.Number == 0) {
+		change.Snapshots, err = w.snapshots(step.Number)
+	}
+	return change, err
+}
+
+// snapshots returns those that a step has, each known to decode.
+func (s *Store) snapshots(step int) (found []Snapshot, err error) {
+	var records []pendingRecord
+	err = s.view(func(v *view) error {
+		records = records[:0]
+		prefix := numberKey(step)
+		return within(snapshotsBucket, v.trees[snapshotsBucket].Ascend(prefix, func(key, value []byte) bool {
+			ours := bytes.HasPrefix(key, prefix) && len(key) == len(prefix)+unitKeySize
+			if ours {
+				records = append(records, pendingRecord{key, value})
+			}
+			return ours
+		}))
+	})
+	for i := 0; i < len(records) && err == nil; i++ {
+		var snapshot Snapshot
+		snapshot, err = s.openSnapshot(records[i])
+		found = append(found, snapshot)
+	}
+	return found, err
+}
+
+func (s *Store) openSnapshot(record pendingRecord) (Snapshot, error) {
+	data, err := unseal(snapshotsBucket, record.key, record.value)
+	if err == nil {
+		data, err = decompress(snapshotsBucket, data)
+	}
+	if err != nil {
+		return Snapshot{}, s.fail(err)
+	}
+	unit := events.Unit(binary.BigEndian.Uint64(record.key[len(record.key)-unitKeySize:]))
+	err = s.decodeEvents(snapshotsBucket, data, func(e *events.Event) error {
+		if e.Kind != events.Create || e.Unit() != unit {
+			return s.fail(damaged("a snapshot of %s holds an event that does not belong", events.ID(unit)))
+		}
+		return nil
+	})
+	return Snapshot{unit, func(yield func(*events.Event) bool) {
+		var decoder events.Decoder
+		var e events.Event
+		for rest := data; len(rest) > 0; {
+			if rest, _ = decoder.Event(rest, &e); !yield(&e) {
+				return
+			}
+		}
+	}}, err
+}
