@@ -1,0 +1,177 @@
+package timeline_test
+
+import (
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/asm"
+	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/store"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func create(t *testing.T) (string, *timeline.Writer) {
+	t.Helper()
+	m, path := ir.NewModule(), filepath.Join(t.TempDir(), "history.db")
+	check(t, asm.Read(m, "sample.ll", sample, asm.Options{}))
+	w, err := timeline.Create(path, m, store.Info{Tool: "test"}, false)
+	check(t, err)
+	return path, w
+}
+
+func open(t *testing.T, path string) *timeline.History {
+	t.Helper()
+	h, err := timeline.Open(path)
+	check(t, err)
+	t.Cleanup(func() { h.Close() })
+	return h
+}
+
+// texts is what the live module printed at each point.
+type texts map[timeline.Point]string
+
+// writeSteps adds random steps, some of them reverted.
+func writeSteps(t *testing.T, random *rand.Rand, w *timeline.Writer, count int, want texts) {
+	t.Helper()
+	for m := w.Module; count > 0; count-- {
+		mark, during := m.Save(), []string{}
+		for goal := 1 + random.IntN(12); len(during) < goal; {
+			if (editor{random, m}).edit(); len(m.Logged()) > len(during) {
+				during = append(during, asm.Sprint(m))
+			}
+		}
+		var step store.Step
+		var err error
+		if tried := m.LoggedSince(mark); random.IntN(5) == 0 {
+			m.Revert(mark)
+			step, err = w.CommitReverted(store.Step{Pass: "try"}, tried)
+		} else {
+			m.Accept()
+			step, err = w.Commit(store.Step{Pass: "edit"})
+		}
+		check(t, err)
+		want[timeline.Point{Step: step.Number}] = asm.Sprint(m)
+		for i, text := range during {
+			want[timeline.Point{Step: step.Number, Event: i + 1}] = text
+		}
+	}
+	check(t, w.Close(store.Outcome{}))
+}
+
+// randomHistory has a main branch, a resumed part, and forks at a step and within one.
+func randomHistory(t *testing.T, seed uint64) (*timeline.History, texts) {
+	t.Helper()
+	random := rand.New(rand.NewPCG(seed, 0))
+	path, w := create(t)
+	want := texts{{}: asm.Sprint(w.Module)}
+	writeSteps(t, random, w, 90, want)
+	for _, from := range []timeline.Point{{Step: 90}, {Step: 40}, {Step: 70, Event: 1}} {
+		w, err := timeline.Resume(path, timeline.Resumption{From: from.String()})
+		check(t, err)
+		if got := asm.Sprint(w.Module); got != want[from] {
+			t.Fatalf("resumed at %s:\n%s\nwant:\n%s", from, got, want[from])
+		}
+		want[timeline.Point{Step: w.Branch().Head}] = want[from]
+		writeSteps(t, random, w, 25, want)
+	}
+	return open(t, path), want
+}
+
+func moduleText(t *testing.T, s *timeline.State) string {
+	t.Helper()
+	var text strings.Builder
+	check(t, s.WriteModule(&text))
+	return text.String()
+}
+
+// checkFunction fails unless a function, if the state has it, prints as it does in the module's text.
+func checkFunction(t *testing.T, s *timeline.State, id events.ID, module string) {
+	t.Helper()
+	if function := s.Module.Lookup(id); function != nil {
+		var text strings.Builder
+		if check(t, s.WriteFunction(&text, function)); !strings.Contains(module, text.String()) {
+			t.Fatalf("at %s:\n%s\nis not in:\n%s", s.Point(), text.String(), module)
+		}
+	}
+}
+
+func TestEveryPointReplaysAsItWasLive(t *testing.T) {
+	for seed := range uint64(2) {
+		h, want := randomHistory(t, seed)
+		functions, err := h.Functions()
+		check(t, err)
+		for point, text := range want {
+			s, err := h.At(point)
+			check(t, err)
+			checkFunction(t, s, functions[(point.Step+point.Event)%len(functions)].ID, text)
+			if got := moduleText(t, s); got != text {
+				t.Fatalf("seed %d at %s:\n%s\nwant:\n%s", seed, point, got, text)
+			}
+		}
+	}
+}
+
+func TestSeekKeepsLoadedUnitsRight(t *testing.T) {
+	h, want := randomHistory(t, 7)
+	functions, err := h.Functions()
+	check(t, err)
+	random := rand.New(rand.NewPCG(7, 1))
+	for range 60 {
+		s, err := h.At(timeline.Point{})
+		check(t, err)
+		id, step := functions[random.IntN(len(functions))].ID, 0
+		check(t, s.Load(events.Unit(id)))
+		for range 8 {
+			step = (step + random.IntN(40)) % (h.NumSteps() + 1)
+			check(t, s.Seek(step))
+			checkFunction(t, s, id, want[timeline.Point{Step: step}])
+		}
+		if got := moduleText(t, s); got != want[s.Point()] {
+			t.Fatalf("at %s:\n%s\nwant:\n%s", s.Point(), got, want[s.Point()])
+		}
+	}
+}
+
+func TestAHookMayLoadWithinAStep(t *testing.T) {
+	h, want := randomHistory(t, 3)
+	for step, err := range h.Steps(h.Line(h.Head().Step).After(0)) {
+		check(t, err)
+		s, err := h.At(timeline.Point{})
+		check(t, err)
+		check(t, s.Load(step.Units[len(step.Units)-1]))
+		check(t, s.Play(&step, timeline.Hook{After: func(number int, _ *events.Event) error {
+			if text, ok := want[timeline.Point{Step: step.Number, Event: number}]; ok && moduleText(t, s) != text {
+				t.Errorf("after event %d.%d the state is wrong", step.Number, number)
+			}
+			return nil
+		}}))
+	}
+}
+
+func TestReplayOfAUnitIsBounded(t *testing.T) {
+	path, w := create(t)
+	m := w.Module
+	function := m.Global("f")
+	for i := range 3000 {
+		m.Rename(function.Last().First(), []string{"y", "x"}[i%2])
+		_, err := w.Commit(store.Step{Pass: "rename"})
+		check(t, err)
+	}
+	check(t, w.Close(store.Outcome{}))
+	h := open(t, path)
+	recipe, err := h.Recipe(events.Unit(function.ID()), h.Line(3000))
+	if check(t, err); len(recipe) > 50 || !slices.ContainsFunc(recipe, func(t store.Touch) bool { return t.Snapshot }) {
+		t.Errorf("the function takes %d steps to rebuild", len(recipe))
+	}
+}
