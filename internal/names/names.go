@@ -53,9 +53,12 @@ func nearestBy(query string, candidates []string, spell func(string) string) []s
 	distance := make(map[string]int, len(candidates))
 	for _, name := range candidates {
 		spelled := spell(name)
-		distance[name] = levenshtein.ComputeDistance(query[:min(len(query), longest)], spelled[:min(len(spelled), longest)])
+		distance[name] = 2 * levenshtein.ComputeDistance(query[:min(len(query), longest)], spelled[:min(len(spelled), longest)])
+		if len(spelled) != len(query) { // so that two swapped letters win a tie
+			distance[name]++
+		}
 		if len(query) > 2 && strings.Contains(spelled, query) {
-			distance[name] -= 2 * longest
+			distance[name] -= 4 * longest
 		}
 	}
 	sorted := slices.SortedFunc(slices.Values(candidates), func(a, b string) int {
