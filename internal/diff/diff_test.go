@@ -121,7 +121,7 @@ func TestUnified(t *testing.T) {
 		},
 		"the order of functions": {
 			func(m *ir.Module, _ []*ir.Node) { m.Move(m.Global("g"), m.Root(), m.Global("f")) },
-			[]string{"-; @f", "+; @f"},
+			[]string{"+; @g", "-; @g"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/asm"
+	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/timeline"
+)
+
+// revisionSamples is how many revisions, evenly spread, stand for any revision. The slowest counts.
+const revisionSamples = 9
+
+func (b *bench) queries() {
+	const name = "duktape"
+	h := must(timeline.Open(b.store(name)))
+	defer h.Close()
+	plain := b.inTurn(b.plain(name))[0].wall
+	var slowestFunction seconds
+	var slowestModule []cost
+	for i := range revisionSamples {
+		point := timeline.Point{Step: h.NumSteps() * i / (revisionSamples - 1)}
+		function, _ := largestFunction(h, point)
+		slowestFunction = max(slowestFunction, b.inTurn(b.ask(name, "show", point.String(), "--func", function))[0].wall)
+
+		show, text := b.ask(name, "show", point.String()), b.path("state.ll")
+		check(os.WriteFile(text, must(exec.Command(show[0], show[1:]...).Output()), 0o644))
+		c := b.inTurn(show, []string{opt, "-S", text, "-o", os.DevNull})
+		if slowestModule == nil || c[0].wall/c[1].wall > slowestModule[0].wall/slowestModule[1].wall {
+			slowestModule = c
+		}
+	}
+	slowest := "slowest of " + strconv.Itoa(revisionSamples) + " revisions"
+	report(b, "`show --func`, duktape's largest function, "+slowest, plainPeer, slowestFunction, plain, 0.01)
+	report(b, "`show`, all of duktape, "+slowest, "`opt -S` on that text", slowestModule[0].wall, slowestModule[1].wall, 1)
+
+	function, value := largestFunction(h, h.Head())
+	c := b.inTurn(b.ask(name, "blame", "--func", function), b.ask(name, "history", value.String(), "--func", function), b.ask(name, "search", "poison"))
+	report(b, "`blame`, duktape's largest function", plainPeer, c[0].wall, plain, 0.02)
+	report(b, "`history` of a value in it", plainPeer, c[1].wall, plain, 0.02)
+	report(b, "`search poison`, all of duktape's history", plainPeer, c[2].wall, plain, 0.5)
+}
+
+// largestFunction also returns the instruction in its middle.
+func largestFunction(h *timeline.History, point timeline.Point) (name string, middle events.ID) {
+	state := must(h.At(point))
+	check(state.LoadBodies())
+	most := 0
+	for function := range state.Module.TopLevel(events.Function) {
+		body := slices.DeleteFunc(slices.Collect(function.Descendants()), func(n *ir.Node) bool { return n.Class() != events.Instruction })
+		if len(body) > most {
+			most, name, middle = len(body), function.Name(), body[len(body)/2].ID()
+		}
+	}
+	return name, middle
+}
+
+func (b *bench) reading() {
+	path := b.workload("duktape")
+	var pairs [][2]seconds
+	for range b.runs {
+		start := time.Now()
+		check(asm.ReadFile(ir.NewModule(), path))
+		pairs = append(pairs, [2]seconds{seconds(time.Since(start).Seconds()), run(opt, "-disable-output", "-disable-verify", path).wall})
+	}
+	pair := median(pairs, func(p [2]seconds) seconds { return p[0] / p[1] })
+	report(b, "Reading duktape's IR", "`opt -disable-output -disable-verify`", pair[0], pair[1], 0.5)
+}

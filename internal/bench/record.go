@@ -1,0 +1,45 @@
+package main
+
+const plainPeer = "`opt -O2`"
+
+func (b *bench) recording() {
+	b.store("long") // builds the plugin
+	for _, w := range []struct {
+		name   string
+		target float64
+	}{{"stb_image", 1.5}, {"json", 1.5}, {"duktape", 1.5}, {"stb_image-g", 2}} {
+		costs := b.inTurn(b.record(w.name), b.plain(w.name))
+		report(b, "`record` "+w.name, plainPeer, costs[0].wall, costs[1].wall, w.target)
+		report(b, "… its own peak memory", plainPeer, costs[0].own, costs[1].own, 2)
+	}
+}
+
+// growth compares how much more ten times the input costs us and LLVM. Our memory includes the compiler's.
+func (b *bench) growth() {
+	b.store("long")
+	for _, w := range [][2]string{{"stb_image", "10 times the functions"}, {"long", "one function 10 times as long"}} {
+		small, large := w[0], w[0]+"-x10"
+		c := b.inTurn(b.record(small), b.record(large), b.plain(small), b.plain(large))
+		report(b, "Growth of `record` time, "+w[1], plainPeer, factor(c[1].wall/c[0].wall), factor(c[3].wall/c[2].wall), 1)
+		report(b, "… of its memory with the compiler's", plainPeer, factor((c[1].own+c[1].children)/(c[0].own+c[0].children)), factor(c[3].own/c[2].own), 1)
+	}
+}
+
+func (b *bench) sizes() {
+	for _, name := range []string{"stb_image", "json"} {
+		pack, zipped := b.path(name+".sbpack"), b.path(name+".dump.zst")
+		run(b.ask(name, "pack", "--force", "-o", pack)...)
+		run("zstd", "-12", "--long=27", "-f", b.dump(name), "-o", zipped)
+		report(b, "Store of "+name, "`-print-changed=quiet` text", fileSize(b.store(name)), fileSize(b.dump(name)), 0.2)
+		report(b, "Pack of "+name, "that under `zstd -12 --long=27`", fileSize(pack), fileSize(zipped), 0.6)
+	}
+}
+
+func (b *bench) importing() {
+	const megabytesPerSecond = 50
+	for _, name := range []string{"stb_image", "json"} {
+		dump := b.dump(name)
+		c := b.inTurn([]string{b.sbstore, "-s", b.path("imported.db"), "import", "--force", dump})
+		report(b, "`import` of that text for "+name, "50 MB a second", c[0].wall, seconds(fileSize(dump)/megabytesPerSecond), 1)
+	}
+}
