@@ -20,8 +20,10 @@ func newRootCommand(app *app) *cobra.Command {
 	}
 	root.PersistentFlags().StringVarP(&app.store, "store", "s", "", "the store `FILE` (default $SBSTORE, or else sbstore.db)")
 	cobra.EnableCommandSorting = false
-	addGroup(root, "Make a history:") // import, record and demo go here
-
+	addGroup(root, "Make a history:",
+		// record goes here
+		newImportCommand(app),
+	)
 	addGroup(root, "Travel in it:",
 		newInfoCommand(app),
 		newLogCommand(app),

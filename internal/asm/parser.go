@@ -17,6 +17,7 @@ type parser struct {
 	module    *ir.Module
 	file      string
 	firstLine int
+	options   Options
 
 	// The node being read.
 	out         []byte

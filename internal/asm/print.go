@@ -202,13 +202,15 @@ func predecessors(function *ir.Node) map[*ir.Node][]*ir.Node {
 	return lists
 }
 
+const attributeComment = "; Function Attrs:"
+
 // appendAttributeComment spells out the function's group, if it is loaded, up to its first string.
 func appendAttributeComment(dst []byte, function *ir.Node) []byte {
 	for i := range function.NumOperands() {
 		if group := function.Operand(i); group.Class() == events.Attributes {
 			_, words, _ := strings.Cut(strings.TrimSuffix(group.Shape().Text(), " }"), "{")
 			if words, _, _ = strings.Cut(words, ` "`); words != "" {
-				dst = append(append(append(dst, "; Function Attrs:"...), words...), '\n')
+				dst = append(append(append(dst, attributeComment...), words...), '\n')
 			}
 		}
 	}

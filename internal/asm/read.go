@@ -30,6 +30,14 @@ type Options struct {
 	Partial bool
 	// FirstLine is the line of the file at which the text starts, if not the first.
 	FirstLine int
+	// SkipBody, if set, is offered each definition, with all the text from its
+	// "define" on. If it returns a length, that much is passed over and the function
+	// gets no arguments or blocks. Resolve takes globals, metadata and attribute groups.
+	SkipBody func(function *ir.Node, rest string, resolve Resolver) (length int)
+	// BodyRead, if set, is told the text of each definition that was not skipped.
+	BodyRead func(function *ir.Node, source string)
+	// AttributeComment, if set, is told what follows "; Function Attrs:" above a function.
+	AttributeComment func(function *ir.Node, words string)
 }
 
 // Decoded returns r as UTF-8, going by its byte-order mark if it has one.
@@ -48,22 +56,45 @@ func ReadFile(m *ir.Module, path string) error {
 	if err != nil {
 		return err
 	}
-	if info.Size() > MaxSize {
-		return tooLarge(path)
-	}
-	return read(m, path, file, int(info.Size()))
+	return read(m, path, file, info.Size())
 }
 
 // ReadFrom is [ReadFile] for a stream. Errors call it name.
 func ReadFrom(m *ir.Module, name string, r io.Reader) error { return read(m, name, r, 0) }
 
-func read(m *ir.Module, name string, r io.Reader, sizeHint int) error {
-	var text strings.Builder
-	text.Grow(sizeHint)
-	if _, err := io.Copy(&text, io.LimitReader(Decoded(r), MaxSize+1)); err != nil {
-		return fmt.Errorf("reading %s: %w", name, err)
+func read(m *ir.Module, name string, r io.Reader, size int64) error {
+	text, err := ReadText(name, Decoded(r), size)
+	if err != nil {
+		return err
 	}
-	return Read(m, name, text.String(), Options{})
+	return Read(m, name, text, Options{})
+}
+
+// ReadText returns all of r, unless that or the expected size is past [MaxSize].
+func ReadText(name string, r io.Reader, size int64) (string, error) {
+	if size > MaxSize {
+		return "", tooLarge(name)
+	}
+	var text strings.Builder
+	text.Grow(int(size))
+	if _, err := io.Copy(&text, io.LimitReader(r, MaxSize+1)); err != nil {
+		return "", fmt.Errorf("reading %s: %w", name, err)
+	} else if text.Len() > MaxSize {
+		return "", tooLarge(name)
+	}
+	return text.String(), nil
+}
+
+// StartsModule reports whether the text at a lexer begins as a top-level entity does.
+func StartsModule(l Lexer) bool {
+	switch l.Kind {
+	case Word:
+		return startsTopLevel(l.Text)
+	case Global, Local, ComdatName, MetaName, MetaNumber, Summary:
+		l.Next()
+		return l.Kind == '='
+	}
+	return false
 }
 
 func tooLarge(name string) error {
@@ -86,7 +117,7 @@ func Read(m *ir.Module, name, text string, options Options) error {
 		return fmt.Errorf("%s is bitcode, not text; convert it with llvm-dis", name)
 	}
 	p := newParser(m, name, text)
-	p.firstLine = max(options.FirstLine, 1)
+	p.firstLine, p.options = max(options.FirstLine, 1), options
 	p.addressed, p.renumbered, p.names = map[*ir.Node][]forward{}, map[Symbol]uint64{}, map[Symbol]nameUse{}
 	return p.run(func() {
 		for p.Kind != End {
@@ -113,8 +144,18 @@ func (p *parser) topLevel() {
 		}
 	case events.Function, events.Variable, events.Alias, events.IFunc:
 		node := m.Create(p.define(&p.globals, e.symbol, start), e.class, m.Root(), nil, content)
-		if e.hasBody {
+		if e.class == events.Function && p.options.AttributeComment != nil {
+			above := strings.TrimRight(p.source[:start], "\r\n")
+			if words, ok := strings.CutPrefix(above[strings.LastIndexByte(above, '\n')+1:], attributeComment); ok {
+				p.options.AttributeComment(node, printable(words))
+			}
+		}
+		if e.hasBody && !p.skipBody(node, start) {
 			p.body(node, e.parameters)
+			if p.options.BodyRead != nil {
+				p.options.BodyRead(node, p.source[start:p.at])
+			}
+			p.Next()
 		}
 	case events.TypeDef, events.Comdat:
 		if p.names[e.symbol].defined {
@@ -125,6 +166,18 @@ func (p *parser) topLevel() {
 	default:
 		m.Create(m.Reserve(events.Values), e.class, m.Root(), nil, content)
 	}
+}
+
+func (p *parser) skipBody(function *ir.Node, start int) bool {
+	if p.options.SkipBody == nil {
+		return false
+	}
+	length := p.options.SkipBody(function, p.source[start:], func(symbol Symbol) *ir.Node { return p.resolveAt(symbol, start) })
+	if length > 0 {
+		p.at = start + length
+		p.Next()
+	}
+	return length > 0
 }
 
 func (p *parser) body(function *ir.Node, parameters []parameter) {
@@ -162,7 +215,6 @@ func (p *parser) body(function *ir.Node, parameters []parameter) {
 	}
 	p.failOnUndefined(p.locals.forwards)
 	p.function = nil
-	p.Next()
 }
 
 // instruction adds the next statement to block, and reports whether it ends the block.

@@ -85,8 +85,12 @@ func (s *scope) reset() {
 
 // reference reads a local, a global, !N or #N.
 func (p *parser) reference() *ir.Node {
-	symbol, offset, kind := p.symbol(), p.Start, p.Kind
+	symbol, offset := p.symbol(), p.Start
 	p.Next()
+	return p.resolveAt(symbol, offset)
+}
+
+func (p *parser) resolveAt(symbol Symbol, offset int) *ir.Node {
 	if p.resolve != nil {
 		node := p.resolve(symbol)
 		if node == nil {
@@ -96,15 +100,15 @@ func (p *parser) reference() *ir.Node {
 	}
 	values := &p.locals
 	switch {
-	case kind == MetaNumber || kind == AttrNumber:
+	case symbol.Sigil == '!' || symbol.Sigil == '#':
 		node := p.numberedNode(symbol)
 		// LLVM lets an attribute group go undefined. Slot keeps the list to one entry a node.
-		if kind == MetaNumber && node.Class() == 0 && node.Slot == 0 {
+		if symbol.Sigil == '!' && node.Class() == 0 && node.Slot == 0 {
 			node.Slot = 1
 			p.numbered = append(p.numbered, forward{symbol, node, offset})
 		}
 		return node
-	case kind == Global:
+	case symbol.Sigil == '@':
 		values = &p.globals
 	case p.function == nil:
 		p.failAt(offset, "%s is used outside a function", symbol)

@@ -1,0 +1,30 @@
+package dump
+
+import (
+	"regexp"
+
+	"github.com/sbstore/sbstore/store"
+)
+
+func isCrashLine(line []byte) bool {
+	return hasPrefix(line, "PLEASE submit a bug report") || hasPrefix(line, "Stack dump:") || hasPrefix(line, "LLVM ERROR:")
+}
+
+// stackFrame is a line of LLVM's stack dump. The last one is the innermost pass.
+var stackFrame = regexp.MustCompile(`^\d+\.\s+Running pass ["'](.+?)["'] on (?:(?:function ["']@?(.*)["'])|(?:loop .* in function "(.*)"))?`)
+
+// crashWatch reads what LLVM prints as it dies.
+type crashWatch struct {
+	seen bool
+	run  store.PassRun
+}
+
+func (c *crashWatch) read(line []byte) {
+	if c.seen = c.seen || isCrashLine(line); !c.seen {
+		return
+	}
+	if frame := stackFrame.FindSubmatch(line); frame != nil {
+		pipeline := string(frame[1])
+		c.run = store.PassRun{Pass: pipeline, Pipeline: pipeline, Function: string(frame[2]) + string(frame[3])}
+	}
+}

@@ -1,0 +1,193 @@
+package dump
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sbstore/sbstore/internal/asm"
+	"github.com/sbstore/sbstore/internal/ir"
+)
+
+// dumpFile is the name of a file in an -ir-dump-directory: the run's number, the module's hash, and more.
+var dumpFile = regexp.MustCompile(`^(\d+)-([0-9a-f]+)-.*-(before|after|invalidated)\.ll$`)
+
+// List returns the files that paths stand for, in the order to read them, and
+// their total size, or -1 if that is not known. "-" is standard input.
+func List(paths []string) (files []string, size int64, err error) {
+	known := true
+	for _, path := range paths {
+		inside := []string{path}
+		if info, err := os.Stat(path); path != "-" && err == nil && info.IsDir() {
+			if inside, err = listFolder(path); err != nil {
+				return nil, 0, err
+			}
+		}
+		for _, file := range inside {
+			info, err := os.Stat(file)
+			if file != "-" && err != nil {
+				return nil, 0, err
+			}
+			if known = known && file != "-" && info.Mode().IsRegular(); known {
+				size += info.Size()
+			}
+		}
+		files = append(files, inside...)
+	}
+	if !slices.ContainsFunc(files, func(file string) bool { return !isDumpFile(file) }) {
+		sortDumpFiles(files)
+	}
+	if !known {
+		size = -1
+	}
+	return files, size, nil
+}
+
+func isDumpFile(path string) bool { return dumpFile.MatchString(filepath.Base(path)) }
+
+func listFolder(folder string) (files []string, err error) {
+	entries, err := os.ReadDir(folder)
+	for _, entry := range entries {
+		if isDumpFile(entry.Name()) {
+			files = append(files, filepath.Join(folder, entry.Name()))
+		}
+	}
+	if err == nil && len(files) == 0 {
+		err = fmt.Errorf("%s holds no files from -ir-dump-directory; to import other files, name them in order", folder)
+	}
+	sortDumpFiles(files)
+	return files, err
+}
+
+func sortDumpFiles(files []string) {
+	type key struct {
+		module   string
+		position int
+	}
+	keys := make(map[string]key, len(files))
+	for _, file := range files {
+		parts := dumpFile.FindStringSubmatch(filepath.Base(file))
+		number, _ := strconv.Atoi(parts[1]) // one that overflows goes last
+		if number = 2 * min(number, 1<<29); parts[3] != "before" {
+			number++
+		}
+		keys[file] = key{parts[2], number}
+	}
+	slices.SortStableFunc(files, func(a, b string) int {
+		return cmp.Or(cmp.Compare(keys[a].module, keys[b].module), cmp.Compare(keys[a].position, keys[b].position))
+	})
+}
+
+// headSize is how much of a file is looked at to tell a dump from plain IR.
+const headSize = 1 << 20
+
+// ReadFiles reads each file as what it turns out to be: a dump, IR or bitcode.
+func (im *Importer) ReadFiles(files []string) error {
+	buffer := bufio.NewReaderSize(nil, headSize)
+	for i, path := range files {
+		if err := im.readFile(path, buffer, i == len(files)-1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (im *Importer) readFile(path string, buffer *bufio.Reader, final bool) error {
+	file, name := os.Stdin, "<stdin>"
+	if path != "-" {
+		opened, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer opened.Close()
+		file, name = opened, path
+	}
+	var input io.Reader = file
+	if im.options.Progress != nil {
+		input = io.TeeReader(file, im.options.Progress)
+	}
+	buffer.Reset(asm.Decoded(input))
+	head, err := buffer.Peek(headSize)
+	if err != nil && err != io.EOF {
+		return fmt.Errorf("reading %s: %w", name, err)
+	}
+	var text string
+	switch start := string(head[:min(len(head), 4)]); {
+	case asm.IsBitcode(start):
+		text, err = disassemble(name, buffer)
+	case compression(start) != "":
+		return fmt.Errorf("%s is compressed; pipe it in with '%s -dc FILE | sbstore import -'", name, compression(start))
+	case isDumpFile(name) || isDump(name, head, err == io.EOF):
+		return im.readDump(name, buffer, final)
+	case len(bytes.TrimSpace(head)) == 0 && path == "-":
+		return errors.New("standard input is empty; LLVM writes dumps to standard error, so add 2>&1 before the pipe")
+	default:
+		size := int64(0)
+		if info, err := file.Stat(); err == nil {
+			size = info.Size()
+		}
+		text, err = asm.ReadText(name, buffer, size)
+	}
+	if err != nil {
+		return err
+	}
+	return im.readIR(name, text)
+}
+
+func compression(start string) string {
+	for magic, tool := range map[string]string{"\x1F\x8B": "gzip", "\x28\xB5\x2F\xFD": "zstd", "\xFD7zX": "xz"} {
+		if strings.HasPrefix(start, magic) {
+			return tool
+		}
+	}
+	return ""
+}
+
+// readIR makes a state of a whole file. Its step is named after the file.
+func (im *Importer) readIR(name, text string) error {
+	if err := im.settleUnreadable(); err != nil {
+		return err
+	}
+	s := section{
+		banner:  banner{moment: after, reach: unstated, pass: filepath.Base(name)},
+		content: wholeModule, file: name, line: 1, text: text, isFile: true,
+	}
+	if h := im.route(&s); h != nil {
+		return h.add(&s)
+	}
+	return errors.New("--module is for dumps, and " + name + " is plain IR")
+}
+
+// isDump judges by the head of a file. A banner that is a comment can also stand in plain IR.
+func isDump(name string, head []byte, whole bool) bool {
+	banners, first, offset := 0, len(head), 0
+	for line := range bytes.Lines(head) {
+		if isBanner(line) {
+			if line[0] != ';' {
+				return true
+			}
+			banners, first = banners+1, min(first, offset)
+		}
+		offset += len(line)
+	}
+	l := asm.NewLexer(string(head[:min(first, 64<<10)]))
+	irFirst := asm.StartsModule(l)
+	switch {
+	case banners == 0:
+		return !whole && !irFirst && l.Kind != asm.End
+	case !whole:
+		return !irFirst
+	case banners == 1 || irFirst || filepath.Ext(name) == ".ll":
+		return asm.Read(ir.NewModule(), name, string(head), asm.Options{}) != nil && !irFirst
+	}
+	return true
+}

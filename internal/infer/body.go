@@ -1,0 +1,138 @@
+package infer
+
+import (
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/ir"
+)
+
+// side is one version of a function, flat and in text order.
+type side struct {
+	items    []item
+	operands []operand
+}
+
+// item is an argument, a block, an instruction or a debug record.
+type item struct {
+	node *ir.Node
+	// essence is what no edit in place can change; form adds the flags.
+	essence, form uint64
+	name          uint64
+	key           uint64 // scratch for the round in progress
+	mate          int32  // its index on the other side, or none
+	block         int32
+	start, end    int32 // its operands
+}
+
+const none = -1
+
+// operand is the index of an item; or, if negative, a hash of something outside the function.
+type operand int64
+
+func (o operand) isLocal() bool { return o >= 0 }
+
+func (s *side) operandsOf(i int32) []operand { return s.operands[s.items[i].start:s.items[i].end] }
+
+// flatten fills s from a function. Outside gives the hash of a global.
+func (u *Update) flatten(s *side, function *ir.Node, outside func(*ir.Node) events.ID) {
+	s.items, s.operands = s.items[:0], s.operands[:0]
+	block := int32(none)
+	for n := range function.Descendants() {
+		if n.Class() == events.Directive {
+			continue
+		}
+		if n.Slot = int32(len(s.items)); n.Class() == events.Block {
+			block = n.Slot
+		}
+		s.items = append(s.items, item{
+			node: n, mate: none, block: block, name: hashString(n.Name()),
+			essence: u.matcher.essences.of(n), form: uint64(n.Shape().Serial())<<8 | uint64(n.Class()),
+		})
+	}
+	for i := range s.items {
+		it := &s.items[i]
+		it.start = int32(len(s.operands))
+		for j := range it.node.NumOperands() {
+			n := it.node.Operand(j)
+			if at := n.Slot; n.Class() <= events.Argument && uint(at) < uint(len(s.items)) && s.items[at].node == n {
+				s.operands = append(s.operands, operand(at))
+			} else {
+				s.operands = append(s.operands, operand(u.hashOutside(n, outside)|1<<63))
+			}
+		}
+		it.end = int32(len(s.operands))
+	}
+}
+
+func (u *Update) hashOutside(n *ir.Node, outside func(*ir.Node) events.ID) uint64 {
+	switch {
+	case n.Class() == events.Constant:
+		hash := uint64(n.Shape().Serial())
+		for i := range n.NumOperands() {
+			hash = mix(hash, u.hashOutside(n.Operand(i), outside))
+		}
+		return hash
+	case n.IsGlobal():
+		return mix(uint64(outside(n)), 0)
+	case n.Class() == events.Metadata && !u.sawPartial:
+		return uint64(n.Shape().Serial())
+	}
+	return 0
+}
+
+// matchBody gives a target to all that a draft function holds.
+func (u *Update) matchBody(function *ir.Node) {
+	m := &u.matcher
+	u.flatten(&m.old, u.target(function), (*ir.Node).ID)
+	u.flatten(&m.new, function, func(n *ir.Node) events.ID { return u.target(n).ID() })
+	m.match()
+	for _, it := range m.new.items {
+		if it.mate == none {
+			u.pair(it.node, nil)
+		} else {
+			u.pair(it.node, m.old.items[it.mate].node)
+		}
+	}
+	replacements := m.replacements()
+	for i, it := range m.old.items {
+		if it.mate == none && it.node.Class() == events.Instruction {
+			u.erased = append(u.erased, erasure{it.node, replacements[int32(i)]})
+		}
+	}
+}
+
+// replacements gives, for each old instruction that is gone, the draft that
+// all its remaining users now have in its place, or that took its name.
+func (m *matcher) replacements() map[int32]*ir.Node {
+	found := map[int32]*ir.Node{}
+	var newNames map[uint64]*ir.Node
+	for i, it := range m.new.items {
+		if it.mate == none {
+			if it.name != 0 && it.node.Class() == events.Instruction {
+				if newNames == nil {
+					newNames = map[uint64]*ir.Node{}
+				}
+				newNames[it.name] = it.node
+			}
+			continue
+		}
+		had := m.old.operandsOf(it.mate)
+		if len(had) != len(m.new.operandsOf(int32(i))) || it.node.Class() != events.Instruction {
+			continue
+		}
+		for j, o := range had {
+			if o.isLocal() && m.old.items[o].mate == none {
+				now := it.node.Operand(j)
+				if earlier, seen := found[int32(o)]; seen && earlier != now {
+					now = nil
+				}
+				found[int32(o)] = now
+			}
+		}
+	}
+	for i, it := range m.old.items {
+		if it.mate == none && found[int32(i)] == nil && newNames[it.name] != nil {
+			found[int32(i)] = newNames[it.name]
+		}
+	}
+	return found
+}

@@ -1,0 +1,300 @@
+package infer
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/sbstore/sbstore/events"
+)
+
+// matcher pairs the items of two versions of a function. It goes from sure
+// evidence to weak: each round plants pairs, and then grows them along operands
+// and into neighbouring lines for as long as the two sides agree.
+type matcher struct {
+	old, new  side
+	essences  essences
+	fresh     []int32 // new items that are paired and not yet grown from
+	unpaired  int     // on the side that has fewer
+	table     []bucket
+	scores    []int32
+	pairLater [][2]int32
+}
+
+func (m *matcher) match() {
+	m.unpaired = min(len(m.old.items), len(m.new.items))
+	m.pairHeaders()
+	m.plant(byName)
+	m.plant(byAncestry)
+	m.grow()
+	for _, round := range [...]func(){
+		func() { m.plant(byOperands) },
+		func() { m.alignGaps(sure) },
+		func() { m.plant(byOperands) },
+		m.pairBlocks,
+		func() { m.alignGaps(likely) },
+		func() { m.plant(byOperands) },
+		m.pairOperandsOfPairs,
+		m.pairBlocks,
+	} {
+		if m.unpaired > 0 {
+			round()
+			m.grow()
+		}
+	}
+}
+
+func (m *matcher) pair(old, now int32) {
+	m.old.items[old].mate, m.new.items[now].mate = now, old
+	m.fresh = append(m.fresh, now)
+	m.unpaired--
+}
+
+// free reports whether both items exist, are unpaired, and could be one.
+func (m *matcher) free(old, now int32) bool {
+	if uint(old) >= uint(len(m.old.items)) || uint(now) >= uint(len(m.new.items)) {
+		return false
+	}
+	a, b := &m.old.items[old], &m.new.items[now]
+	return a.mate == none && b.mate == none && a.essence == b.essence && a.node.Class() == b.node.Class()
+}
+
+// pairHeaders pairs the arguments by position, if they are as many.
+func (m *matcher) pairHeaders() {
+	count := func(s *side) (n int32) {
+		for int(n) < len(s.items) && s.items[n].node.Class() == events.Argument {
+			n++
+		}
+		return n
+	}
+	if arguments := count(&m.old); arguments == count(&m.new) {
+		for i := range arguments {
+			if m.free(i, i) {
+				m.pair(i, i)
+			}
+		}
+	}
+}
+
+// A keying gives a key to each unpaired item of a side, or zero to leave it out.
+type keying func(s *side, isNew bool)
+
+func byName(s *side, _ bool) {
+	for i := range s.items {
+		it := &s.items[i]
+		if it.key = 0; it.name != 0 {
+			it.key = mix(it.name, it.essence)
+		}
+	}
+}
+
+// identity is a hash of a paired item that is the same on both sides.
+func (s *side) identity(o operand, isNew bool) uint64 {
+	if isNew {
+		return mix(uint64(s.items[o].mate), 1)
+	}
+	return mix(uint64(o), 1)
+}
+
+// byAncestry keys an instruction by the whole expression that it computes.
+func byAncestry(s *side, isNew bool) {
+	for i := range s.items {
+		it := &s.items[i]
+		if it.key = 0; it.start == it.end || it.mate != none {
+			continue
+		}
+		key := mix(it.form, it.name)
+		for _, o := range s.operands[it.start:it.end] {
+			switch {
+			case !o.isLocal():
+				key = mix(key, uint64(o))
+			case s.items[o].mate != none:
+				key = mix(key, s.identity(o, isNew))
+			case int(o) < i:
+				key = mix(key, s.items[o].key+s.items[o].form)
+			default:
+				key = mix(key, s.items[o].form)
+			}
+		}
+		it.key = key
+	}
+}
+
+// byOperands keys an instruction whose operands are all known by those.
+func byOperands(s *side, isNew bool) {
+	for i := range s.items {
+		it := &s.items[i]
+		if it.key = 0; it.start == it.end || it.mate != none {
+			continue
+		}
+		key := it.form
+		for _, o := range s.operands[it.start:it.end] {
+			if !o.isLocal() {
+				key = mix(key, uint64(o))
+			} else if s.items[o].mate != none {
+				key = mix(key, s.identity(o, isNew))
+			} else {
+				key = 0
+				break
+			}
+		}
+		it.key = key
+	}
+}
+
+// bucket holds, for each side, one more than the index of the only item with the key; or several.
+type bucket struct {
+	key  uint64
+	only [2]int32
+}
+
+const several = -1
+
+// plant pairs the items whose key is theirs alone on both sides.
+func (m *matcher) plant(setKeys keying) {
+	setKeys(&m.old, false)
+	setKeys(&m.new, true)
+	count := 0
+	for i := range m.old.items {
+		if it := &m.old.items[i]; it.key != 0 && it.mate == none {
+			count++
+		}
+	}
+	size := 2 << bits.Len(uint(count))
+	m.table = slices.Grow(m.table[:0], size)[:size]
+	clear(m.table)
+	for which, s := range [...]*side{&m.old, &m.new} {
+		for i := range s.items {
+			it := &s.items[i]
+			if it.key == 0 || it.mate != none {
+				continue
+			}
+			switch b := m.bucket(it.key); {
+			case b.key == 0 && s == &m.new:
+			case b.only[which] == 0:
+				b.key, b.only[which] = it.key, int32(i+1)
+			default:
+				b.only[which] = several
+			}
+		}
+	}
+	for i := range m.new.items {
+		if it := &m.new.items[i]; it.key != 0 && it.mate == none {
+			if b := m.bucket(it.key); b.only[1] > 0 && m.free(b.only[0]-1, int32(i)) {
+				m.pair(b.only[0]-1, int32(i))
+			}
+		}
+	}
+}
+
+func (m *matcher) bucket(key uint64) *bucket {
+	for at := key; ; at++ {
+		if b := &m.table[at&uint64(len(m.table)-1)]; b.key == key || b.key == 0 {
+			return b
+		}
+	}
+}
+
+// grow pairs the operands of pairs, and then their neighbours.
+func (m *matcher) grow() {
+	for operands, neighbours := 0, 0; neighbours < len(m.fresh) && m.unpaired > 0; {
+		if operands < len(m.fresh) {
+			m.growOperands(m.fresh[operands], m.agree)
+			operands++
+			continue
+		}
+		now := m.fresh[neighbours]
+		neighbours++
+		for _, step := range [...]int32{1, -1} {
+			if old := m.new.items[now].mate; m.agree(old+step, now+step) {
+				m.pair(old+step, now+step)
+			}
+		}
+	}
+	m.fresh = m.fresh[:0]
+}
+
+func (m *matcher) growOperands(now int32, accept func(old, now int32) bool) {
+	had, has := m.old.operandsOf(m.new.items[now].mate), m.new.operandsOf(now)
+	if len(had) != len(has) {
+		return
+	}
+	for i, o := range has {
+		if o.isLocal() && had[i].isLocal() && m.new.items[o].mate == none &&
+			m.new.items[o].node.Class() != events.Block && accept(int32(had[i]), int32(o)) {
+			m.pair(int32(had[i]), int32(o))
+		}
+	}
+}
+
+// agree reports whether two free items read the same, as far as is known.
+func (m *matcher) agree(old, now int32) bool {
+	if !m.free(old, now) {
+		return false
+	}
+	a, b := &m.old.items[old], &m.new.items[now]
+	had, has := m.old.operandsOf(old), m.new.operandsOf(now)
+	if a.form != b.form || a.name != b.name || len(had) != len(has) {
+		return false
+	}
+	if b.node.Class() == events.Block {
+		return int(now)+1 < len(m.new.items) && m.new.items[now+1].mate == old+1 || m.agreeInside(old+1, now+1)
+	}
+	for i, o := range has {
+		if m.compare(had[i], o) < open {
+			return false
+		}
+	}
+	return true
+}
+
+// agreeInside is agree for the first lines of two blocks.
+func (m *matcher) agreeInside(old, now int32) bool {
+	return m.free(old, now) && m.new.items[now].node.Class() != events.Block && m.agree(old, now)
+}
+
+// relation is how an operand of a new item stands to that of an old one.
+type relation uint8
+
+const (
+	different relation = iota // the old operand still exists, and is not this
+	replaced                  // the old operand is unpaired, and cannot be this
+	open                      // both are unpaired, and could be one
+	same
+)
+
+func (m *matcher) compare(had, has operand) relation {
+	switch {
+	case !had.isLocal() && had == has:
+		return same
+	case !had.isLocal():
+		return different
+	case m.old.items[had].mate != none:
+		if operand(m.old.items[had].mate) == has {
+			return same
+		}
+		return different
+	case has.isLocal() && m.free(int32(had), int32(has)):
+		return open
+	}
+	return replaced
+}
+
+// pairOperandsOfPairs pairs what has changed and moved, and has kept a user.
+func (m *matcher) pairOperandsOfPairs() {
+	for now := int32(len(m.new.items)) - 1; now >= 0; now-- {
+		if m.new.items[now].mate != none {
+			m.growOperands(now, func(old, now int32) bool { return m.similarity(old, now) >= sure })
+		}
+	}
+}
+
+// pairBlocks pairs each block with the free one that its first paired line came from.
+func (m *matcher) pairBlocks() {
+	for _, it := range m.new.items {
+		if it.mate != none && it.block != none {
+			if old := m.old.items[it.mate].block; m.free(old, it.block) {
+				m.pair(old, it.block)
+			}
+		}
+	}
+}
