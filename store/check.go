@@ -16,12 +16,16 @@ import (
 // all snapshots, which only a caller that knows IR can judge. A writer waits
 // while the pages are read, and not after.
 func (s *Store) Check(visit func(*Step, Change) error) error {
+	if err := s.source.checkInPlace(); err != nil {
+		return s.fail(err)
+	}
 	var c checker
 	err := locked(s.Path(), false, func(_ *bbolt.DB, v *view) error {
-		r, err := readRoot(v)
+		r, err := s.source.latestRoot()
 		if err != nil {
 			return err
 		}
+		s.root.Store(r)
 		c.root = r
 		return c.takeStock(v)
 	})
@@ -29,13 +33,10 @@ func (s *Store) Check(visit func(*Step, Change) error) error {
 		return s.fail(err)
 	}
 	// A store of its own holds the root still.
-	fixed := &Store{source: source{path: s.Path(), base: s.root.Load().base}}
+	fixed := &Store{source: source{path: s.Path(), base: c.root.base}}
 	defer fixed.Close()
 	fixed.root.Store(c.root)
 	c.walker = fixed.newWalker(true)
-	if err := s.Refresh(); err != nil {
-		return err
-	}
 	err = c.run(func(step *Step, change Change) error {
 		if err := c.checkStep(step); err != nil {
 			return err

@@ -89,6 +89,11 @@ func (c *Copy) AddLedgers(remarks []Remark, runs []Run, verdicts []Verdict) erro
 	})
 }
 
+// AddNote adds to the notes of the copy's [Info].
+func (c *Copy) AddNote(note Note) error {
+	return c.writer.UpdateInfo(func(info *Info) { info.Notes = append(slices.Clip(info.Notes), note) })
+}
+
 // Finish gives the copy its branches and tags, and puts it in place.
 func (c *Copy) Finish(refs Refs) error {
 	defer c.Abandon()

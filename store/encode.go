@@ -36,6 +36,7 @@ type stepEncoder struct {
 	nameAt   map[string]int
 	names    int
 	known    map[Function]bool
+	spelled  map[int]bool // places in the list of names
 	counters events.Counters
 	hash     hash.Hash
 
@@ -45,7 +46,8 @@ type stepEncoder struct {
 
 func newStepEncoder(names []Function, counters events.Counters) *stepEncoder {
 	c := &stepEncoder{
-		batch: new(batch), nameAt: map[string]int{}, known: map[Function]bool{}, counters: counters, hash: sha256.New(),
+		batch: new(batch), nameAt: map[string]int{}, known: map[Function]bool{}, spelled: map[int]bool{},
+		counters: counters, hash: sha256.New(),
 	}
 	for _, name := range names {
 		c.list(name)
@@ -93,7 +95,9 @@ func (c *stepEncoder) encode(step *Step, parent Digest, change Change) {
 		if _, listed := c.nameAt[*name]; !listed {
 			c.list(Function{Name: *name})
 		}
-		stored.nameAt[i] = c.nameAt[*name]
+		if stored.nameAt[i] = c.nameAt[*name]; !c.spelled[stored.nameAt[i]] {
+			stored.spelled[i], c.spelled[stored.nameAt[i]] = *name, true
+		}
 	}
 	record := wire.Append(nil, stored.fields)
 	b.steps = append(b.steps, pendingStep{step.Number, step.Parent, step.Events, step.ID, record})

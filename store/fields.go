@@ -49,11 +49,14 @@ func (s *Step) names() [3]*string { return [...]*string{&s.Pass, &s.Pipeline, &s
 type storedStep struct {
 	Step
 	nameAt [3]int
+	// spelled repeats each name that no earlier step of the same writer has, so that steps outlive damage to the list.
+	spelled [3]string
 }
 
 func (s *storedStep) fields(c *wire.Codec) {
 	for i := range s.nameAt {
 		wire.Number(c, &s.nameAt[i])
+		c.String(&s.spelled[i])
 	}
 	s.Step.fields(c)
 	c.Fixed(s.Digest[:])

@@ -13,9 +13,11 @@ type Line struct{ spans []span }
 type span struct{ first, last int }
 
 // Line returns the line that ends at a step.
-func (s *Store) Line(step int) Line {
+func (s *Store) Line(step int) Line { return s.root.Load().line(step) }
+
+func (r *root) line(step int) Line {
 	var spans []span
-	for _, f := range slices.Backward(s.root.Load().forks) {
+	for _, f := range slices.Backward(r.forks) {
 		if f.step <= step {
 			spans, step = append(spans, span{f.step, step}), f.parent
 		}

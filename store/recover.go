@@ -10,7 +10,6 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/pages"
 	"github.com/sbstore/sbstore/migrations"
 )
@@ -26,7 +25,7 @@ type Loss struct {
 }
 
 // Recover gathers what is whole in a damaged store, from wherever in the file it
-// lies, into a new file at scratch. The result has no index: it serves for
+// lies, into a new file at scratch. The result has no index and lists no functions: it serves for
 // [Store.Walk], which says where the intact steps end, and for its refs and ledgers.
 func Recover(path, scratch string) (*Store, Loss, error) {
 	file, err := pages.Open(path)
@@ -85,7 +84,7 @@ func (r *recovery) gather(file *pages.File) error {
 		return r.err
 	}
 	return commit(r.db, nil, func(t *txn) error {
-		if t.buckets[stepsBucket].Get(numberKey(0)) == nil {
+		if base := decodeStep(numberKey(0), t.buckets[stepsBucket].Get(numberKey(0))); base == nil || base.Parent != 0 {
 			return fmt.Errorf("%w; nothing can be saved", cmp.Or(err, damaged("its base is gone")))
 		}
 		return r.writeRoot(t)
@@ -136,92 +135,11 @@ func (r *recovery) flush() {
 	r.waiting = r.waiting[:0]
 }
 
-func decodeStep(key, value []byte) *Step {
+func decodeStep(key, value []byte) *storedStep {
 	var stored storedStep
-	if decodeSealed(stepsBucket, key, value, stored.fields) != nil {
+	if len(key) != 4 || decodeSealed(stepsBucket, key, value, stored.fields) != nil {
 		return nil
 	}
-	return &stored.Step
-}
-
-// writeRoot makes a root that counts what was found.
-func (r *recovery) writeRoot(t *txn) error {
-	old := cmp.Or(r.root, &root{current: MainBranch, branches: []Branch{{Name: MainBranch, Unfinished: true}}})
-	next := &root{info: old.info, counters: old.counters, current: old.current, branches: old.branches, tags: old.tags}
-	for number := 0; number <= old.steps || r.loss.Refs; number++ {
-		step := decodeStep(numberKey(number), t.buckets[stepsBucket].Get(numberKey(number)))
-		if step == nil || step.Parent >= max(number, 1) {
-			break
-		}
-		step.Number = number
-		next.addRecovered(step, number > old.steps)
-	}
-	r.loss.Steps = max(old.steps, next.steps)
-	for i := range next.branches {
-		for branch := &next.branches[i]; branch.Head > next.steps; {
-			branch.Head, branch.Unfinished = old.parentOfRun(branch.Head, next.steps), true
-		}
-	}
-	next.tags = slices.DeleteFunc(next.tags, func(tag Tag) bool { return tag.Step > next.steps })
-	for l := range ledger(ledgerCount) {
-		if err := r.closeUpLedger(t, next, l, old.chunks[l]); err != nil {
-			return err
-		}
-	}
-	// The count only limits what a step may claim.
-	next.events = min(next.events, int(t.buckets[eventsBucket].Tx().Size())/len(next.base))
-	return next.write(t)
-}
-
-// parentOfRun returns the nearest ancestor of a step that is a fork's parent, or at most floor.
-func (r *root) parentOfRun(step, floor int) int {
-	for _, f := range slices.Backward(r.forks) {
-		if f.step <= step && f.step > floor {
-			return f.parent
-		}
-	}
-	return floor
-}
-
-// addRecovered counts a step. One that is unlisted is later than the branches, and has to be put on one.
-func (r *root) addRecovered(step *Step, unlisted bool) {
-	if step.Number == 0 {
-		r.base = step.ID
-	} else if step.Parent != step.Number-1 {
-		r.forks = append(r.forks, fork{step.Number, step.Parent})
-	}
-	r.steps, r.events = step.Number, r.events+step.Events
-	r.counters[events.Terms] = min(max(r.counters[events.Terms], step.Terms), events.MaxIndex)
-	if !unlisted {
-		return
-	}
-	if r.branch(r.current).Head != step.Parent {
-		r.current = r.freeName(step.Parent)
-		r.branches = append(r.branches, Branch{Name: r.current})
-	}
-	branch := r.branch(r.current)
-	branch.Head, branch.Cursor, branch.Unfinished, branch.Outcome = step.Number, step.Cursor, true, Outcome{}
-}
-
-// closeUpLedger renumbers the chunks that were found. Names are known by their places, so they end at a gap.
-func (r *recovery) closeUpLedger(t *txn, next *root, l ledger, recorded int) error {
-	var chunks [][]byte
-	cursor := t.buckets[ledgersBucket].Cursor()
-	for key, value := cursor.Seek(l.key(0)); len(key) == len(l.key(0)) && key[0] == byte(l); key, value = cursor.Next() {
-		number := int(binary.BigEndian.Uint32(key[1:]))
-		if number >= recorded && !r.loss.Refs || l == namesLedger && number != len(chunks) {
-			break
-		}
-		if data, err := unseal(ledgersBucket, key, value); err == nil {
-			chunks = append(chunks, bytes.Clone(data))
-		}
-	}
-	next.chunks[l] = len(chunks)
-	r.loss.Ledgers = r.loss.Ledgers || l != namesLedger && len(chunks) < recorded
-	for number, chunk := range chunks {
-		if err := t.put(ledgersBucket, l.key(number), chunk); err != nil {
-			return err
-		}
-	}
-	return nil
+	stored.Number = int(binary.BigEndian.Uint32(key))
+	return &stored
 }

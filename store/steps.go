@@ -26,9 +26,6 @@ func (s *Store) Step(number int) (Step, error) {
 			return fmt.Errorf("%w (step %d)", err, number)
 		}
 		for i, name := range stored.names() {
-			if number == 0 {
-				break // the base has none, and so outlives damage to the list
-			}
 			if stored.nameAt[i] >= len(names) {
 				return damaged("step %d has a name that is not listed", number)
 			}

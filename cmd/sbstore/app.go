@@ -33,7 +33,9 @@ func (a *app) open() (*timeline.History, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no store at %s; make one with 'sbstore record', 'import' or 'demo', or name one with -s", a.storePath())
 	}
-	a.history = h
+	if a.history = h; err == nil && h.Warning() != "" {
+		a.notef("warning: %s", h.Warning())
+	}
 	return h, err
 }
 

@@ -68,12 +68,14 @@ func markStart(cmd *cobra.Command, started *bool) {
 	}
 }
 
+const salvageHint = "\n'sbstore verify --salvage FILE' copies what is intact to a new store."
+
 func nextThingToTry(cmd *cobra.Command, err error) string {
 	switch {
 	case errors.Is(err, store.ErrExists) && cmd.Flags().Lookup("force") != nil:
 		return "\nGive --force to replace it, or choose another name."
 	case errors.Is(err, store.ErrDamaged) && cmd.Name() != "verify":
-		return "\n'sbstore verify --salvage FILE' copies what is intact to a new store."
+		return salvageHint
 	case errors.Is(err, store.ErrBusy):
 		return "\nWait for it to end, or choose another store with -s."
 	}

@@ -37,8 +37,12 @@ func newRootCommand(app *app) *cobra.Command {
 
 	addGroup(root, "Find a bad transform:") // bisect and repro go here
 
-	addGroup(root, "Look after a store:") // verify, migrate, pack and unpack go here
-
+	addGroup(root, "Look after a store:",
+		newVerifyCommand(app),
+		newMigrateCommand(app),
+		newPackCommand(app),
+		newUnpackCommand(app),
+	)
 	root.AddCommand(revisionsTopic)
 	return root
 }

@@ -37,7 +37,7 @@ func Acquire(path string) (*Lock, error) {
 		} else if err != nil {
 			return nil, err
 		} else if !locked {
-			return nil, fmt.Errorf("%w; wait for that to end, or use another store", ErrBusy)
+			return nil, ErrBusy
 		}
 		// The last holder may have removed the file between our opening and locking it.
 		held, err := l.file.Stat()

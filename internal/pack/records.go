@@ -1,0 +1,230 @@
+package pack
+
+import (
+	"github.com/oklog/ulid/v2"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/store"
+)
+
+// Each method here lists a record's fields in their order. docs/format.md repeats them.
+
+// The order is on disk; do not change it.
+const (
+	recordColumn column = iota
+	miscColumn
+	wordColumn
+	termColumn
+	termTypeColumn
+	termOperandColumn
+
+	funcColumn
+	newNodeColumn
+	nodeColumn
+	parentColumn
+	beforeColumn
+	nameColumn
+	shapeColumn
+	countColumn
+	operandColumn
+	indexColumn
+	valueColumn
+	replacementColumn
+	attachmentColumn
+	attachedColumn
+
+	stepColumn
+	timeColumn
+	passColumn
+	functionColumn
+	limitColumn
+	durationColumn
+	proseColumn
+
+	runColumn
+	runPassColumn
+	runCountColumn
+	remarkColumn
+	remarkWordColumn
+	columnCount
+)
+
+// A record starts with its tag. An event's is its kind and class: kind<<5 | class.
+const (
+	infoTag    = 1
+	unitTag    = 2
+	termTag    = 3
+	stepTag    = 4
+	remarkTag  = 5
+	runTag     = 6
+	verdictTag = 7
+	endTag     = 8
+	classBits  = 5
+)
+
+// coder holds what earlier records have said, by which later ones are shorter.
+type coder struct {
+	columns
+	ids idCoder
+
+	words    []string
+	wordAt   map[string]int // only when writing
+	lastWord [columnCount]int
+
+	steps       int       // how many there have been, the base included
+	nextID      ulid.ULID // one above the last key
+	bisectLimit int
+	ledgerStep  int
+}
+
+func (c *coder) tag(tag int) int {
+	c.boundary()
+	c.weigh(128)
+	number(&c.columns, recordColumn, &tag)
+	return tag
+}
+
+// word is a text that recurs: its place in a list, to which a place just past the end adds.
+func (c *coder) word(col column, s *string) {
+	at, known := c.wordAt[*s]
+	if !known {
+		at = len(c.words)
+	}
+	delta(&c.columns, col, &at, c.lastWord[col])
+	switch c.lastWord[col] = at; {
+	case at > len(c.words):
+		c.fail("a word is not listed")
+	case at < len(c.words):
+		*s = c.words[at]
+		c.weigh(uint64(len(*s)))
+	default:
+		c.text(wordColumn, s)
+		if c.words = append(c.words, *s); !c.reading() {
+			c.wordAt[*s] = at
+		}
+	}
+}
+
+func (c *coder) texts(texts ...*string) {
+	for _, s := range texts {
+		c.text(miscColumn, s)
+	}
+}
+
+func (c *coder) command(words *[]string) {
+	list(&c.columns, miscColumn, words, func(s *string) { c.texts(s) })
+}
+
+func (c *coder) notes(notes *[]store.Note) {
+	list(&c.columns, proseColumn, notes, func(n *store.Note) {
+		c.text(proseColumn, &n.Key)
+		c.text(proseColumn, &n.Value)
+	})
+}
+
+func (c *coder) info(i *store.Info) {
+	c.texts(&i.Tool, &i.Module)
+	c.command(&i.Command)
+	number(&c.columns, miscColumn, &i.Identity)
+	c.flags(miscColumn, &i.Partial, &i.Remarks)
+	c.notes(&i.Notes)
+}
+
+func (c *coder) term(t *events.Term) {
+	c.text(termColumn, &t.Text)
+	c.word(termTypeColumn, &t.Type)
+	list(&c.columns, termOperandColumn, &t.Operands, func(id *events.ID) { c.id(termOperandColumn, id, 0) })
+}
+
+// step follows its events and terms, and has only what cannot be worked out from them.
+func (c *coder) step(s *store.Step, eventCount int) {
+	delta(&c.columns, stepColumn, &s.Parent, max(c.steps-1, 0))
+	c.stepID(&s.ID)
+	c.steps, c.nextID = c.steps+1, s.EventID(eventCount+1)
+	c.word(passColumn, &s.Pass)
+	c.word(passColumn, &s.Pipeline)
+	c.word(functionColumn, &s.Function)
+	c.id(stepColumn, &s.Func, c.ids.function)
+	number(&c.columns, durationColumn, &s.Duration)
+	delta(&c.columns, limitColumn, &s.BisectLimit, c.bisectLimit)
+	c.bisectLimit = max(s.BisectLimit, 0)
+	c.flags(stepColumn, &s.PreservedAll, &s.Reverted)
+	c.text(proseColumn, &s.Scope)
+	c.text(proseColumn, &s.Reason)
+	c.notes(&s.Notes)
+	c.bytes(proseColumn, &s.Cursor)
+}
+
+func (c *coder) stepID(id *ulid.ULID) {
+	time := id.Time()
+	delta(&c.columns, timeColumn, &time, c.nextID.Time())
+	usual := c.nextID
+	if usual.SetTime(time) != nil {
+		c.fail("a time is out of range")
+	}
+	unusual := *id != usual
+	if c.flags(stepColumn, &unusual); unusual {
+		c.fixed(miscColumn, id[:])
+	} else {
+		*id = usual
+	}
+}
+
+func (c *coder) stepNumber(col column, step *int) {
+	delta(&c.columns, col, step, c.ledgerStep)
+	c.ledgerStep = *step
+}
+
+func (c *coder) remark(r *store.Remark) {
+	c.stepNumber(remarkColumn, &r.Step)
+	c.flags(remarkColumn, &r.Idle)
+	number(&c.columns, remarkColumn, &r.Kind)
+	for _, s := range [...]*string{&r.Pass, &r.Origin, &r.Name, &r.File} {
+		c.word(remarkWordColumn, s)
+	}
+	c.word(functionColumn, &r.Function)
+	number(&c.columns, remarkColumn, &r.Line)
+	number(&c.columns, remarkColumn, &r.Column)
+	c.text(proseColumn, &r.Message)
+	c.notes(&r.Args)
+}
+
+func (c *coder) run(r *store.Run) {
+	c.stepNumber(runColumn, &r.Step)
+	c.word(runPassColumn, &r.Pass)
+	c.word(functionColumn, &r.Function)
+	number(&c.columns, runCountColumn, &r.Runs)
+	number(&c.columns, durationColumn, &r.Duration)
+}
+
+func (c *coder) verdict(v *store.Verdict) {
+	c.stepNumber(miscColumn, &v.Step)
+	c.texts(&v.Test, &v.Result, &v.Detail)
+}
+
+// end has the refs, and a SHA-256 over the digests of all steps.
+func (c *coder) end(refs *store.Refs, digests []byte) {
+	c.texts(&refs.Current)
+	list(&c.columns, miscColumn, &refs.Branches, c.branch)
+	list(&c.columns, miscColumn, &refs.Tags, func(t *store.Tag) {
+		c.texts(&t.Name)
+		number(&c.columns, miscColumn, &t.Step)
+		number(&c.columns, miscColumn, &t.Event)
+	})
+	for space := range refs.Counters {
+		number(&c.columns, miscColumn, &refs.Counters[space])
+	}
+	c.fixed(miscColumn, digests)
+}
+
+func (c *coder) branch(b *store.Branch) {
+	c.weigh(128)
+	failed := &b.Outcome.FailedIn
+	c.texts(&b.Name, &b.Outcome.Signal, &failed.Pass, &failed.Pipeline, &failed.Function)
+	for _, n := range [...]*int{&b.Head, &b.Outcome.ExitCode, &failed.BisectLimit} {
+		number(&c.columns, miscColumn, n)
+	}
+	c.flags(miscColumn, &b.Unfinished, &b.Outcome.Interrupted)
+	c.command(&b.Command)
+	c.bytes(miscColumn, &b.Cursor)
+}
