@@ -23,6 +23,7 @@ func newRootCommand(app *app) *cobra.Command {
 	addGroup(root, "Make a history:",
 		// record goes here
 		newImportCommand(app),
+		newDemoCommand(app),
 	)
 	addGroup(root, "Travel in it:",
 		newInfoCommand(app),
