@@ -10,6 +10,8 @@ import (
 type Module struct {
 	// Observer, if set, hears of every edit and every undo.
 	Observer Observer
+	// Overlay is the *overlay.Context that edits the module, if one does. It lets a handle be a bare node.
+	Overlay any
 	// Dictionary gives [Module.Apply] the terms that events name.
 	Dictionary func(events.ID) (events.Term, error)
 

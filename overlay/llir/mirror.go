@@ -227,4 +227,3 @@ func (m *mirror) bind(n *ir.Node, x object) {
 		}
 	})
 }
-

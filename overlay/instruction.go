@@ -1,0 +1,127 @@
+package overlay
+
+import (
+	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/layout"
+)
+
+// Instruction is an instruction of any class; [Instruction.Opcode] says which.
+// It has the accessors of all classes. On another class a getter returns the
+// zero value, and a setter [ErrUnsupported].
+type Instruction struct{ user }
+
+// Opcode returns the opcode. That of "tail call" is [OpCall].
+func (i *Instruction) Opcode() Opcode { return Opcode(i.n.Shape().Opcode()) }
+
+func (i *Instruction) form() layout.Form { return i.layout().Op.Form }
+
+// require is how a setter starts. What names the thing that it sets.
+func (i *Instruction) require(has bool, what string) error {
+	if err := i.context().checkLive(&i.n); err != nil {
+		return err
+	}
+	if !has {
+		return misuse(ErrUnsupported, "this %s has no %s", i.Opcode(), what)
+	}
+	return nil
+}
+
+// Parent returns the instruction's block, or nil if it is detached or erased.
+func (i *Instruction) Parent() *Block { return asBlock(i.n.Parent()) }
+
+// Function returns the function that the instruction is in or was removed from, or nil once it is erased.
+func (i *Instruction) Function() *Function { return asFunction(i.n.Function()) }
+
+// Next returns the instruction after i in its block, or nil.
+func (i *Instruction) Next() *Instruction {
+	if i.Parent() == nil {
+		return nil
+	}
+	return asInstruction(instructionFrom(i.n.Next()))
+}
+
+// Prev returns the instruction before i in its block, or nil.
+func (i *Instruction) Prev() *Instruction {
+	if i.Parent() == nil {
+		return nil
+	}
+	return asInstruction(instructionUpTo(i.n.Prev()))
+}
+
+// ComesBefore reports whether other is later in the same block. It takes time in proportion to their distance.
+func (i *Instruction) ComesBefore(other *Instruction) bool {
+	if other == nil || i.Parent() == nil || i.Parent() != other.Parent() {
+		return false
+	}
+	for fromThis, fromOther := i.n.Next(), other.node(); fromThis != nil && fromOther != &i.n; fromThis, fromOther = fromThis.Next(), fromOther.Next() {
+		if fromThis == other.node() || fromOther == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// SetName names the instruction's value, or makes it unnamed. A name that is taken gets a number.
+func (i *Instruction) SetName(name string) error { return i.rename(name) }
+
+// HasMetadata reports whether metadata of a kind, such as "dbg", is attached; or any, if kind is empty.
+func (i *Instruction) HasMetadata(kind string) bool { return hasMetadata(&i.n, kind) }
+
+// CopyDebugLoc gives i the source location of another instruction of its
+// function, or none if that has none. A created instruction starts with none.
+func (i *Instruction) CopyDebugLoc(from *Instruction) error {
+	c := i.context()
+	if err := firstError(c.checkLive(&i.n), c.checkOperand(from.node(), i.n.Function())); err != nil {
+		return err
+	}
+	var list []ir.Attachment
+	if location := from.n.Attachment("dbg"); location != nil {
+		list = append(list, ir.Attachment{Kind: "dbg", Node: location})
+	}
+	for _, a := range i.n.Attachments() {
+		if a.Kind != "dbg" {
+			list = append(list, a)
+		}
+	}
+	return c.edit(func() { c.module.Attach(&i.n, list) })
+}
+
+// IsOpaque reports whether the opcode is from a later LLVM. Such an instruction
+// has its operands in the order of the text, and can be moved, erased and rewired.
+func (i *Instruction) IsOpaque() bool { return i.form() == layout.Unknown }
+
+// IsTerminator reports whether the instruction ends a block. An opaque one does if it names a block.
+func (i *Instruction) IsTerminator() bool { return i.context().layouts.IsTerminator(&i.n) }
+
+// IsUnaryOp reports whether it is an fneg.
+func (i *Instruction) IsUnaryOp() bool { return i.form() == layout.Unary }
+
+// IsBinaryOp reports whether it is one of the 18 binary operators.
+func (i *Instruction) IsBinaryOp() bool { return i.form() == layout.Binary }
+
+// IsCast reports whether it is a cast.
+func (i *Instruction) IsCast() bool { return i.form() == layout.Cast }
+
+// IsShift reports whether it is a shl, an lshr or an ashr.
+func (i *Instruction) IsShift() bool { return i.layout().Op.Is(layout.Shift) }
+
+// IsIntDivRem reports whether it is an integer division or remainder.
+func (i *Instruction) IsIntDivRem() bool { return i.layout().Op.Is(layout.DivRem) }
+
+// IsFuncletPad reports whether it is a catchpad or a cleanuppad.
+func (i *Instruction) IsFuncletPad() bool { return i.form() == layout.FuncletPad }
+
+// IsEHPad reports whether it is a funclet pad, a landingpad or a catchswitch.
+func (i *Instruction) IsEHPad() bool { return i.layout().Op.Is(layout.EHPad) }
+
+// IsIdempotent reports whether x op x is x.
+func (i *Instruction) IsIdempotent() bool { return i.layout().Op.Is(layout.Idempotent) }
+
+// IsNilpotent reports whether x op x is zero.
+func (i *Instruction) IsNilpotent() bool { return i.layout().Op.Is(layout.Nilpotent) }
+
+// Successors returns the blocks that a terminator can go to, in LLVM's order:
+// the true block of a br first, and the default of a switch.
+func (i *Instruction) Successors() []*Block {
+	return convert(i.layout().Successors(&i.n), func(at int) *Block { return asBlock(i.n.Operand(at)) })
+}

@@ -1,0 +1,48 @@
+package overlay
+
+import (
+	"iter"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/asm"
+	"github.com/sbstore/sbstore/internal/ir"
+)
+
+// resolver finds what text names, as the module prints now. Function may be nil.
+func (c *Context) resolver(function *ir.Node) asm.Resolver {
+	return func(s asm.Symbol) *ir.Node {
+		switch {
+		case s.Sigil == '!' || s.Sigil == '#':
+			if id, err := events.ParseID(string(s.Sigil) + s.Name); err == nil {
+				return c.module.Lookup(id)
+			}
+		case s.Sigil == '@' && !s.Numbered:
+			return c.module.Global(s.Name)
+		case s.Sigil == '@':
+			return find(c.module.Root().Children(), nil, s)
+		case function != nil:
+			return find(function.Descendants(), function, s)
+		}
+		return nil
+	}
+}
+
+// find looks among the values of a function, or among globals if that is nil.
+func find(nodes iter.Seq[*ir.Node], function *ir.Node, s asm.Symbol) *ir.Node {
+	var printer *asm.Printer
+	for n := range nodes {
+		switch {
+		case function == nil && !n.IsGlobal() || function != nil && !isLocal(n):
+		case !s.Numbered && n.Name() == s.Name && s.Name != "":
+			return n
+		case s.Numbered && n.Name() == "":
+			if printer == nil {
+				printer = printerFor(n)
+			}
+			if string(printer.AppendOperand(nil, n)) == s.String() {
+				return n
+			}
+		}
+	}
+	return nil
+}

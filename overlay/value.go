@@ -1,0 +1,139 @@
+package overlay
+
+import (
+	"fmt"
+	"iter"
+	"strconv"
+	"strings"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/asm"
+	"github.com/sbstore/sbstore/internal/ir"
+)
+
+// Value is anything that can be an operand, or an instruction. Two values are
+// the same if they compare equal. Only this package implements it.
+type Value interface {
+	ID() events.ID
+	Kind() Kind
+	Context() *Context
+	Type() *Type
+	Name() string
+	IsErased() bool
+
+	Uses() iter.Seq[Use]
+	Users() iter.Seq[User]
+	NumUses() int
+	HasNUses(n int) bool
+	HasNUsesOrMore(n int) bool
+	ReplaceAllUsesWith(replacement Value) error
+	ReplaceUsesWithIf(replacement Value, should func(Use) bool) error
+
+	Ident() string
+	String() string
+	Dump() string
+
+	node() *ir.Node
+}
+
+// value gives every handle the methods of [Value].
+type value struct{ n ir.Node }
+
+// ID returns the identity that the value has in a history. It is never reused,
+// and is the same after a session is reopened. That of a [Constant] is zero.
+func (v *value) ID() events.ID { return v.n.ID() }
+
+// Context returns the context that holds the value.
+func (v *value) Context() *Context { return v.context() }
+
+// Type returns the value's type. It is nil for an unknown instruction that nothing uses.
+func (v *value) Type() *Type { return asType(v.context().layouts.TypeOf(&v.n)) }
+
+// Name returns the name without its sigil, or "" for a value that is printed as a number.
+func (v *value) Name() string { return v.n.Name() }
+
+// IsErased reports whether the handle is stale: the value was erased, or its
+// creation reverted. It can still be read, but any edit with it is an [ErrStale].
+func (v *value) IsErased() bool { return isStale(&v.n) }
+
+func printerFor(n *ir.Node) *asm.Printer {
+	p := asm.NewPrinter(n.Module())
+	p.Number(n.Function())
+	return p
+}
+
+// Ident returns the value as a user spells it, such as %x, %7, @g or 42.
+func (v *value) Ident() string {
+	if v.n.Name() != "" && v.n.IsGlobal() {
+		return string(asm.AppendName([]byte("@"), v.n.Name()))
+	} else if v.n.Name() != "" {
+		return string(asm.AppendName([]byte("%"), v.n.Name()))
+	}
+	return string(printerFor(&v.n).AppendOperand(nil, &v.n))
+}
+
+// String returns the value's text: one line, or all the lines of a block or a function.
+func (v *value) String() string {
+	var text strings.Builder
+	n, p := &v.n, printerFor(&v.n)
+	if n.Class() == events.Function {
+		_ = p.Function(&text, n) // a Builder does not fail
+		return strings.TrimSuffix(text.String(), "\n")
+	}
+	text.WriteString(p.Text(n))
+	for child := range n.Children() {
+		text.WriteString("\n" + asm.Indent(child) + p.Text(child))
+	}
+	return text.String()
+}
+
+// Dump returns the text with the kind and the ID, for debugging.
+func (v *value) Dump() string {
+	if v.ID() == 0 {
+		return fmt.Sprintf("%s ; %s", v, v.Kind())
+	}
+	return fmt.Sprintf("%s ; %s %s", v, v.Kind(), v.ID())
+}
+
+// rename gives a local value a name, made unique.
+func (v *value) rename(name string) error {
+	c, n := v.context(), &v.n
+	if err := c.checkLive(n); err != nil {
+		return err
+	}
+	if err := checkName(name); err != nil {
+		return err
+	}
+	if name != "" && n.Class() == events.Instruction && !n.Shape().HasResult() {
+		return misuse(ErrUnsupported, "%s has no value to name", n)
+	}
+	return c.edit(func() { c.module.Rename(n, freeName(n.Function(), n, name)) })
+}
+
+func checkName(name string) error {
+	if strings.Contains(name, "\x00") {
+		return misuse(ErrArgument, "the name %q holds a NUL byte", name)
+	}
+	return nil
+}
+
+// freeName adds a number to name if a value of the function, other than owner, has it.
+func freeName(function, owner *ir.Node, name string) string {
+	if name == "" {
+		return ""
+	}
+	taken := map[string]bool{}
+	for n := range function.Descendants() {
+		if n != owner && strings.HasPrefix(n.Name(), name) {
+			taken[n.Name()] = true
+		}
+	}
+	free := name
+	for suffix := 1; taken[free]; suffix++ {
+		free = name + strconv.Itoa(suffix)
+	}
+	return free
+}
+
+// Opaque is an operand with no structure here: inline assembly, or metadata.
+type Opaque struct{ value }
