@@ -1,0 +1,163 @@
+package audit
+
+import (
+	"slices"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/ir"
+)
+
+// fresh is an instruction that a step makes. Its operands are nodes of the state before, or stubs.
+type fresh struct {
+	id, block, location events.ID
+	name                string
+	shape               *ir.Shape
+	operands            []*ir.Node
+	// previous and next are the fresh instructions beside it in its block.
+	previous, next *fresh
+	users          []*fresh
+	// sources are the instructions that it is thought to be made from.
+	sources []*ir.Node
+}
+
+// delta is the net effect of a step on a function, laid over the state before the step.
+type delta struct {
+	module *ir.Module
+	made   []*fresh
+	fresh  map[events.ID]*fresh
+	// erased holds the values that were there and go, in order.
+	erased []*ir.Node
+	gone   map[*ir.Node]bool
+	// replacement is what each erasure named, for those that named something.
+	replacement map[events.ID]events.ID
+	// rewired holds the instructions that stay and get other operands, in order.
+	rewired  []*ir.Node
+	operands map[*ir.Node][]*ir.Node
+	// anchor is the block that each new block is put before. It is zero for the end.
+	anchor map[events.ID]events.ID
+}
+
+func newDelta(m *ir.Module, edits []events.Event) (*delta, error) {
+	d := &delta{
+		module: m, fresh: map[events.ID]*fresh{}, gone: map[*ir.Node]bool{}, replacement: map[events.ID]events.ID{},
+		operands: map[*ir.Node][]*ir.Node{}, anchor: map[events.ID]events.ID{},
+	}
+	for i := range edits {
+		if err := d.take(&edits[i]); err != nil {
+			return nil, err
+		}
+	}
+	d.made = slices.DeleteFunc(d.made, func(f *fresh) bool { return d.fresh[f.id] == nil })
+	d.rewired = slices.DeleteFunc(d.rewired, func(n *ir.Node) bool { return d.gone[n] })
+	last := map[events.ID]*fresh{}
+	for _, f := range d.made {
+		if f.previous, last[f.block] = last[f.block], f; f.previous != nil {
+			f.previous.next = f
+		}
+		for _, operand := range f.operands {
+			if used := d.freshOf(operand); used != nil {
+				used.users = append(used.users, f)
+			}
+		}
+	}
+	return d, nil
+}
+
+// freshOf returns the new instruction that an operand stands for, or nil.
+func (d *delta) freshOf(operand *ir.Node) *fresh {
+	if operand.Class() != 0 {
+		return nil
+	}
+	return d.fresh[operand.ID()]
+}
+
+func (d *delta) take(e *events.Event) error {
+	switch {
+	case e.Kind == events.Erase && isLocal(e.Class):
+		d.erase(e)
+	case e.Kind == events.Create && e.Class == events.Block:
+		d.anchor[e.Node] = e.Before
+	case e.Class != events.Instruction:
+	case e.Kind == events.Create:
+		f := &fresh{id: e.Node}
+		d.made, d.fresh[e.Node] = append(d.made, f), f
+		return d.change(e)
+	default:
+		return d.change(e)
+	}
+	return nil
+}
+
+func (d *delta) erase(e *events.Event) {
+	if delete(d.fresh, e.Node); e.Value != 0 {
+		d.replacement[e.Node] = e.Value
+	}
+	if n := d.module.Lookup(e.Node); n != nil {
+		d.erased, d.gone[n] = append(d.erased, n), true
+	}
+}
+
+func (d *delta) change(e *events.Event) (err error) {
+	f := d.fresh[e.Node]
+	if f == nil {
+		return d.rewire(e)
+	}
+	switch e.Kind {
+	case events.Create:
+		f.block, f.name, f.location = e.Parent, e.Name, locationIn(e.Attachments)
+	case events.Move:
+		f.block = e.Parent
+	case events.Rename:
+		f.name = e.Name
+	case events.Attach:
+		f.location = locationIn(e.Attachments)
+	}
+	if e.Kind == events.Create || e.Kind == events.Reshape {
+		if f.shape, err = d.module.ResolveShape(e.Shape); err != nil {
+			return err
+		}
+	}
+	f.operands, err = d.splice(f.operands, e)
+	return err
+}
+
+func (d *delta) rewire(e *events.Event) (err error) {
+	n := d.module.Lookup(e.Node)
+	if n == nil || e.Kind != events.UseSet && e.Kind != events.Reshape {
+		return nil
+	}
+	operands, seen := d.operands[n]
+	if !seen {
+		operands, d.rewired = n.AppendOperands(nil), append(d.rewired, n)
+	}
+	d.operands[n], err = d.splice(operands, e)
+	return err
+}
+
+// splice returns operands as an event leaves them. One that does not fit is left for replay to refuse.
+func (d *delta) splice(operands []*ir.Node, e *events.Event) ([]*ir.Node, error) {
+	at, drop, ids := int(e.Index), int(e.Count), e.Operands
+	if e.Kind == events.UseSet {
+		drop, ids = 1, []events.ID{e.Value}
+	}
+	if at+drop > len(operands) {
+		return operands, nil
+	}
+	insert := make([]*ir.Node, len(ids))
+	for i, id := range ids {
+		var err error
+		if insert[i], err = d.module.Resolve(id); err != nil {
+			return nil, err
+		}
+	}
+	return slices.Replace(operands, at, at+drop, insert...), nil
+}
+
+func locationIn(attachments []events.Attachment) events.ID {
+	for _, a := range attachments {
+		if a.Kind == "dbg" {
+			return a.Node
+		}
+	}
+	return 0
+}

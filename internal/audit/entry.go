@@ -1,0 +1,89 @@
+package audit
+
+import "github.com/sbstore/sbstore/events"
+
+// Kind says what an [Entry] tells. For a change to the value itself it is the
+// name of an [events.Kind], such as "create" or "use-set".
+type Kind string
+
+// The kinds that are not events.
+const (
+	// Attempt is a change that a reverted step tried.
+	Attempt Kind = "reverted"
+	// Origin is the making of an ancestor that has no known ancestor itself.
+	Origin Kind = "origin"
+	// Dropped is the erasure of a successor that has no known successor itself.
+	Dropped Kind = "dropped"
+)
+
+// Role says how the value of an [Entry] is related to the one that was asked about.
+type Role string
+
+// The roles.
+const (
+	Self      Role = "self"
+	Ancestor  Role = "ancestor"
+	Successor Role = "successor"
+)
+
+// Entry is one thing that a step did to a value, or one link between two values.
+type Entry struct {
+	Stamp
+	Kind Kind
+	Role Role
+	// Depth is how many links lie between Value and the value that was asked about.
+	Depth int
+	// Value is what Text spells. It is zero for a constant or a global.
+	Value    events.ID
+	Function string
+	// Text and Block are as show prints them after the step; or before it, for
+	// an erasure and for a link to an ancestor.
+	Text, Block string
+	// Was is the text before a change in place, or the block before a move.
+	Was string
+	// Source is where Value is in the source code, then each call that it was inlined through.
+	Source []Position
+	// Tried is what an Attempt would have done.
+	Tried Kind
+	// Reason is the step's own, if it gave one.
+	Reason string
+	// Link is set if the entry joins Value to another.
+	Link *Link
+}
+
+// Link joins the value of an [Entry] to one that is nearer to the value that was asked about.
+type Link struct {
+	Of events.ID
+	// Observed is set if LLVM or the overlay reported the link. Otherwise it is inferred, and may be wrong.
+	Observed bool
+	// Basis says what an inferred link rests on.
+	Basis string
+}
+
+// relation is what a step made of one value in making another.
+type relation uint8
+
+const (
+	replaced relation = iota
+	folded
+	copied
+	inlined
+	vectorized
+)
+
+// linkKinds names each relation, looking back and looking forward.
+var linkKinds = [...]struct{ back, forward Kind }{
+	replaced:   {"replaces", "replaced-by"},
+	folded:     {"folded-from", "folded-into"},
+	copied:     {"copied-from", "copied-to"},
+	inlined:    {"inlined-from", "inlined-to"},
+	vectorized: {"vectorized-from", "vectorized-to"},
+}
+
+// link says that a step made one value out of another. To may be a term.
+type link struct {
+	from, to events.ID
+	relation relation
+	observed bool
+	basis    string
+}

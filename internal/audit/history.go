@@ -1,0 +1,213 @@
+package audit
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/store"
+)
+
+// HistoryOptions say how far [History] looks.
+type HistoryOptions struct {
+	// End is the last step to look at, which also picks the branch. See [EndFor].
+	End int
+	// Full adds the changes of each ancestor and successor to their links.
+	Full bool
+	// Callers looks for copies that inlining made, even if the value's function
+	// lives on. That means reading the whole history.
+	Callers bool
+}
+
+// History returns the life of a value, with the links to its ancestors and its
+// successors, oldest first. F, which may be nil, is where to look for it first.
+func History(h *timeline.History, f *timeline.Function, value events.ID, options HistoryOptions) ([]Entry, error) {
+	t, err := newTracer(h, options.End)
+	if err != nil {
+		return nil, err
+	}
+	birth, err := t.past.locate(value, f)
+	if err != nil {
+		return nil, err
+	}
+	t.callers = options.Callers
+	t.watch(birth.home, &watch{value: value, role: Self, since: birth.created, life: true, forward: everyLink, back: true})
+	if err := t.followAll(); err != nil {
+		return nil, err
+	}
+	if err := t.traceAncestors(); err != nil {
+		return nil, err
+	}
+	if options.Full {
+		if err := t.followRelatives(); err != nil {
+			return nil, err
+		}
+	}
+	return t.result()
+}
+
+// tracer follows values through a history.
+type tracer struct {
+	history *timeline.History
+	line    store.Line
+	names   map[events.ID]string
+	past    *chronicle
+	sources *sourceMap
+	cursor  cursor
+	edits   editList
+
+	// waiting holds the values that are yet to be followed, by function.
+	waiting map[events.ID][]*watch
+	watched map[events.ID]*watch
+	// ancestors holds all that were found, and untraced those whose own ancestors are yet to be.
+	ancestors map[events.ID]*relative
+	untraced  []*relative
+	relatives []*relative
+	callers   bool
+	inlinings inlinings
+
+	entries []Entry
+}
+
+// relative is an ancestor or a successor, with a function that it has been in.
+type relative struct {
+	value, function events.ID
+	role            Role
+	depth           int
+	birth           dates
+}
+
+func newTracer(h *timeline.History, end int) (*tracer, error) {
+	names, err := functionNames(h)
+	return &tracer{
+		history: h, line: h.Line(end), names: names, past: newChronicle(h, timeline.Point{Step: end}), sources: newSourceMap(h, end),
+		cursor: cursor{history: h}, waiting: map[events.ID][]*watch{}, watched: map[events.ID]*watch{}, ancestors: map[events.ID]*relative{},
+	}, err
+}
+
+// tell adds an entry, which is good until the next.
+func (t *tracer) tell(step *store.Step, kind Kind, role Role, depth int, s sighting) *Entry {
+	t.entries = append(t.entries, Entry{
+		Stamp: stampOf(step), Kind: kind, Role: role, Depth: depth, Value: s.value, Function: t.names[s.function],
+		Text: s.text, Block: s.block, Source: t.sources.positions(s.location), Reason: step.Reason,
+	})
+	return &t.entries[len(t.entries)-1]
+}
+
+func (t *tracer) result() ([]Entry, error) {
+	order := map[Role]int{Ancestor: -1, Successor: 1}
+	slices.SortStableFunc(t.entries, func(a, b Entry) int {
+		return cmp.Or(cmp.Compare(a.Step, b.Step), cmp.Compare(order[a.Role]*a.Depth, order[b.Role]*b.Depth))
+	})
+	return t.entries, cmp.Or(t.sources.err, t.cursor.err)
+}
+
+// tellAncestor reports a link that leads to a value at some depth. The cursor is before the step.
+func (t *tracer) tellAncestor(step *store.Step, l link, depth int) {
+	s := t.cursor.sight(t.cursor.lookup(l.from))
+	t.tell(step, linkKinds[l.relation].back, Ancestor, depth+1, s).Link = &Link{l.to, l.observed, l.basis}
+	if t.ancestors[l.from] == nil && (t.watched[l.from] == nil || t.watched[l.from].role != Self) {
+		r := &relative{value: l.from, function: s.function, role: Ancestor, depth: depth + 1}
+		t.ancestors[l.from], t.untraced, t.relatives = r, append(t.untraced, r), append(t.relatives, r)
+	}
+}
+
+// date finds when and where a relative was made.
+func (t *tracer) date(r *relative) error {
+	err := t.past.read(r.function)
+	r.birth = t.past.values[r.value]
+	return err
+}
+
+// traceAncestors asks what each ancestor was made from, the latest first so that each step is visited once.
+func (t *tracer) traceAncestors() error {
+	for len(t.untraced) > 0 {
+		for _, r := range t.untraced {
+			if err := t.date(r); err != nil {
+				return err
+			}
+		}
+		latest := slices.MaxFunc(t.untraced, func(a, b *relative) int { return cmp.Compare(a.birth.created, b.birth.created) }).birth
+		var batch []*relative
+		t.untraced = slices.DeleteFunc(t.untraced, func(r *relative) bool {
+			together := r.birth.created == latest.created && r.birth.home == latest.home
+			if together {
+				batch = append(batch, r)
+			}
+			return together
+		})
+		if err := t.traceBirths(latest, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *tracer) traceBirths(birth dates, batch []*relative) error {
+	step, links, err := t.linksAt(birth.created, birth.home)
+	if err != nil {
+		return err
+	}
+	var origins []*relative
+	for _, r := range batch {
+		before := len(t.entries)
+		for _, l := range links {
+			if l.to == r.value {
+				t.tellAncestor(&step, l, r.depth)
+			}
+		}
+		if len(t.entries) == before {
+			origins = append(origins, r)
+		}
+	}
+	if len(origins) == 0 {
+		return nil
+	}
+	return t.cursor.across(&step, func() {
+		for _, r := range origins {
+			t.tell(&step, Origin, Ancestor, r.depth, t.cursor.sight(t.cursor.lookup(r.value)))
+		}
+	})
+}
+
+// linksAt puts the cursor before a step, and returns the step's links within and into a function.
+func (t *tracer) linksAt(number int, function events.ID) (step store.Step, links []link, err error) {
+	if step, err = t.history.Step(number); err != nil {
+		return step, nil, err
+	}
+	if err = t.cursor.seek(step.Parent, function); err != nil || number == 0 {
+		return step, nil, err
+	}
+	touches, err := t.history.Touches(events.Unit(function), t.history.Line(number), number-1)
+	if err != nil || len(touches) == 0 {
+		return step, nil, err
+	}
+	if err = t.readEdits(&touches[0]); err != nil {
+		return step, nil, err
+	}
+	links, err = t.inferLinks(&step, function, true)
+	return step, links, err
+}
+
+func (t *tracer) readEdits(touch *store.Touch) error {
+	if t.edits.reset(); touch.Events == 0 {
+		return nil
+	}
+	return t.history.TouchEvents(touch, t.edits.add)
+}
+
+// followRelatives tells the changes of each relative, which make its first and last entries needless.
+func (t *tracer) followRelatives() error {
+	t.entries = slices.DeleteFunc(t.entries, func(e Entry) bool { return e.Kind == Origin || e.Kind == Dropped })
+	t.watched, t.callers = map[events.ID]*watch{}, false
+	for _, r := range t.relatives {
+		if err := t.date(r); err != nil {
+			return err
+		}
+		if t.watched[r.value] == nil {
+			t.watch(r.birth.home, &watch{value: r.value, role: r.role, depth: r.depth, since: r.birth.created, life: true})
+		}
+	}
+	return t.followAll()
+}
