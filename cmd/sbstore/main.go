@@ -35,7 +35,7 @@ func run(args []string) (status int) {
 		}
 	}()
 	root := newRootCommand(app)
-	root.SetArgs(args)
+	root.SetArgs(asRustcWrapper(args))
 	started := false // cobra checks the command line before it runs a command
 	markStart(root, &started)
 	cmd, err := root.ExecuteC()

@@ -21,7 +21,7 @@ func newRootCommand(app *app) *cobra.Command {
 	root.PersistentFlags().StringVarP(&app.store, "store", "s", "", "the store `FILE` (default $SBSTORE, or else sbstore.db)")
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Make a history:",
-		// record goes here
+		newRecordCommand(app),
 		newImportCommand(app),
 		newDemoCommand(app),
 	)

@@ -1,0 +1,222 @@
+// Compares functions' bodies with their shadows, and sends what differs.
+#pragma once
+
+#include "dictionary.h"
+
+namespace {
+
+// Describer is the sink that sends a node and renews its shadow.
+class Describer {
+public:
+  Describer(Dictionary &Terms, Shadow &S) : Terms(Terms), S(S), Function(S.isGlobal() ? nullptr : S.function()) { S.Fields.clear(); }
+
+  template <class Node> void send(Stream &Out, const Node &N) {
+    visit(N, *this);
+    unsigned Shape = Terms.shape(Key, S.Of, N);
+    Out.send(Message::Node, S.Id, Shape, Name, Operands, Attached);
+  }
+
+  void trait(Word W) {
+    S.Fields.push_back(W);
+    Key.push_back(W);
+  }
+  void operand(const Value *V) {
+    if (!Repeating)
+      Key.push_back(word(V ? V->getType() : nullptr));
+    if (!V)
+      return Operands.push_back(0);
+    Shadow &Operand = Terms.shadow(V);
+    S.Fields.push_back(Matcher::operandWord(&Operand));
+    Operands.push_back(Operand.ref());
+    if (Function)
+      noteGlobals(Operand);
+  }
+  void metadata(const Metadata *MD) {
+    S.Fields.push_back(word(MD));
+    Operands.push_back(Terms.metadata(MD));
+  }
+  template <class Owner> void attributes(const Owner &O) {
+    if (AttributeSet Set = groupOf(O); Set.hasAttributes())
+      Operands.push_back(Terms.group(Set));
+  }
+  void repeat() { Repeating = true; }
+  void name(StringRef Text) {
+    forEachWord(Name = Text, [&](Word W) { S.Fields.push_back(W); });
+  }
+  void attachment(unsigned Kind, const MDNode *Node) {
+    S.Fields.append({Kind, word(Node)});
+    Attached.append({Terms.attachmentKind(Kind), Terms.metadata(Node)});
+  }
+
+private:
+  void noteGlobals(Shadow &Operand) {
+    if (Operand.isGlobal())
+      Function->Holds->Globals.insert(&Operand);
+    else if (Operand.Of == Class::Constant)
+      for (Word Reference : Operand.Fields)
+        noteGlobals(*Shadow::at(Reference));
+  }
+
+  Dictionary &Terms;
+  Shadow &S, *Function;
+  SmallVector<Word, 16> Key;
+  SmallVector<Ref, 8> Operands, Attached;
+  StringRef Name;
+  bool Repeating = false;
+};
+
+class Bodies {
+public:
+  Bodies(Stream &Out, Shadows &Known, Ids &Numbers, Dictionary &Terms) : Out(Out), Known(Known), Numbers(Numbers), Terms(Terms) {}
+
+  void compare(Shadow &Of) {
+    do {
+      Retyped = false;
+      compareOnce(Of);
+    } while (Retyped);
+  }
+
+  // Reports whether a block is as its shadow says, and sends nothing.
+  bool unchanged(const BasicBlock &Block) const {
+    const Shadow *Of = Known.find(static_cast<const Value *>(&Block));
+    if (!Of || !matches(*Of, Block))
+      return false;
+    auto At = Of->Holds->Children.begin(), End = Of->Holds->Children.end();
+    bool Same = true;
+    forEachStatement(Block, [&](auto &N) { Same = Same && At != End && (*At)->Subject == subject(N) && matches(**At++, N); });
+    return Same && At == End;
+  }
+
+  // Retires what was taken out of a function or a block and put in no other.
+  void retireOrphans() {
+    for (Shadow *S : Leaving)
+      if (!S->Parent)
+        Known.retire(*S);
+    Leaving.clear();
+  }
+
+private:
+  static const void *subject(const Value &V) { return &V; }
+  Shadow &shadow(const Value &V) { return Terms.shadow(&V); }
+
+#if HAS_DEBUG_RECORDS
+  // LLVM does not say when it frees a record, so one is known by its address and
+  // its variable. The result is odd, unlike the address of any value.
+  static const void *subject(const DbgRecord &Record) {
+    auto *Variable = dyn_cast<DbgVariableRecord>(&Record);
+    return reinterpret_cast<void *>((word(&Record) ^ word(Variable ? Variable->getRawVariable() : nullptr) * 0x9E3779B97F4A7C15) | 1);
+  }
+
+  Shadow &shadow(const DbgRecord &Record) {
+    if (Shadow *S = Known.find(subject(Record)))
+      return *S;
+    Shadow &S = Known.add(subject(Record), nullptr, Class::DebugRecord);
+    S.Id = Numbers.next();
+    return S;
+  }
+#endif
+
+  template <class Take> static void forEachStatement(const BasicBlock &Block, Take take) {
+    for (const Instruction &I : Block) {
+#if HAS_DEBUG_RECORDS
+      if (I.DebugMarker)
+        for (const DbgRecord &Record : I.DebugMarker->StoredDbgRecords)
+          take(Record);
+#endif
+      take(I);
+    }
+  }
+
+  // Walk follows the children that a parent has now along those that it had.
+  class Walk {
+  public:
+    Walk(Bodies &B, Shadow &Parent) : B(B), Parent(Parent), Had(Parent.Holds->Children) {}
+
+    template <class Node> Shadow &next(const Node &N) {
+      Shadow &S = !Differs && At < Had.size() && Had[At]->Subject == subject(N) ? *Had[At++] : stray(N);
+      if (!matches(S, N))
+        B.describe(S, N);
+      return S;
+    }
+
+    void finish() {
+      if (!Differs && At == Had.size())
+        return;
+      diverge();
+      for (Shadow *S : Had) {
+        if (S->Parent == &Parent) {
+          S->Parent = nullptr;
+          B.Leaving.push_back(S);
+        }
+      }
+      SmallVector<uint32_t, 64> Ids;
+      for (Shadow *S : Has) {
+        S->Parent = &Parent;
+        Ids.push_back(S->Id);
+      }
+      B.Out.send(Message::Children, Parent.Id, Ids);
+      Had = std::move(Has);
+    }
+
+  private:
+    void diverge() {
+      if (!std::exchange(Differs, true))
+        Has.assign(Had.begin(), Had.begin() + At);
+    }
+
+    template <class Node> LLVM_ATTRIBUTE_NOINLINE Shadow &stray(const Node &N) {
+      diverge();
+      while (At < Had.size() && !Had[At]->Subject)
+        ++At;
+      Shadow &S = At < Had.size() && Had[At]->Subject == subject(N) ? *Had[At++] : B.shadow(N);
+      if (Shadow *From = S.function(), *To = Parent.function(); From && From != To)
+        To->Holds->Globals.insert(From->Holds->Globals.begin(), From->Holds->Globals.end());
+      S.Parent = &Parent;
+      Has.push_back(&S);
+      return S;
+    }
+
+    Bodies &B;
+    Shadow &Parent;
+    std::vector<Shadow *> &Had, Has;
+    size_t At = 0;
+    bool Differs = false;
+  };
+
+  void compareOnce(Shadow &Of) {
+    auto &F = Of.as<Function>();
+    Walk Parts(*this, Of);
+    if (!F.isDeclaration())
+      for (const Argument &A : F.args())
+        Parts.next(A);
+    for (const BasicBlock &Block : F) {
+      Walk Statements(*this, Parts.next(Block));
+      forEachStatement(Block, [&](auto &N) { Statements.next(N); });
+      Statements.finish();
+    }
+    Parts.finish();
+  }
+
+  template <class Node> LLVM_ATTRIBUTE_NOINLINE void describe(Shadow &S, const Node &N) {
+    // A user's text spells its operands' types, which its shadow does not hold.
+    if constexpr (std::is_same_v<Node, Instruction> || std::is_same_v<Node, Argument>) {
+      if (S.Fields.size() > 1 && S.Fields[1] != word(N.getType())) {
+        Retyped = true;
+        for (Shadow *Part : S.function()->Holds->Children)
+          if (Part->Holds)
+            for (Shadow *Statement : Part->Holds->Children)
+              Statement->Fields.clear();
+      }
+    }
+    Describer(Terms, S).send(Out, N);
+  }
+
+  Stream &Out;
+  Shadows &Known;
+  Ids &Numbers;
+  Dictionary &Terms;
+  std::vector<Shadow *> Leaving;
+  bool Retyped = false;
+};
+
+} // namespace

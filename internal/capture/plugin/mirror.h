@@ -1,0 +1,234 @@
+// Keeps the reader's copy of a module in step with LLVM's.
+#pragma once
+
+#include "bodies.h"
+
+#include "llvm/IR/ValueSymbolTable.h"
+
+namespace {
+
+// Say with include what a pass could have touched, then call send. What LLVM
+// reported through value handles is looked at as well.
+class Mirror {
+public:
+  Mirror(const Module &M, Stream &Out) : M(M), Out(Out) {}
+
+  Shadow &shadow(const Value &V) { return Terms.shadow(&V); }
+  uint32_t id(const Value &V) const {
+    Shadow *S = Known.find(&V);
+    return S ? S->Id : 0;
+  }
+
+  void include(Shadow &Function) { Known.Touched.insert(&Function); }
+  void includeEverything() { Known.FarReaching = true; }
+  bool unchanged(const BasicBlock &Block) const { return Parts.unchanged(Block); }
+
+  // Reports whether anything is included, or is known to have changed.
+  bool pending() {
+    return Known.FarReaching || !Known.Touched.empty() || !Known.Gone.empty() || !Terms.NewGlobals.empty() ||
+           M.getValueSymbolTable().size() != NamedGlobals || endsInNew(M.getFunctionList(), LastFunction) ||
+           endsInNew(M.globals(), LastVariable);
+  }
+
+  // Reports whether the module is known to exist still.
+  bool alive() const {
+    return any_of(Globals, [](Shadow *S) { return S->Subject; });
+  }
+
+  void send() {
+    if (!pending())
+      return;
+    if (!Known.FarReaching) {
+      meetTail(M.getFunctionList());
+      meetTail(M.globals());
+      for (Shadow *F : Known.Touched)
+        compareWithNeighbours(*F);
+      defineNew();
+      dropGone();
+    }
+    if (Known.FarReaching || M.getValueSymbolTable().size() != NamedGlobals)
+      compareEverything();
+    Parts.retireOrphans();
+    dropGone();
+    forgetUndoneReplacements();
+    Known.Touched.clear();
+    Known.FarReaching = false;
+  }
+
+private:
+  template <class List> bool endsInNew(const List &All, Shadow *&Last) {
+    if (All.begin() == All.end())
+      return false;
+    const Value *Tail = &*std::prev(All.end());
+    if (!Last || Last->Subject != Tail)
+      Last = Known.find(Tail);
+    return !Last;
+  }
+
+  template <class List> void meetTail(const List &All) {
+    if (All.begin() != All.end())
+      for (auto At = All.end(); At != All.begin() && !Known.find(static_cast<const Value *>(&*--At));)
+        shadow(*At);
+  }
+
+  // A pass on a function may also align the variables that it names, or give attributes to its callees.
+  void compareWithNeighbours(Shadow &F) {
+    if (!F.Subject || !F.Placed)
+      return;
+    if (F.as<Function>().getParent() != &M)
+      return Known.retire(F);
+    compareHeader(F);
+    Parts.compare(F);
+    if (const DISubprogram *Subprogram = F.as<Function>().getSubprogram())
+      Terms.compare(*Subprogram);
+    for (Shadow *G : F.Holds->Globals)
+      if (G->Subject && G->Placed)
+        compareHeader(*G);
+  }
+
+  void compareHeader(Shadow &S) {
+    auto &G = S.as<GlobalValue>();
+    if (matches(S, G))
+      return;
+    NamedGlobals += G.hasName() - std::exchange(S.Named, G.hasName());
+    std::string Key;
+    if (auto *Object = dyn_cast<GlobalObject>(&G); Object && Object->hasComdat()) {
+      Key = ("$" + Object->getComdat()->getName()).str();
+      Top.hold(Key, printed([&](raw_ostream &To) { Object->getComdat()->print(To); }));
+    }
+    Top.release(std::exchange(S.Holds->Comdat, Key));
+    Describer(Terms, S).send(Out, G);
+  }
+
+  // Sends the globals and the metadata that have been met, which may name more.
+  void defineNew() {
+    for (Terms.defineMetadata(); !Terms.NewGlobals.empty(); Terms.defineMetadata()) {
+      for (Shadow *S : std::exchange(Terms.NewGlobals, {})) {
+        if (!S->Subject || S->Placed || S->as<GlobalValue>().getParent() != &M)
+          continue;
+        switch (S->Of) {
+        case Class::Function: placeRun(&S->as<Function>()); break;
+        case Class::Variable: placeRun(&S->as<GlobalVariable>()); break;
+        case Class::Alias: placeRun(&S->as<GlobalAlias>()); break;
+        default: placeRun(&S->as<GlobalIFunc>());
+        }
+      }
+    }
+  }
+
+  // Sends a new global, and the new ones that follow it.
+  template <class Global> void placeRun(const Global *G) {
+    SmallVector<Shadow *> Run;
+    for (; G && !shadow(*G).Placed; G = following(*G))
+      Run.push_back(&shadow(*G));
+    for (Shadow *S : Run) {
+      S->Placed = true;
+      Globals.push_back(S);
+      Out.send(Message::Place, S->Id, G ? id(*G) : 0);
+      compareHeader(*S);
+      if (S->Of == Class::Function)
+        Parts.compare(*S);
+    }
+  }
+
+  template <class Global, class End> static const Global *following(const Global &G, End Stop) {
+    auto Next = std::next(G.getIterator());
+    return Next == Stop ? nullptr : &*Next;
+  }
+  const Function *following(const Function &G) const { return following(G, M.end()); }
+  const GlobalVariable *following(const GlobalVariable &G) const { return following(G, M.global_end()); }
+  const GlobalAlias *following(const GlobalAlias &G) const { return following(G, M.alias_end()); }
+  const GlobalIFunc *following(const GlobalIFunc &G) const { return following(G, M.ifunc_end()); }
+
+  void compareEverything() {
+    if (Spelling.forgetChangedTypes())
+      Terms.forgetText();
+    Terms.compareAll();
+    compareLines();
+    erase_if(Globals, [&](Shadow *S) {
+      if (S->Subject && S->as<GlobalValue>().getParent() != &M)
+        Known.retire(*S);
+      return !S->Subject;
+    });
+    for (Shadow *S : Globals) {
+      compareHeader(*S);
+      if (S->Of == Class::Function)
+        Parts.compare(*S);
+    }
+    compareOrder(M.globals(), Class::Variable);
+    compareOrder(M.aliases(), Class::Alias);
+    compareOrder(M.ifuncs(), Class::IFunc);
+    compareOrder(M.functions(), Class::Function);
+    defineNew();
+  }
+
+  template <class List> void compareOrder(const List &All, Class Of) {
+    SmallVector<uint32_t, 0> Now, &Before = Orders[unsigned(Of) - unsigned(Class::Function)];
+    for (const Value &G : All)
+      Now.push_back(shadow(G).Id);
+    if (Now != Before)
+      Out.send(Message::Reorder, Of, Before = std::move(Now));
+  }
+
+  void compareLines() {
+    auto Now = headerLines(M);
+    for (const NamedMDNode &Named : M.named_metadata())
+      Now.emplace_back(("!" + Named.getName()).str(), Terms.text(Named));
+    for (auto &[Key, Text] : Now)
+      Top.hold(Key, Text);
+    for (auto &Line : std::exchange(ModuleLines, std::move(Now)))
+      Top.release(Line.first);
+  }
+
+  void dropGone() {
+    for (size_t N = 0; N < Known.Gone.size(); ++N) {
+      Shadow &S = *Known.Gone[N];
+      // The reader erases the rest when their parents' lists leave them out.
+      if (Ref Replacement = takeReplacement(S); Replacement || S.Placed)
+        Out.send(Message::Drop, S.Id, Replacement);
+      NamedGlobals -= S.Named;
+      if (!S.Holds)
+        continue;
+      Top.release(S.Holds->Comdat);
+      for (Shadow *Child : S.Holds->Children)
+        if (Child->Parent == &S)
+          Known.retire(*Child);
+      *S.Holds = {};
+    }
+    Known.Gone.clear();
+  }
+
+  Ref takeReplacement(Shadow &S) {
+    auto Entry = Known.Replacements.extract(&S);
+    const Value *New = Entry ? static_cast<Value *>(Entry.mapped()) : nullptr;
+    if (isa_and_nonnull<ConstantData>(New))
+      return shadow(*New).ref();
+    Shadow *Of = New ? Known.find(New) : nullptr;
+    return Of && (Of->Parent || Of->Placed || Of->Of == Class::Constant) ? Of->ref() : 0;
+  }
+
+  // A value that is in use again after being replaced has no successor.
+  void forgetUndoneReplacements() {
+    for (Shadow *S : Known.Replaced)
+      if (S->Subject && !S->as<Value>().use_empty())
+        Known.Replacements.erase(S);
+    Known.Replaced.clear();
+  }
+
+  const Module &M;
+  Stream &Out;
+  Ids Numbers;
+  Shadows Known;
+  Lines Top{Out, Numbers};
+  Speller Spelling{M, Top};
+  Dictionary Terms{M, Out, Known, Numbers, Spelling};
+  Bodies Parts{Out, Known, Numbers, Terms};
+
+  std::vector<Shadow *> Globals;
+  SmallVector<uint32_t, 0> Orders[4];
+  std::vector<std::pair<std::string, std::string>> ModuleLines;
+  Shadow *LastFunction = nullptr, *LastVariable = nullptr;
+  size_t NamedGlobals = 0;
+};
+
+} // namespace

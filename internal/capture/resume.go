@@ -1,0 +1,38 @@
+package capture
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/sbstore/sbstore/internal/asm"
+	"github.com/sbstore/sbstore/internal/timeline"
+)
+
+// Placeholder stands for a checkpoint's IR in a command.
+const Placeholder = "{}"
+
+// resume opens a branch at the checkpoint, and puts its IR in the command.
+func (j *job) resume() (err error) {
+	j.resumed, err = timeline.Resume(j.Store, timeline.Resumption{From: j.From, Branch: j.Branch, Fork: true, Command: j.Command})
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(j.scratch, "checkpoint.ll")
+	file, err := os.Create(path)
+	if err == nil {
+		printer := asm.NewPrinter(j.resumed.Module)
+		printer.UniqueNames = true
+		err = errors.Join(printer.Module(file), file.Close())
+	}
+	if err != nil {
+		j.resumed.Abandon()
+		return err
+	}
+	j.command = make([]string, len(j.Command))
+	for i, word := range j.Command {
+		j.command[i] = strings.ReplaceAll(word, Placeholder, path)
+	}
+	return nil
+}
