@@ -16,6 +16,24 @@ type eventLog struct {
 // SetLogging says whether edits emit events. A new module's do not.
 func (m *Module) SetLogging(on bool) { m.log.on = on }
 
+// Logging reports whether edits emit events.
+func (m *Module) Logging() bool { return m.log.on }
+
+// ForgetTerms cuts m loose from the dictionary that it was replayed from or
+// logged to, so that it can be the base of another store.
+func (m *Module) ForgetTerms() {
+	for _, shape := range m.shapes.byKey {
+		if shape.id = 0; shape.leaf != nil {
+			shape.leaf.id = 0
+		}
+	}
+	for _, constant := range m.constants {
+		constant.id = 0
+	}
+	m.termShapes, m.termConstants = table[Shape]{}, table[Node]{}
+	m.Dictionary, m.log.terms, m.next[events.Terms] = nil, nil, 0
+}
+
 // Logged returns the events since the last [Module.ClearLog]. They are good
 // until the next edit that follows a ClearLog or a Revert.
 func (m *Module) Logged() []events.Event { return m.log.events }

@@ -14,6 +14,8 @@ type Module struct {
 	Overlay any
 	// Dictionary gives [Module.Apply] the terms that events name.
 	Dictionary func(events.ID) (events.Term, error)
+	// Partial is set when some units were left out for good.
+	Partial bool
 
 	root      *Node
 	nodes     [events.Terms]table[Node] // by space; live nodes and stubs

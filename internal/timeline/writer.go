@@ -135,7 +135,7 @@ func (w *Writer) Commit(step store.Step) (store.Step, error) {
 // It may be called before the undo; after it, it can also bound replay.
 func (w *Writer) CommitReverted(step store.Step, tried []events.Event) (store.Step, error) {
 	step.Reverted = true
-	atHead := w.Module.Depth() == 0 && len(w.Module.Logged()) == 0
+	atHead := len(w.Module.Logged()) == 0
 	step, err := w.Append(step, w.change(tried, w.debts.chargeReverted(w.Module, tried, atHead)))
 	if err != nil {
 		return step, err
