@@ -30,6 +30,7 @@ type earlyTerminator struct {
 
 func (e earlyTerminator) LLString() string         { return e.terminator.LLString() }
 func (e earlyTerminator) Operands() []*value.Value { return e.terminator.Operands() }
+func (e earlyTerminator) unwrap() llvm.Terminator  { return e.terminator }
 
 // earlyValue is an earlyTerminator that may need a number.
 type earlyValue struct {

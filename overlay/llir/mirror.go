@@ -144,7 +144,7 @@ func (m *mirror) plan(w *work, e edit) {
 	if e.kind == events.Erase {
 		m.erased = append(m.erased, n)
 	}
-	if e.kind != events.Erase && e.kind != events.Move {
+	if e.kind != events.Erase && (e.kind != events.Move || m.objects[n] == nil) {
 		w.stale.add(n)
 	}
 	if e.kind <= events.Move || e.kind == events.Rename || n.Class() == events.Header {
@@ -186,10 +186,15 @@ func (m *mirror) refresh(w *work, n *ir.Node) error {
 	}
 	f := newFragment(m, n)
 	for _, operand := range f.operands {
-		if !f.isParameter(operand) {
-			if err := m.refresh(w, operand); err != nil {
-				return err
-			}
+		if f.isParameter(operand) {
+			continue
+		}
+		// What was detached or unreachable when the link was made has no object yet.
+		if m.objects[operand] == nil && !slices.Contains(w.stale.list, operand) {
+			w.stale.add(operand)
+		}
+		if err := m.refresh(w, operand); err != nil {
+			return err
 		}
 	}
 	if err := guarded(func() error { return m.translate(w, f) }); err != nil {
