@@ -54,10 +54,11 @@ func (c *Copy) Append(step Step, change Change) (Step, error) {
 	}
 	parent := w.digest
 	if step.Parent != w.steps {
-		var err error
-		if parent, err = c.digestOf(step.Parent); err != nil {
+		earlier, err := c.step(step.Parent)
+		if err != nil {
 			return Step{}, err
 		}
+		parent = earlier.Digest
 	}
 	err := w.add(func() {
 		w.digest = parent
@@ -66,18 +67,17 @@ func (c *Copy) Append(step Step, change Change) (Step, error) {
 	return step, err
 }
 
-func (c *Copy) digestOf(number int) (Digest, error) {
+func (c *Copy) step(number int) (Step, error) {
 	path, err := c.Draft()
 	if err != nil {
-		return Digest{}, err
+		return Step{}, err
 	}
 	s, err := Open(path)
 	if err != nil {
-		return Digest{}, err
+		return Step{}, err
 	}
 	defer s.Close()
-	step, err := s.Step(number)
-	return step.Digest, err
+	return s.Step(number)
 }
 
 // AddLedgers keeps remarks, runs and verdicts as they are.
@@ -100,6 +100,11 @@ func (c *Copy) Finish(refs Refs) error {
 	path, err := c.Draft()
 	if err != nil {
 		return err
+	}
+	for _, tag := range refs.Tags {
+		if step, err := c.step(tag.Step); err != nil || tag.Event > step.Events {
+			return damaged("tag %q names a point that is not there", tag.Name)
+		}
 	}
 	err = update(path, func(_ *txn, r *root) error {
 		r.current, r.branches, r.tags = refs.Current, refs.Branches, refs.Tags

@@ -10,7 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sbstore/sbstore/internal/cli"
+	"github.com/sbstore/sbstore/internal/pack"
 	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/store"
 )
 
 // app holds what all commands share.
@@ -32,6 +34,9 @@ func (a *app) open() (*timeline.History, error) {
 	h, err := timeline.Open(a.storePath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no store at %s; make one with 'sbstore record', 'import' or 'demo', or name one with -s", a.storePath())
+	}
+	if errors.Is(err, store.ErrNotStore) && pack.IsPack(a.storePath()) {
+		return nil, fmt.Errorf("%w: it is a pack; 'sbstore unpack' restores the store from it", err)
 	}
 	if a.history = h; err == nil && h.Warning() != "" {
 		a.notef("warning: %s", h.Warning())

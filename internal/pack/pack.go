@@ -23,6 +23,20 @@ import (
 // Format is the version of the packs that this build reads and writes.
 const Format = 1
 
+// IsPack reports whether the file at path starts as a pack does.
+func IsPack(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, int64(len(signature))))
+	return string(start) == signature
+}
+
 const (
 	// skippable starts a frame that zstd passes over. One holds the signature, and one any padding.
 	skippable = "\x5b\x2a\x4d\x18"

@@ -85,8 +85,22 @@ func (u *unpacker) unpack(file io.Reader, size int64) error {
 		return err
 	}
 	defer in.Close()
-	u.coder, u.digests = newCoder(columns{in: bufio.NewReader(in), limit: freeWeight + weightPerByte*size}), sha256.New()
-	if err = u.readRecords(); errors.Is(err, store.ErrDamaged) {
+	refs, digests, err := u.readContent(bufio.NewReader(in), size)
+	defer u.copy.Abandon()
+	if err != nil {
+		return err
+	}
+	if !bytes.Equal(digests, u.digests.Sum(nil)) {
+		u.fail("its steps do not match their digests")
+		return u.blame(nil)
+	}
+	return u.blame(u.copy.Store().Finish(refs))
+}
+
+// blame returns the pack's own failure if it has one, and otherwise the store's
+// error. What the store finds damaged came from the pack.
+func (u *unpacker) blame(err error) error {
+	if errors.Is(err, store.ErrDamaged) {
 		u.fail("%s", strings.Replace(err.Error(), store.ErrDamaged.Error()+": ", "", 1))
 	}
 	if u.err != nil {
@@ -95,7 +109,18 @@ func (u *unpacker) unpack(file io.Reader, size int64) error {
 	return err
 }
 
-// readRecords returns the store's errors, and leaves the pack's own in u.err.
+// readContent adds all records to the copy, and returns the last, which is what finishes it.
+func (u *unpacker) readContent(in *bufio.Reader, size int64) (refs store.Refs, digests []byte, err error) {
+	u.coder, u.digests = newCoder(columns{in: in, limit: freeWeight + weightPerByte*size}), sha256.New()
+	digests = make([]byte, sha256.Size)
+	if err = u.readRecords(); err == nil {
+		u.end(&refs, digests)
+		err = u.finish()
+	}
+	return refs, digests, u.blame(err)
+}
+
+// readRecords stops at the tag of the last.
 func (u *unpacker) readRecords() (err error) {
 	var info store.Info
 	if u.tag(0) != infoTag {
@@ -103,7 +128,6 @@ func (u *unpacker) readRecords() (err error) {
 	}
 	u.info(&info)
 	u.copy = timeline.NewCopy(u.target, info, u.replace)
-	defer u.copy.Abandon()
 	for err == nil && u.err == nil {
 		switch tag := u.tag(0); {
 		case tag >= 1<<classBits:
@@ -118,7 +142,7 @@ func (u *unpacker) readRecords() (err error) {
 		case u.steps == 0 || len(u.events)+len(u.terms) > 0:
 			u.fail("a step has no end")
 		case tag == endTag:
-			return u.readEnd()
+			return nil
 		default:
 			err = u.readLedger(tag)
 		}
@@ -182,16 +206,4 @@ func (u *unpacker) readLedger(tag int) (err error) {
 		u.fail("a record is of an unknown sort, or out of place")
 	}
 	return err
-}
-
-func (u *unpacker) readEnd() error {
-	var refs store.Refs
-	digests := make([]byte, sha256.Size)
-	if u.end(&refs, digests); u.finish() == nil && !bytes.Equal(digests, u.digests.Sum(nil)) {
-		u.fail("its steps do not match their digests")
-	}
-	if u.err != nil {
-		return nil
-	}
-	return u.copy.Store().Finish(refs)
 }

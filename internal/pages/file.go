@@ -58,7 +58,7 @@ type File struct {
 // Snapshot is a file as of one commit.
 type Snapshot struct {
 	meta
-	// Fallback is set when one of the two meta pages is damaged. It may have held a later commit.
+	// Fallback is set when one of the two meta pages is damaged or stale. It may have held a later commit.
 	Fallback bool
 
 	file  *os.File
@@ -179,6 +179,8 @@ func (f *File) readMeta() (latest meta, fallback bool, err error) {
 			continue
 		}
 		m := meta{root: order.Uint64(record[16:]), freeList: order.Uint64(record[32:]), used: order.Uint64(record[40:]), Commit: order.Uint64(record[48:])}
+		// The two are of consecutive commits, unless the disk lost a write.
+		fallback = valid == 0 || max(m.Commit, latest.Commit)-min(m.Commit, latest.Commit) != 1
 		if valid++; valid == 1 || m.Commit > latest.Commit {
 			latest = m
 		}
@@ -189,5 +191,5 @@ func (f *File) readMeta() (latest meta, fallback bool, err error) {
 	case valid == 0:
 		err = Damaged("its first two pages fail their checksums")
 	}
-	return latest, valid == 1, err
+	return latest, fallback, err
 }

@@ -73,3 +73,11 @@ func Run(tb testing.TB, input, name string, args ...string) string {
 // Thorough reports whether SBSTORE_THOROUGH asks seeded and corpus tests for
 // their full size. Otherwise they run a quick share.
 func Thorough() bool { return os.Getenv("SBSTORE_THOROUGH") != "" }
+
+// Share returns full if [Thorough], and otherwise quick.
+func Share(quick, full int) int {
+	if Thorough() {
+		return full
+	}
+	return quick
+}

@@ -8,8 +8,7 @@ import (
 	"testing"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/asm"
-	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/historytest"
 	"github.com/sbstore/sbstore/internal/timeline"
 	"github.com/sbstore/sbstore/store"
 )
@@ -22,12 +21,8 @@ func check(t *testing.T, err error) {
 }
 
 func create(t *testing.T) (string, *timeline.Writer) {
-	t.Helper()
-	m, path := ir.NewModule(), filepath.Join(t.TempDir(), "history.db")
-	check(t, asm.Read(m, "sample.ll", sample, asm.Options{}))
-	w, err := timeline.Create(path, m, store.Info{Tool: "test"}, false)
-	check(t, err)
-	return path, w
+	path := filepath.Join(t.TempDir(), "history.db")
+	return path, historytest.Create(t, path)
 }
 
 func open(t *testing.T, path string) *timeline.History {
@@ -38,53 +33,9 @@ func open(t *testing.T, path string) *timeline.History {
 	return h
 }
 
-// texts is what the live module printed at each point.
-type texts map[timeline.Point]string
-
-// writeSteps adds random steps, some of them reverted.
-func writeSteps(t *testing.T, random *rand.Rand, w *timeline.Writer, count int, want texts) {
-	t.Helper()
-	for m := w.Module; count > 0; count-- {
-		mark, during := m.Save(), []string{}
-		for goal := 1 + random.IntN(12); len(during) < goal; {
-			if (editor{random, m}).edit(); len(m.Logged()) > len(during) {
-				during = append(during, asm.Sprint(m))
-			}
-		}
-		var step store.Step
-		var err error
-		if tried := m.LoggedSince(mark); random.IntN(5) == 0 {
-			m.Revert(mark)
-			step, err = w.CommitReverted(store.Step{Pass: "try"}, tried)
-		} else {
-			m.Accept()
-			step, err = w.Commit(store.Step{Pass: "edit"})
-		}
-		check(t, err)
-		want[timeline.Point{Step: step.Number}] = asm.Sprint(m)
-		for i, text := range during {
-			want[timeline.Point{Step: step.Number, Event: i + 1}] = text
-		}
-	}
-	check(t, w.Close(store.Outcome{}))
-}
-
-// randomHistory has a main branch, a resumed part, and forks at a step and within one.
-func randomHistory(t *testing.T, seed uint64) (*timeline.History, texts) {
-	t.Helper()
-	random := rand.New(rand.NewPCG(seed, 0))
-	path, w := create(t)
-	want := texts{{}: asm.Sprint(w.Module)}
-	writeSteps(t, random, w, 90, want)
-	for _, from := range []timeline.Point{{Step: 90}, {Step: 40}, {Step: 70, Event: 1}} {
-		w, err := timeline.Resume(path, timeline.Resumption{From: from.String()})
-		check(t, err)
-		if got := asm.Sprint(w.Module); got != want[from] {
-			t.Fatalf("resumed at %s:\n%s\nwant:\n%s", from, got, want[from])
-		}
-		want[timeline.Point{Step: w.Branch().Head}] = want[from]
-		writeSteps(t, random, w, 25, want)
-	}
+func randomHistory(t *testing.T, seed uint64) (*timeline.History, historytest.Texts) {
+	path := filepath.Join(t.TempDir(), "history.db")
+	want := historytest.Random(t, path, seed, 90)
 	return open(t, path), want
 }
 
