@@ -45,6 +45,7 @@ headers and a C++ compiler; without them the tool's dumps are read instead.`,
 	flags.StringVar(&o.Branch, "branch", "", "with --from, the `NAME` of the branch")
 	flags.StringVar((*string)(&o.Via), "via", "", "record by this `ROUTE` alone: plugin or dump")
 	flags.BoolVar(&o.Exhaustive, "exhaustive", false, "compare the whole module after every pass (slow)")
+	flags.BoolVar(&o.Partial, "partial", false, "through dumps, take functions and not whole modules (faster)")
 	app.addForceFlag(cmd, "the store")
 	return cmd
 }

@@ -21,6 +21,9 @@ var compileFlags = []string{
 	"-std=c++17", "-O2", "-w", "-fPIC", "-shared", "-fno-rtti", "-fno-exceptions", "-DNDEBUG", "-fvisibility-inlines-hidden",
 }
 
+// retryAfter is how long a failure to build is taken to stand.
+const retryAfter = 2 * time.Minute
+
 // preparePlugin sets t.Plugin to a plugin that the tool loads, building it if no earlier run has.
 func (t *tool) preparePlugin(ctx context.Context, building func(string)) error {
 	if t.Plugin != "" {
@@ -91,6 +94,12 @@ func build(ctx context.Context, config, plugin string) error {
 	if _, err := os.Stat(plugin); err == nil {
 		return nil
 	}
+	// Or each file of a large build would wait for the same failure.
+	failure := plugin + "." + digest(compiler...) + ".failed"
+	if info, err := os.Stat(failure); err == nil && time.Since(info.ModTime()) < retryAfter {
+		reason, _ := os.ReadFile(failure)
+		return errors.New(string(reason))
+	}
 	work := plugin + ".build"
 	defer os.RemoveAll(work)
 	if err := errors.Join(os.RemoveAll(work), os.CopyFS(work, pluginSource)); err != nil {
@@ -100,7 +109,11 @@ func build(ctx context.Context, config, plugin string) error {
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Dir, cmd.WaitDelay = work, time.Second
 	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s failed to build it: %s; SBSTORE_CXX chooses another compiler", compiler[0], firstComplaint(out, err))
+		err = fmt.Errorf("%s failed to build it: %s; SBSTORE_CXX chooses another compiler", compiler[0], firstComplaint(out, err))
+		if cmd.ProcessState != nil && cmd.ProcessState.Exited() && ctx.Err() == nil {
+			_ = os.WriteFile(failure, []byte(err.Error()), 0o600)
+		}
+		return err
 	}
 	return os.Rename(filepath.Join(work, "plugin.so"), plugin)
 }

@@ -47,6 +47,8 @@ type Options struct {
 	Remarks      bool
 	// Exhaustive compares the whole module after every pass.
 	Exhaustive bool
+	// Partial has dumps show only the function that changed.
+	Partial bool
 	// Warn hears of what went wrong or took another route, and Progress of what takes long.
 	Warn, Progress func(message string)
 }
@@ -137,10 +139,21 @@ func (j *job) record(ctx context.Context) (_ Result, err error) {
 }
 
 func (j *job) chooseRoute(ctx context.Context) (func(context.Context) (Result, error), error) {
-	if err := j.tool.preparePlugin(ctx, j.Progress); err != nil {
-		return nil, fmt.Errorf("cannot use the plugin: %w", err)
+	if j.Via == Dump {
+		return j.viaDump, nil
 	}
-	return j.viaPlugin, nil
+	err := j.tool.preparePlugin(ctx, j.Progress)
+	switch {
+	case err == nil:
+		return j.viaPlugin, nil
+	case j.Via == Plugin || ctx.Err() != nil:
+		return nil, fmt.Errorf("cannot use the plugin: %w", err)
+	case j.Remarks:
+		j.Warn(fmt.Sprintf("recording through dumps, without remarks, for want of the plugin: %v", err))
+	default:
+		j.Warn(fmt.Sprintf("recording through dumps, for want of the plugin: %v", err))
+	}
+	return j.viaDump, nil
 }
 
 func (j *job) run(ctx context.Context, command, env []string, streams Streams) (store.Outcome, error) {
@@ -167,6 +180,6 @@ func (j *job) wrapRustc(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	flags := fmt.Sprintf("--via=%s --remarks=%t --force=%t --exhaustive=%t", j.Via, j.Remarks, j.Force, j.Exhaustive)
+	flags := fmt.Sprintf("--via=%s --remarks=%t --force=%t --exhaustive=%t --partial=%t", j.Via, j.Remarks, j.Force, j.Exhaustive, j.Partial)
 	return j.passThrough(ctx, []string{"RUSTC_WRAPPER=" + self, DirVariable + "=" + dir, FlagsVariable + "=" + flags})
 }

@@ -57,23 +57,28 @@ func (s *stores) claim(path string) bool {
 	return free
 }
 
-// create makes a store with m as its base, and returns its path.
-func (s *stores) create(m *ir.Module, module, stage string) (w *timeline.Writer, path string, err error) {
-	info := s.info
-	info.Module = module
+// choose returns the path for a module's store.
+func (s *stores) choose(module, stage string) string {
 	if s.Dir == "" && !s.unordered && s.claim(s.Store) {
-		w, err = timeline.Create(s.Store, m, info, s.Force)
-		return w, s.Store, err
+		return s.Store
 	}
 	stem := s.stem(module, stage)
-	for n := 1; ; n++ {
-		if path = stem + ".db"; n > 1 {
-			path = fmt.Sprintf("%s.%d.db", stem, n)
+	for n, path := 2, stem+".db"; ; n, path = n+1, fmt.Sprintf("%s.%d.db", stem, n) {
+		if _, err := os.Lstat(path); s.claim(path) && (err != nil || s.Force) {
+			return path
 		}
-		if _, err := os.Lstat(path); !s.claim(path) || err == nil && !s.Force {
-			continue
-		}
-		if w, err = timeline.Create(path, m, info, s.Force); !errors.Is(err, store.ErrBusy) {
+	}
+}
+
+// create makes a store with m as its base, and returns its path.
+func (s *stores) create(m *ir.Module, module, stage string) (*timeline.Writer, string, error) {
+	info := s.info
+	info.Module = module
+	for {
+		path := s.choose(module, stage)
+		w, err := timeline.Create(path, m, info, s.Force)
+		// Another process may have chosen the same name.
+		if path == s.Store || !errors.Is(err, store.ErrBusy) && !errors.Is(err, store.ErrExists) {
 			return w, path, err
 		}
 	}

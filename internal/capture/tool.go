@@ -138,9 +138,33 @@ func (t *tool) loading(plugin string, command []string) (_, env []string) {
 	case opt:
 		return t.withOptions(command, "-load-pass-plugin="+plugin), nil
 	}
-	options := []string{"-Zllvm-plugins=" + plugin}
+	return t.withUnstable(command, "-Zllvm-plugins="+plugin)
+}
+
+// dumping returns the command that prints each change to standard error, and what it needs in its environment.
+func (t *tool) dumping(command []string, wholeModule bool) (_, env []string) {
+	flags := []string{"-print-changed"}
+	if wholeModule {
+		flags = append(flags, "-print-module-scope")
+	}
+	switch t.Kind {
+	case clang:
+		var options []string
+		for _, flag := range flags {
+			options = append(options, "-mllvm", flag)
+		}
+		return t.withOptions(command, options...), nil
+	case opt:
+		return t.withOptions(command, flags...), nil
+	}
+	// Threads would mix their lines. One codegen unit would do too, but that changes the output.
+	return t.withUnstable(command, "-Cllvm-args="+strings.Join(flags, " "), "-Zno-parallel-backend")
+}
+
+// withUnstable is withOptions for options that a stable rustc would refuse.
+func (t *tool) withUnstable(command []string, options ...string) (_, env []string) {
 	if os.Getenv("RUSTC_BOOTSTRAP") == "" && !strings.Contains(t.banner, "-nightly") && !strings.Contains(t.banner, "-dev") {
-		// The option is unstable; the language must stay as stable as it was.
+		// The language must stay as stable as it was.
 		options, env = append(options, "-Zallow-features="), []string{"RUSTC_BOOTSTRAP=1"}
 	}
 	return t.withOptions(command, options...), env
