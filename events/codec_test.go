@@ -10,7 +10,8 @@ import (
 )
 
 func randomEvent(r *rand.Rand) Event {
-	id := func() ID { return ID(r.Uint64N(1 << r.IntN(34))) }
+	center := r.Uint64N(1 << r.IntN(34))
+	id := func() ID { return ID(center ^ r.Uint64N(1<<r.IntN(34))) }
 	number := func() uint32 { return r.Uint32() >> r.IntN(33) }
 	name := strings.Repeat("é\xff\x00", r.IntN(1<<r.IntN(8)))
 	var operands []ID
@@ -61,10 +62,10 @@ func TestBytesArePinned(t *testing.T) {
 	var encoder Encoder
 	data := encoder.AppendEvent(nil, &Event{
 		Kind: Create, Class: Instruction, Node: 400, Func: 8, Parent: 12, Name: "x", Shape: 7,
-		Operands: []ID{16, 11}, Attachments: []Attachment{{"dbg", 5}},
+		Operands: []ID{396, 11}, Attachments: []Attachment{{"dbg", 5}},
 	})
 	data = encoder.AppendTerm(data, &Term{Text: "\x01", Type: "ptr", Operands: []ID{8}})
-	if got, want := hex.EncodeToString(data), "9a0101cd0190080c00a1780792100b92a364626705"+"93a101a37074729108"; got != want {
+	if got, want := hex.EncodeToString(data), "9a0101cd0190080c00a1780792fe0b92a364626705"+"93a101a37074729108"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -75,6 +76,7 @@ var malformedEvents = map[string]string{
 	"unknown class":      "9506100408a0",
 	"a field too many":   "9606010408a000",
 	"negative ID":        "950601ff08a0",
+	"ID below zero":      "960401040800fc",
 	"nil ID":             "950601c008a0",
 	"ID out of range":    "950601cf000000020000000008a0",
 	"4 GiB name":         "9506010408dbffffffff",
@@ -120,7 +122,7 @@ func FuzzDecoder(f *testing.F) {
 		var e, eventAgain Event
 		if _, err := decoder.Event(data, &e); err == nil {
 			encoded := encoder.AppendEvent(nil, &e)
-			if _, err := decoder.Event(encoded, &eventAgain); err != nil || len(encoded) > len(data) || fmt.Sprint(e) != fmt.Sprint(eventAgain) {
+			if _, err := decoder.Event(encoded, &eventAgain); err != nil || len(encoded) > 5*len(data) || fmt.Sprint(e) != fmt.Sprint(eventAgain) {
 				t.Fatalf("%v came back as %v, %v", e, eventAgain, err)
 			}
 		}

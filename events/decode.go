@@ -27,18 +27,18 @@ func (c *Decoder) Event(data []byte, e *Event) (rest []byte, err error) {
 	e.Node, e.Func = c.id(), c.id()
 	switch e.Kind {
 	case Create:
-		e.Parent, e.Before, e.Name, e.Shape = c.id(), c.id(), c.string(), c.id()
-		e.Operands = c.ids(e.Operands)
+		e.Parent, e.Before, e.Name, e.Shape = c.near(e.Node), c.near(e.Node), c.string(), c.id()
+		e.Operands = c.ids(e.Operands, e.Node)
 		e.Attachments = c.attachments(e.Attachments)
 	case Erase:
-		e.Value, e.Count = c.id(), c.uint32()
+		e.Value, e.Count = c.near(e.Node), c.uint32()
 	case Move:
-		e.Parent, e.Before, e.From = c.id(), c.id(), c.id()
+		e.Parent, e.Before, e.From = c.near(e.Node), c.near(e.Node), c.id()
 	case UseSet:
-		e.Index, e.Value = c.uint32(), c.id()
+		e.Index, e.Value = c.uint32(), c.near(e.Node)
 	case Reshape:
 		e.Shape, e.Index, e.Count = c.id(), c.uint32(), c.uint32()
-		e.Operands = c.ids(e.Operands)
+		e.Operands = c.ids(e.Operands, e.Node)
 	case Rename:
 		e.Name = c.string()
 	case Attach:
@@ -52,7 +52,7 @@ func (c *Decoder) Term(data []byte, t *Term) (rest []byte, err error) {
 	if fields := c.begin(data); fields != termFieldCount {
 		c.in.Fail("%d fields for a term", fields)
 	}
-	*t = Term{Text: c.string(), Type: c.string(), Operands: c.ids(nil)}
+	*t = Term{Text: c.string(), Type: c.string(), Operands: c.ids(nil, 0)}
 	return c.in.End()
 }
 
@@ -66,9 +66,22 @@ func (c *Decoder) id() ID         { return ID(c.in.Uint(MaxIndex<<2 | 3)) }
 
 func (c *Decoder) string() string { return string(c.in.Bytes()) }
 
-func (c *Decoder) ids(dst []ID) []ID {
+func (c *Decoder) near(node ID) ID {
+	relative, ok := c.in.Negative()
+	if !ok {
+		return c.id()
+	}
+	index := int64(node.Index()) + (^relative>>1 ^ -(^relative & 1))
+	if index < 0 || index > MaxIndex {
+		c.in.Fail("an ID is out of range")
+		return 0
+	}
+	return node.Space().ID(uint64(index))
+}
+
+func (c *Decoder) ids(dst []ID, node ID) []ID {
 	for n := c.in.Array(); n > 0 && !c.in.Failed(); n-- {
-		dst = append(dst, c.id())
+		dst = append(dst, c.near(node))
 	}
 	return dst
 }

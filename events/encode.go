@@ -22,27 +22,27 @@ func (c *Encoder) AppendEvent(dst []byte, e *Event) []byte {
 	c.out.Uint(uint64(e.Func))
 	switch e.Kind {
 	case Create:
-		c.out.Uint(uint64(e.Parent))
-		c.out.Uint(uint64(e.Before))
+		c.near(e.Parent, e.Node)
+		c.near(e.Before, e.Node)
 		c.out.String(e.Name)
 		c.out.Uint(uint64(e.Shape))
-		c.ids(e.Operands)
+		c.ids(e.Operands, e.Node)
 		c.attachments(e.Attachments)
 	case Erase:
-		c.out.Uint(uint64(e.Value))
+		c.near(e.Value, e.Node)
 		c.out.Uint(uint64(e.Count))
 	case Move:
-		c.out.Uint(uint64(e.Parent))
-		c.out.Uint(uint64(e.Before))
+		c.near(e.Parent, e.Node)
+		c.near(e.Before, e.Node)
 		c.out.Uint(uint64(e.From))
 	case UseSet:
 		c.out.Uint(uint64(e.Index))
-		c.out.Uint(uint64(e.Value))
+		c.near(e.Value, e.Node)
 	case Reshape:
 		c.out.Uint(uint64(e.Shape))
 		c.out.Uint(uint64(e.Index))
 		c.out.Uint(uint64(e.Count))
-		c.ids(e.Operands)
+		c.ids(e.Operands, e.Node)
 	case Rename:
 		c.out.String(e.Name)
 	case Attach:
@@ -57,14 +57,29 @@ func (c *Encoder) AppendTerm(dst []byte, t *Term) []byte {
 	c.out.Array(termFieldCount)
 	c.out.String(t.Text)
 	c.out.String(t.Type)
-	c.ids(t.Operands)
+	c.ids(t.Operands, 0)
 	return c.out.End()
 }
 
-func (c *Encoder) ids(ids []ID) {
+// maxDistance is how far an index may lie from the node's and be written relative to it.
+const maxDistance = 1 << 14
+
+// near writes an ID. One that is close to the event's node, as most are, is a
+// negative number: -1 is the node, -2 the index before it, -3 the one after, and so on.
+func (c *Encoder) near(id, node ID) {
+	distance := int64(id.Index()) - int64(node.Index())
+	relative := ^(distance<<1 ^ distance>>63)
+	if id.Space() != node.Space() || distance < -maxDistance || distance >= maxDistance || uint64(^relative) >= id.Index() {
+		c.out.Uint(uint64(id))
+	} else {
+		c.out.Int(relative)
+	}
+}
+
+func (c *Encoder) ids(ids []ID, node ID) {
 	c.out.Array(len(ids))
 	for _, id := range ids {
-		c.out.Uint(uint64(id))
+		c.near(id, node)
 	}
 }
 

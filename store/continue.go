@@ -59,7 +59,7 @@ func (s *Store) Continue(c Continuation) (w *Writer, err error) {
 	branch.Command, branch.Unfinished, branch.Outcome = c.Command, true, Outcome{}
 	w = &Writer{
 		path: s.Path(), lock: lock, base: r.base, last: r.last, now: time.Now, info: r.info,
-		encoder: newStepEncoder(names, r.counters), branch: branch, steps: r.steps, committed: r.steps, digest: head.Digest,
+		encoder: newStepEncoder(r.base, names, r.counters), branch: branch, steps: r.steps, committed: r.steps, digest: head.Digest,
 	}
 	// A writer that is killed before its first step must leave its mark too.
 	if err := update(w.path, w.take()); err != nil {

@@ -31,8 +31,8 @@ func (s *Store) Refs() Refs {
 
 // CreateCopy is [Create] for a base that has its ID. It returns the base with the writer's other fields filled in.
 func CreateCopy(path string, info Info, base Step, change Change, replace bool) (*Copy, Step, error) {
-	if base = (Step{ID: base.ID}); base.ID.IsZero() {
-		return nil, Step{}, damaged("its base has no ID")
+	if base = (Step{ID: base.ID}); base.ID.IsZero() || base.ID[6] > 0x7f {
+		return nil, Step{}, damaged("its base has an ID that cannot be counted on from")
 	}
 	w, err := createDraft(path, info, &base, change, replace)
 	if err != nil {
@@ -49,7 +49,7 @@ func (c *Copy) Draft() (string, error) { return c.writer.path, c.writer.Flush() 
 func (c *Copy) Append(step Step, change Change) (Step, error) {
 	w := c.writer
 	step.Number = w.steps + 1
-	if step.Parent < 0 || step.Parent >= step.Number || step.ID.Compare(w.last) <= 0 || step.EventID(len(change.Events)).Compare(step.ID) < 0 {
+	if step.Parent < 0 || step.Parent >= step.Number || !follows(step.ID, w.last) {
 		return Step{}, damaged("step %d is out of order", step.Number)
 	}
 	parent := w.digest

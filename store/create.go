@@ -46,7 +46,7 @@ func createDraft(path string, info Info, step *Step, base Change, replace bool) 
 	}
 	w := &Writer{
 		path: path, lock: lock, base: step.ID, last: step.ID, now: time.Now, info: info,
-		encoder: newStepEncoder(nil, events.Counters{}),
+		encoder: newStepEncoder(step.ID, nil, events.Counters{}),
 		branch:  Branch{Name: MainBranch, Command: info.Command, Unfinished: true},
 	}
 	base.Events = nil

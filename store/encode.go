@@ -8,6 +8,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/oklog/ulid/v2"
+
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/wire"
 )
@@ -39,14 +41,15 @@ type stepEncoder struct {
 	spelled  map[int]bool // places in the list of names
 	counters events.Counters
 	hash     hash.Hash
+	base     ulid.ULID
 
 	step    *Step
 	touchAt map[events.Unit]int // places in batch.touches, for this step
 }
 
-func newStepEncoder(names []Function, counters events.Counters) *stepEncoder {
+func newStepEncoder(base ulid.ULID, names []Function, counters events.Counters) *stepEncoder {
 	c := &stepEncoder{
-		batch: new(batch), nameAt: map[string]int{}, known: map[Function]bool{}, spelled: map[int]bool{},
+		base: base, batch: new(batch), nameAt: map[string]int{}, known: map[Function]bool{}, spelled: map[int]bool{},
 		counters: counters, hash: sha256.New(),
 	}
 	for _, name := range names {
@@ -101,7 +104,7 @@ func (c *stepEncoder) encode(step *Step, parent Digest, change Change) {
 	}
 	record := wire.Append(nil, stored.fields)
 	b.steps = append(b.steps, pendingStep{step.Number, step.Parent, step.Events, step.ID, record})
-	b.size += len(b.eventData) - start + 32*step.Events + len(record)
+	b.size += len(b.eventData) - start + 32*step.Events + len(record) + 256*len(c.touchAt)
 }
 
 func (s *Step) hashedFields(c *wire.Codec) {
@@ -126,7 +129,7 @@ func (c *stepEncoder) entry(unit events.Unit) *Touch {
 	if !ok {
 		at = len(c.batch.touches)
 		c.touchAt[unit] = at
-		c.batch.touches = append(c.batch.touches, Touch{Unit: unit, Step: c.step.Number, Reverted: c.step.Reverted, id: c.step.ID})
+		c.batch.touches = append(c.batch.touches, Touch{Unit: unit, Step: c.step.Number, Reverted: c.step.Reverted, id: shorten(c.step.ID, c.base)})
 	}
 	return &c.batch.touches[at]
 }

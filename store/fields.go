@@ -11,8 +11,7 @@ func (i *Info) fields(c *wire.Codec) {
 	c.Strings(&i.Command)
 	c.String(&i.Module)
 	wire.Number(c, &i.Identity)
-	c.Bool(&i.Partial)
-	c.Bool(&i.Remarks)
+	c.Flags(&i.Partial, &i.Remarks)
 	wire.List(c, &i.Notes, (*Note).fields)
 }
 
@@ -29,8 +28,7 @@ func (s *Step) fields(c *wire.Codec) {
 	c.String(&s.Scope)
 	wire.Number(c, &s.Duration)
 	wire.Number(c, &s.BisectLimit)
-	c.Bool(&s.PreservedAll)
-	c.Bool(&s.Reverted)
+	c.Flags(&s.PreservedAll, &s.Reverted, &s.Crossing)
 	c.String(&s.Reason)
 	wire.List(c, &s.Notes, (*Note).fields)
 	c.Bytes(&s.Cursor)
@@ -38,7 +36,6 @@ func (s *Step) fields(c *wire.Codec) {
 	wire.Number(c, &s.Gained)
 	wire.Number(c, &s.Lost)
 	wire.Numbers(c, &s.Units)
-	c.Bool(&s.Crossing)
 	wire.Number(c, &s.Terms)
 	wire.Number(c, &s.checksum)
 }
@@ -67,10 +64,9 @@ func (b *Branch) fields(c *wire.Codec) {
 	wire.Number(c, &b.Head)
 	c.Strings(&b.Command)
 	c.Bytes(&b.Cursor)
-	c.Bool(&b.Unfinished)
+	c.Flags(&b.Unfinished, &b.Outcome.Interrupted)
 	wire.Number(c, &b.Outcome.ExitCode)
 	c.String(&b.Outcome.Signal)
-	c.Bool(&b.Outcome.Interrupted)
 	c.String(&b.Outcome.FailedIn.Pass)
 	c.String(&b.Outcome.FailedIn.Pipeline)
 	c.String(&b.Outcome.FailedIn.Function)
@@ -85,10 +81,10 @@ func (t *Tag) fields(c *wire.Codec) {
 
 func (r *Remark) fields(c *wire.Codec) {
 	wire.Number(c, &r.Step)
-	c.Bool(&r.Idle)
+	c.Flags(&r.Idle)
 	wire.Number(c, &r.Kind)
 	for _, text := range [...]*string{&r.Pass, &r.Origin, &r.Name, &r.Function, &r.File} {
-		c.String(text)
+		c.Word(text)
 	}
 	wire.Number(c, &r.Line)
 	wire.Number(c, &r.Column)
@@ -98,8 +94,8 @@ func (r *Remark) fields(c *wire.Codec) {
 
 func (r *Run) fields(c *wire.Codec) {
 	wire.Number(c, &r.Step)
-	c.String(&r.Pass)
-	c.String(&r.Function)
+	c.Word(&r.Pass)
+	c.Word(&r.Function)
 	wire.Number(c, &r.Runs)
 	wire.Number(c, &r.Duration)
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/oklog/ulid/v2"
-
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/wire"
 )
@@ -24,19 +22,18 @@ type Touch struct {
 	// Gained and Lost count the unit's instructions, not those that moved to or from another function.
 	Gained, Lost int
 
-	serial   int  // counts the unit's entries, so that a gap shows
-	listed   bool // in the step's Units
-	id       ulid.ULID
+	serial   int     // counts the unit's entries, so that a gap shows
+	listed   bool    // in the step's Units
+	id       shortID // of the step
 	ranges   []eventRange
 	checksum uint32 // of the events in the ranges
 }
 
 func (t *Touch) fields(c *wire.Codec) {
 	wire.Number(c, &t.serial)
-	c.Fixed(t.id[:])
-	c.Bool(&t.listed)
-	c.Bool(&t.Reverted)
-	c.Bool(&t.Snapshot)
+	wire.Number(c, &t.id.time)
+	wire.Number(c, &t.id.count)
+	c.Flags(&t.listed, &t.Reverted, &t.Snapshot)
 	wire.Number(c, &t.Gained)
 	wire.Number(c, &t.Lost)
 	wire.List(c, &t.ranges, func(r *eventRange, c *wire.Codec) {
@@ -134,7 +131,7 @@ func indexGap(unit events.Unit) error {
 }
 
 func decodeTouch(unit events.Unit, key, value []byte) (Touch, error) {
-	if len(key) != unitKeySize+4 || binary.BigEndian.Uint64(key) != uint64(unit) {
+	if len(key) != unitKeySize+4 || unitOfKey(key) != unit {
 		return Touch{}, indexGap(unit)
 	}
 	t := Touch{Unit: unit, Step: int(binary.BigEndian.Uint32(key[unitKeySize:]))}
@@ -151,7 +148,7 @@ func decodeTouch(unit events.Unit, key, value []byte) (Touch, error) {
 
 // TouchEvents is [Store.Events] for just those of a step's events that are in a unit.
 func (s *Store) TouchEvents(t *Touch, visit func(*events.Event) error) error {
-	data, err := s.eventBytes(t.Step, t.id, t.ranges, t.checksum)
+	data, err := s.eventBytes(t.Step, t.id.from(s.root.Load().base), t.ranges, t.checksum)
 	if err != nil {
 		return err
 	}

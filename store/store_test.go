@@ -116,7 +116,7 @@ func TestSnapshotsAreNoPartOfADigest(t *testing.T) {
 	for i := range steps {
 		step, change := testStep(1)
 		change.Snapshots = []Snapshot{snapshotOf(4000)}[:i]
-		newStepEncoder(nil, events.Counters{}).encode(&step, Digest{}, change)
+		newStepEncoder(step.ID, nil, events.Counters{}).encode(&step, Digest{}, change)
 		steps[i] = step
 	}
 	equal(t, "step", steps[1], steps[0])

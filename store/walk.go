@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"encoding/binary"
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
@@ -24,7 +23,7 @@ type walker struct {
 }
 
 func (s *Store) newWalker(derived bool) *walker {
-	return &walker{Store: s, derived: derived, encoder: newStepEncoder(nil, events.Counters{})}
+	return &walker{Store: s, derived: derived, encoder: newStepEncoder(s.root.Load().base, nil, events.Counters{})}
 }
 
 func (w *walker) run(visit func(*Step, Change) error) error {
@@ -62,8 +61,8 @@ func (w *walker) prove(step *Step, change Change) (err error) {
 	if again.Digest != step.Digest || !sameFields(again.fields, step.fields) {
 		return w.fail(damaged("step %d does not match its digest", step.Number))
 	}
-	if step.ID.Compare(w.previous.EventID(w.previous.Events)) <= 0 {
-		return w.fail(damaged("the ID of step %d does not rise", step.Number))
+	if step.Number > 0 && !follows(step.ID, w.previous.EventID(w.previous.Events)) || step.Number == 0 && step.ID != w.root.Load().base {
+		return w.fail(damaged("the ID of step %d is out of order", step.Number))
 	}
 	return nil
 }
@@ -118,7 +117,7 @@ func (s *Store) openSnapshot(record pendingRecord) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, s.fail(err)
 	}
-	unit := events.Unit(binary.BigEndian.Uint64(record.key[len(record.key)-unitKeySize:]))
+	unit := unitOfKey(record.key[len(record.key)-unitKeySize:])
 	err = s.decodeEvents(snapshotsBucket, data, func(e *events.Event) error {
 		if e.Kind != events.Create || e.Unit() != unit {
 			return s.fail(damaged("a snapshot of %s holds an event that does not belong", events.ID(unit)))

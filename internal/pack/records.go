@@ -155,18 +155,16 @@ func (c *coder) step(s *store.Step, eventCount int) {
 	c.bytes(proseColumn, &s.Cursor)
 }
 
+// stepID is whole for the base. Later ones count on from it, and have only their times to tell.
 func (c *coder) stepID(id *ulid.ULID) {
+	if c.steps == 0 {
+		c.fixed(miscColumn, id[:])
+		return
+	}
 	time := id.Time()
 	delta(&c.columns, timeColumn, &time, c.nextID.Time())
-	usual := c.nextID
-	if usual.SetTime(time) != nil {
+	if *id = c.nextID; id.SetTime(time) != nil {
 		c.fail("a time is out of range")
-	}
-	unusual := *id != usual
-	if c.flags(stepColumn, &unusual); unusual {
-		c.fixed(miscColumn, id[:])
-	} else {
-		*id = usual
 	}
 }
 

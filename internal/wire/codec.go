@@ -10,6 +10,9 @@ import (
 type Codec struct {
 	reader *Reader // nil when writing
 	writer Writer
+
+	words  []string       // when reading
+	wordAt map[string]int // when writing
 }
 
 // Append appends the record that fields describes.
@@ -45,20 +48,27 @@ func Number[T ~int | ~int64 | ~uint8 | ~uint32 | ~uint64](c *Codec, n *T) {
 		return
 	}
 	read := c.reader.Uint(math.MaxInt64)
-	if *n = T(read); uint64(*n) != read {
+	if *n = T(read); uint64(*n) != read || *n < 0 {
+		*n = 0
 		c.reader.Fail("%d is out of range", read)
 	}
 }
 
-// Bool is a field that is 0 or 1.
-func (c *Codec) Bool(b *bool) {
-	switch {
-	case c.reader != nil:
-		*b = c.reader.Uint(1) == 1
-	case *b:
-		c.writer.Uint(1)
-	default:
-		c.writer.Uint(0)
+// Flags is one number for several truths, the first in its lowest bit.
+func (c *Codec) Flags(truths ...*bool) {
+	var bits uint64
+	if c.reader != nil {
+		bits = c.reader.Uint(1<<len(truths) - 1)
+	}
+	for i, truth := range truths {
+		if c.reader != nil {
+			*truth = bits>>i&1 == 1
+		} else if *truth {
+			bits |= 1 << i
+		}
+	}
+	if c.reader == nil {
+		c.writer.Uint(bits)
 	}
 }
 
@@ -68,6 +78,27 @@ func (c *Codec) String(s *string) {
 		c.writer.String(*s)
 	} else {
 		*s = string(c.reader.Bytes())
+	}
+}
+
+// Word is a field of text that recurs within a record: 0 and the text the
+// first time, and after that its place among the record's words, counted from 1.
+func (c *Codec) Word(s *string) {
+	at := c.wordAt[*s]
+	switch Number(c, &at); {
+	case c.reader == nil && at == 0:
+		if c.String(s); c.wordAt == nil {
+			c.wordAt = map[string]int{}
+		}
+		c.wordAt[*s] = len(c.wordAt) + 1
+	case c.reader == nil:
+	case at == 0:
+		c.String(s)
+		c.words = append(c.words, *s)
+	case at > len(c.words):
+		c.reader.Fail("word %d has not been spelled", at)
+	default:
+		*s = c.words[at-1]
 	}
 }
 

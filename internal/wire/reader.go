@@ -66,6 +66,20 @@ func (r *Reader) Uint(limit uint64) uint64 {
 	return n
 }
 
+// Negative reads a number that is below zero, if that is what comes next.
+func (r *Reader) Negative() (n int64, ok bool) {
+	rest := r.input.rest()
+	if len(rest) == 0 || rest[0] < msgpcode.NegFixedNumLow && (rest[0] < msgpcode.Int8 || rest[0] > msgpcode.Int64) {
+		return 0, false
+	}
+	n, err := r.decoder.DecodeInt64()
+	if err != nil || n >= 0 {
+		r.Fail("a negative number is cut short or is not negative")
+		return -1, true
+	}
+	return n, true
+}
+
 // Array reads the length of an array, which is at most the bytes that remain.
 func (r *Reader) Array() int { return r.length(r.decoder.DecodeArrayLen()) }
 

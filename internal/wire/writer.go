@@ -26,6 +26,9 @@ func (w *Writer) End() (dst []byte) {
 // Uint writes a number.
 func (w *Writer) Uint(n uint64) { _ = w.encoder.EncodeUint(n) }
 
+// Int writes a number that may be negative.
+func (w *Writer) Int(n int64) { _ = w.encoder.EncodeInt(n) }
+
 // String writes text, which need not be UTF-8.
 func (w *Writer) String(s string) { _ = w.encoder.EncodeString(s) }
 
