@@ -68,7 +68,7 @@ func addBranch(h *timeline.History, args []string, within *timeline.Function) er
 func listBranches(app *app, h *timeline.History) error {
 	table := app.out.Table()
 	for _, b := range h.Branches() {
-		row := branchRow{b.Name, b.Head, b.Name == h.Current().Name, outcomeWord(b), b.Command}
+		row := branchRow{b.Name, b.Head, b.Name == h.Current().Name, timeline.OutcomeWord(b), b.Command}
 		if app.json {
 			if err := app.out.JSON(row); err != nil {
 				return err

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/names"
 	"github.com/sbstore/sbstore/internal/timeline"
 	"github.com/sbstore/sbstore/migrations"
 	"github.com/sbstore/sbstore/store"
@@ -78,7 +77,7 @@ func describeStore(h *timeline.History) (infoRow, error) {
 		Identity: info.Identity.String(), Partial: info.Partial, Created: base.Time().UTC(),
 		Steps: h.NumSteps(), Events: h.NumEvents(), Branches: len(h.Branches()), Tags: len(h.Tags()),
 		Branch: branch.Name, Head: branch.Head, Digest: head.Digest.String(),
-		Outcome: outcomeWord(branch), ExitCode: branch.Outcome.ExitCode, Signal: branch.Outcome.Signal, Notes: noteMap(info.Notes),
+		Outcome: timeline.OutcomeWord(branch), ExitCode: branch.Outcome.ExitCode, Signal: branch.Outcome.Signal, Notes: noteMap(info.Notes),
 	}
 	if run := branch.Outcome.FailedIn; run.Pass != "" {
 		row.FailedIn = &failedIn{run.Pass, run.Function}
@@ -94,36 +93,6 @@ func noteMap(notes []store.Note) map[string]string {
 	return byKey
 }
 
-func outcomeWord(b store.Branch) string {
-	switch {
-	case b.Unfinished:
-		return "unfinished"
-	case b.Outcome.Interrupted:
-		return "interrupted"
-	case b.Outcome != store.Outcome{}:
-		return "failed"
-	}
-	return "finished"
-}
-
-func outcomeText(b store.Branch) string {
-	text := outcomeWord(b)
-	switch o := b.Outcome; {
-	case b.Unfinished:
-		return text + " (still being written, or its writer was killed)"
-	case o.Signal != "":
-		text += " (" + o.Signal + ")"
-	case o.ExitCode != 0:
-		text += fmt.Sprintf(" (exit status %d)", o.ExitCode)
-	}
-	if run := b.Outcome.FailedIn; run.Pass != "" {
-		if text += " in " + run.Pass; run.Function != "" {
-			text += " on " + names.Demangle(run.Function)
-		}
-	}
-	return text
-}
-
 func writeInfo(out *cli.Output, row infoRow, h *timeline.History) error {
 	table := out.Table()
 	line := func(label, value string) {
@@ -136,7 +105,7 @@ func writeInfo(out *cli.Output, row infoRow, h *timeline.History) error {
 	line("command", cli.ShellLine(row.Command...))
 	line("module", row.Module)
 	line("created", row.Created.Format(time.RFC3339))
-	line("outcome", outcomeText(h.Current()))
+	line("outcome", timeline.OutcomeText(h.Current()))
 	line("identity", row.Identity)
 	if row.Partial {
 		line("scope", "functions only; a whole module needs a dump made with -print-module-scope")
