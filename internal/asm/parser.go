@@ -1,7 +1,6 @@
 package asm
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/sbstore/sbstore/internal/ir"
@@ -23,6 +22,9 @@ type parser struct {
 	out         []byte
 	operands    []*ir.Node
 	attachments []ir.Attachment
+	trace       trace
+
+	spare []ir.Attachment // room for the lists of nodes to come
 
 	depth    int
 	castType span     // the target of the last constant cast
@@ -43,11 +45,26 @@ func (p *parser) begin() {
 
 // content returns the node that was read. Its operands are good until the next begin.
 func (p *parser) content(name string) ir.Content {
-	c := ir.Content{Name: name, Shape: p.module.ShapeBytes(p.out), Operands: p.operands}
-	if len(p.attachments) > 0 {
-		c.Attachments = slices.Clone(p.attachments)
+	return p.contentOf(name, p.module.ShapeBytes(p.out))
+}
+
+func (p *parser) contentOf(name string, shape *ir.Shape) ir.Content {
+	c := ir.Content{Name: name, Shape: shape, Operands: p.operands}
+	if count := len(p.attachments); count > 0 {
+		if count > len(p.spare) {
+			p.spare = make([]ir.Attachment, count+min((len(p.source)-p.Start)/200, 256))
+		}
+		c.Attachments, p.spare = p.spare[:count:count], p.spare[count:]
+		copy(c.Attachments, p.attachments)
 	}
 	return c
+}
+
+func (p *parser) localName(s Symbol) string {
+	if p.options.BorrowNames && !s.Numbered {
+		return s.Name
+	}
+	return s.valueName()
 }
 
 func (p *parser) write(text string) { p.out = append(p.out, text...) }
@@ -55,6 +72,7 @@ func (p *parser) write(text string) { p.out = append(p.out, text...) }
 func (p *parser) hole(operand *ir.Node) {
 	p.out = append(p.out, ir.Hole[0])
 	p.operands = append(p.operands, operand)
+	p.trace.irregular = p.trace.irregular || len(p.attachments) > 0
 }
 
 // copy writes the token and moves on.

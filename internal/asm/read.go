@@ -30,6 +30,10 @@ type Options struct {
 	Partial bool
 	// FirstLine is the line of the file at which the text starts, if not the first.
 	FirstLine int
+	// Templates, if set, carries what was learnt of lines from one text to the next.
+	Templates *Templates
+	// BorrowNames lets the names of m's local values be parts of the text, not copies.
+	BorrowNames bool
 	// SkipBody, if set, is offered each definition, with all the text from its
 	// "define" on. If it returns a length, that much is passed over and the function
 	// gets no arguments or blocks. Resolve takes globals, metadata and attribute groups.
@@ -116,13 +120,19 @@ func Read(m *ir.Module, name, text string, options Options) error {
 	if IsBitcode(text) {
 		return fmt.Errorf("%s is bitcode, not text; convert it with llvm-dis", name)
 	}
+	if options.Templates == nil {
+		options.Templates = new(Templates)
+	}
+	options.Templates.reads++
 	p := newParser(m, name, text)
 	p.firstLine, p.options = max(options.FirstLine, 1), options
 	p.addressed, p.renumbered, p.names = map[*ir.Node][]forward{}, map[Symbol]uint64{}, map[Symbol]nameUse{}
 	return p.run(func() {
-		for p.Kind != End {
-			p.topLevel()
-		}
+		m.InBulk(func() {
+			for p.Kind != End {
+				p.topLevel()
+			}
+		})
 		p.finish(options.Partial)
 	})
 }
@@ -192,6 +202,7 @@ func (p *parser) body(function *ir.Node, parameters []parameter) {
 		content := ir.Content{Name: param.symbol.valueName(), Shape: param.typ}
 		m.Create(p.define(&p.locals, param.symbol, param.offset), events.Argument, function, nil, content)
 	}
+	blockShape := m.Shape("")
 	var block *ir.Node // nil after a terminator
 	for p.expect('{', ""); p.Kind != '}'; {
 		switch {
@@ -207,7 +218,7 @@ func (p *parser) body(function *ir.Node, parameters []parameter) {
 				symbol = symbolOf('%', p.Text[:len(p.Text)-1])
 				p.Next()
 			}
-			content := ir.Content{Name: symbol.valueName(), Shape: m.Shape("")}
+			content := ir.Content{Name: p.localName(symbol), Shape: blockShape}
 			block = m.Create(p.define(&p.locals, symbol, start), events.Block, function, nil, content)
 		case p.instruction(block):
 			block = nil
@@ -220,7 +231,7 @@ func (p *parser) body(function *ir.Node, parameters []parameter) {
 // instruction adds the next statement to block, and reports whether it ends the block.
 func (p *parser) instruction(block *ir.Node) (terminator bool) {
 	start := p.Start
-	s := p.statement()
+	s, shape := p.bodyStatement()
 	var node *ir.Node
 	if s.hasResult {
 		s.result.Sigil = '%'
@@ -228,7 +239,7 @@ func (p *parser) instruction(block *ir.Node) (terminator bool) {
 	} else {
 		node = p.module.Reserve(events.Values)
 	}
-	p.module.Create(node, s.class, block, nil, p.content(s.result.valueName()))
+	p.module.Create(node, s.class, block, nil, p.contentOf(p.localName(s.result), shape))
 	return s.terminator
 }
 

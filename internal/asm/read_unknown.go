@@ -6,6 +6,7 @@ package asm
 func (p *parser) unknownInstruction() {
 	name, start := p.Text, p.Start
 	p.copy()
+	p.trace.irregular = true
 	typed, open := false, 0
 	for p.Kind != End && (open > 0 || !p.StartsLine && p.Kind != '}') {
 		if p.Kind == ',' && open == 0 && p.peek().Kind == MetaName {

@@ -38,7 +38,8 @@ type forward struct {
 
 // scope holds the values of a module or of a function.
 type scope struct {
-	named    map[Symbol]*ir.Node
+	named    map[string]*ir.Node
+	sparse   map[int]*ir.Node
 	byNumber []*ir.Node // for small numbers, which are the rule
 	next     int        // the number of the next unnamed value
 	forwards []forward
@@ -49,44 +50,58 @@ const denseNumbers = 1 << 20
 func number(s Symbol) int {
 	n := 0
 	for i := range len(s.Name) {
-		n = min(n*10+int(s.Name[i]-'0'), events.MaxIndex/16)
+		n = min(n*10+int(s.Name[i]-'0'), 1<<40)
 	}
 	return n
 }
 
 func (s *scope) lookup(symbol Symbol) *ir.Node {
-	if symbol.Numbered {
-		if n := number(symbol); n < len(s.byNumber) {
-			return s.byNumber[n]
-		}
+	if !symbol.Numbered {
+		return s.named[symbol.Name]
 	}
-	return s.named[symbol]
+	n := number(symbol)
+	if n < len(s.byNumber) {
+		return s.byNumber[n]
+	}
+	return s.sparse[n]
 }
 
 func (s *scope) bind(symbol Symbol, node *ir.Node) {
-	if symbol.Numbered {
-		if n := number(symbol); n < denseNumbers {
-			for n >= len(s.byNumber) {
-				s.byNumber = append(s.byNumber, nil)
-			}
-			s.byNumber[n] = node
-			return
+	if !symbol.Numbered {
+		if s.named == nil {
+			s.named = map[string]*ir.Node{}
 		}
+		s.named[symbol.Name] = node
+		return
 	}
-	if s.named == nil {
-		s.named = map[Symbol]*ir.Node{}
+	n := number(symbol)
+	if n >= denseNumbers {
+		if s.sparse == nil {
+			s.sparse = map[int]*ir.Node{}
+		}
+		s.sparse[n] = node
+		return
 	}
-	s.named[symbol] = node
+	for n >= len(s.byNumber) {
+		s.byNumber = append(s.byNumber, nil)
+	}
+	s.byNumber[n] = node
 }
 
 func (s *scope) reset() {
-	*s = scope{byNumber: s.byNumber[:0], forwards: s.forwards[:0]}
+	if len(s.named) > 1<<10 { // clearing costs as much as the most that it held
+		s.named = nil
+	}
+	clear(s.named)
+	*s = scope{named: s.named, byNumber: s.byNumber[:0], forwards: s.forwards[:0]}
 }
 
 // reference reads a local, a global, !N or #N.
 func (p *parser) reference() *ir.Node {
 	symbol, offset := p.symbol(), p.Start
-	p.Next()
+	if p.Next(); p.trace.on {
+		p.trace.references = append(p.trace.references, offset)
+	}
 	return p.resolveAt(symbol, offset)
 }
 
@@ -183,7 +198,7 @@ func (p *parser) blockReference(function *ir.Node) *ir.Node {
 
 // useName notes a use of the type or comdat that the token names.
 func (p *parser) useName() {
-	if p.names == nil {
+	if p.trace.namesTypes = true; p.names == nil || p.options.Partial {
 		return
 	}
 	symbol := p.symbol()

@@ -26,11 +26,12 @@ func (h *history) catchUp(s *section, text infer.Text, draft *ir.Module, own *ru
 		return true, h.catchUpFunctions(text)
 	case own != nil && !own.wide && h.isDefined(own.function) && h.changesOthers(draft, own.function):
 		// -filter-print-funcs hides the passes that ran on the other functions.
+		others := definedNames(draft, own.function)
 		text.Keep = func(name string) bool { return name == own.function }
 		if err := h.apply(text); err != nil {
 			return true, err
 		}
-		return true, h.commit(nil, h.unseen.take(definedNames(draft, own.function)))
+		return true, h.commit(nil, h.unseen.take(others))
 	}
 	return false, nil
 }

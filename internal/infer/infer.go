@@ -40,15 +40,18 @@ type Tracker struct {
 	distinct   []*ir.Node // those of the last whole text
 	sawPartial bool
 
-	values   []*ir.Node // reused by each update
-	operands []*ir.Node
-	symbols  []asm.Symbol
+	// Each update reuses these.
+	draft     *ir.Module
+	templates asm.Templates
+	values    []*ir.Node
+	operands  []*ir.Node
+	symbols   []asm.Symbol
 }
 
 // New returns a tracker for m, which is empty or wholly loaded.
 func New(m *ir.Module) *Tracker {
 	t := &Tracker{
-		module: m, plan: reconcile.New(m), bodies: map[*ir.Node]*knownBody{},
+		module: m, draft: m.Scratch(), plan: reconcile.New(m), bodies: map[*ir.Node]*knownBody{},
 		uniqued: map[uint64]*ir.Node{}, copies: map[*ir.Node]*ir.Node{},
 	}
 	numbered, _ := asm.Reachable(m.Root().Descendants(), nil) // only a loader can fail
@@ -67,7 +70,6 @@ func New(m *ir.Module) *Tracker {
 type Update struct {
 	*Tracker
 	text     Text
-	draft    *ir.Module
 	sources  map[*ir.Node]string // the text of each body that was read
 	skipped  map[*ir.Node]*skippedBody
 	comments map[*ir.Node]string // the attributes that are spelled out above each function
@@ -81,11 +83,12 @@ type erasure struct{ node, replacement *ir.Node }
 
 // Read reads a text and changes nothing. The result is good until the next Read.
 func (t *Tracker) Read(text Text) (*Update, error) {
+	t.draft = t.draft.Recycle()
 	u := &Update{
-		Tracker: t, text: text, draft: t.module.Scratch(),
+		Tracker: t, text: text,
 		sources: map[*ir.Node]string{}, skipped: map[*ir.Node]*skippedBody{},
 	}
-	options := asm.Options{Partial: text.Partial, FirstLine: text.FirstLine}
+	options := asm.Options{Partial: text.Partial, FirstLine: text.FirstLine, Templates: &t.templates, BorrowNames: true}
 	if text.Partial {
 		u.comments = map[*ir.Node]string{}
 		options.AttributeComment = func(function *ir.Node, words string) { u.comments[function] = words }

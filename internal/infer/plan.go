@@ -1,6 +1,8 @@
 package infer
 
 import (
+	"strings"
+
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
 )
@@ -70,7 +72,7 @@ func (u *Update) planContentOf(target, draft *ir.Node) {
 		return
 	}
 	u.operands = u.appendTargets(u.operands[:0], draft)
-	content := ir.Content{Name: draft.Name(), Shape: draft.Shape(), Operands: u.operands}
+	content := ir.Content{Name: strings.Clone(draft.Name()), Shape: draft.Shape(), Operands: u.operands}
 	for _, a := range draft.Attachments() {
 		content.Attachments = append(content.Attachments, ir.Attachment{Kind: a.Kind, Node: u.target(a.Node)})
 	}

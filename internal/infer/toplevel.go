@@ -116,7 +116,7 @@ func (u *Update) matchMentioned() error {
 			if unnamed == nil {
 				unnamed = u.unnamedGlobals()
 			}
-			if int(n.Slot) > len(unnamed)+maxUnseenGlobals {
+			if n.Slot < 0 || int(n.Slot) > len(unnamed)+maxUnseenGlobals {
 				return fmt.Errorf("%s:%d: @%d is far past the module's last unnamed global", u.text.File, u.text.FirstLine, n.Slot)
 			}
 			for len(unnamed) <= int(n.Slot) {

@@ -24,6 +24,8 @@ type Module struct {
 	constants map[string]*Node // those with operands, by shape and operand IDs
 	symbols   map[symbol]*Node // built on demand; nil when out of date
 
+	bulk *bulk // nil unless nodes are made many at a time
+
 	undo  []change
 	saves int // open calls of Save
 	log   eventLog
@@ -79,7 +81,7 @@ func (m *Module) Ref(id events.ID) *Node {
 	space, index := id.Space(), id.Index()
 	n := m.nodes[space].get(index)
 	if n == nil {
-		n = &Node{id: id, module: m, keepsUses: space == events.Values}
+		n = m.newNode(id)
 		m.nodes[space].put(index, n)
 		m.next[space] = max(m.next[space], index+1)
 	}

@@ -72,7 +72,7 @@ func (n *Node) detachOperands() {
 
 // setOperands gives n a new operand list. The old one must be detached.
 func (n *Node) setOperands(values []*Node) {
-	n.operands = make([]Use, len(values))
+	n.operands = n.module.newUses(len(values))
 	for i, v := range values {
 		u := &n.operands[i]
 		u.value, u.user, u.index = v, n, uint32(i)
