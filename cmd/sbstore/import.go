@@ -1,6 +1,8 @@
 package main
 
 import (
+	"runtime/debug"
+
 	"github.com/spf13/cobra"
 
 	"github.com/sbstore/sbstore/internal/cli"
@@ -30,6 +32,7 @@ input. Only a dump made with -print-module-scope gives whole modules.`,
 			if err != nil {
 				return err
 			}
+			debug.SetGCPercent(250) // little of what is read is kept
 			progress := cli.Progress("importing", size, "")
 			options := dump.Options{
 				Info:        store.Info{Tool: "import", Command: append([]string{"sbstore", "import"}, args...)},

@@ -125,6 +125,8 @@ func Read(m *ir.Module, name, text string, options Options) error {
 	}
 	options.Templates.reads++
 	p := newParser(m, name, text)
+	p.locals = options.Templates.locals
+	defer func() { options.Templates.locals = p.locals }()
 	p.firstLine, p.options = max(options.FirstLine, 1), options
 	p.addressed, p.renumbered, p.names = map[*ir.Node][]forward{}, map[Symbol]uint64{}, map[Symbol]nameUse{}
 	return p.run(func() {

@@ -15,6 +15,8 @@ type Templates struct {
 	byOutline map[string]*template
 	reads     int // counts the texts that were read with it
 
+	locals scope // kept for its memory
+
 	// The line being read: its text without its references, and those.
 	outline []byte
 	gaps    []gap

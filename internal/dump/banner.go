@@ -37,6 +37,8 @@ type banner struct {
 	functions []string
 	// scope is the loop or the component.
 	scope string
+	// invalidated is set when the pass destroyed what it ran on, so that the whole module follows.
+	invalidated bool
 	// machine is set for a pass of the code generator that works on machine IR.
 	machine bool
 }
@@ -84,7 +86,7 @@ func (b *banner) cutMoment(text string) (string, bool) {
 	} {
 		if rest, ok := strings.CutPrefix(text, form.prefix); ok {
 			if rest, ok = strings.CutSuffix(rest, form.suffix); ok {
-				b.moment = form.moment
+				b.moment, b.invalidated = form.moment, form.suffix == " (invalidated)"
 				return rest, true
 			}
 		}

@@ -21,9 +21,9 @@ func (h *history) catchUp(s *section, text infer.Text, draft *ir.Module, own *ru
 		if err := h.apply(text); err != nil {
 			return true, err
 		}
-		return true, errors.Join(h.commitFirstDump(s), h.catchUpFunctions(text))
+		return true, errors.Join(h.commitFirstDump(s), h.catchUpFunctions(text, own))
 	case h.Partial && len(h.unseen.byFunction) > 0:
-		return true, h.catchUpFunctions(text)
+		return true, h.catchUpFunctions(text, own)
 	case own != nil && !own.wide && h.isDefined(own.function) && h.changesOthers(draft, own.function):
 		// -filter-print-funcs hides the passes that ran on the other functions.
 		others := definedNames(draft, own.function)
@@ -71,13 +71,13 @@ func splitDefinitions(text string) map[string]string {
 }
 
 // catchUpFunctions charges each function's change to the passes that ran on it unseen.
-func (h *history) catchUpFunctions(text infer.Text) error {
+func (h *history) catchUpFunctions(text infer.Text, own *run) error {
 	waiting := slices.SortedFunc(maps.Keys(h.unseen.byFunction), func(a, b string) int {
 		return cmp.Or(cmp.Compare(h.unseen.byFunction[a][0].serial, h.unseen.byFunction[b][0].serial), cmp.Compare(a, b))
 	})
 	definitions := splitDefinitions(text.Source)
 	for _, name := range waiting {
-		if source, ok := definitions[name]; ok {
+		if source, ok := definitions[name]; ok && (own == nil || own.function != name) {
 			if err := h.apply(infer.Text{File: text.File, FirstLine: text.FirstLine, Source: source, Partial: true}); err != nil {
 				return err
 			}

@@ -3,6 +3,7 @@ package dump
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/asm"
@@ -23,6 +24,8 @@ type history struct {
 
 	unseen   unseen
 	sawWhole bool
+	// moduleScope is set once a pass on less than the module has printed all of it.
+	moduleScope bool
 	// verbose is set when every run has a banner; function is then the one being worked on.
 	verbose  bool
 	function string
@@ -82,7 +85,10 @@ func (h *history) add(s *section) error {
 		if s.moment != invalidated {
 			h.emptySections++
 		}
+	case s.content == someFunctions && h.moduleScope && !h.Partial:
+		// The code generator's module passes print so under -filter-print-funcs. The next dump is whole again.
 	default:
+		h.moduleScope = h.moduleScope || s.content == wholeModule && !r.wide && s.moment != atStart && !s.invalidated
 		if err = h.show(s, r); err == nil && s.moment != before {
 			return nil
 		}
@@ -229,6 +235,12 @@ func (h *history) commit(own *run, hidden []run) error {
 		return nil
 	}
 	step := attribute(own, hidden)
+	if !(own != nil && own.wide) && !strings.Contains(step.Pass, "Inliner") && h.onlyErasesFunctions() && !slices.ContainsFunc(hidden, run.isOnModule) {
+		if own != nil {
+			h.writer.Tally(own.pass, own.function, 1, 0)
+		}
+		return h.write(store.Step{Pass: Unreported, Reason: "LLVM erases dead functions between passes"}, true)
+	}
 	if len(step.Notes) > 0 {
 		h.mixedSteps++
 	}
@@ -251,6 +263,10 @@ func (h *history) write(step store.Step, wide bool) error {
 	_, err := h.writer.Commit(step)
 	h.Steps++
 	return err
+}
+
+func (h *history) onlyErasesFunctions() bool {
+	return !slices.ContainsFunc(h.module.Logged(), func(e events.Event) bool { return e.Kind != events.Erase || e.Class != events.Function })
 }
 
 // onlyChangedFunction returns the function whose body the logged edits are in, if there is just one.

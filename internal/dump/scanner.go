@@ -74,6 +74,8 @@ func (s *scanner) scan(visit func(*section) error) error {
 		}
 		switch {
 		case len(line) == 0:
+		case s.place == inBody && line[0] == ' ' && !midLine: // most lines
+			s.line, s.text, kept = s.line+1, append(s.text, line...), true
 		case midLine && kept:
 			s.text = append(s.text, line...)
 		case midLine:
@@ -117,8 +119,7 @@ func (s *scanner) finish(visit func(*section) error) error {
 	if !s.open {
 		return nil
 	}
-	// Sections are large and many, and nothing that reads one keeps a part of it.
-	s.current.text, s.open = unsafe.String(unsafe.SliceData(s.text), len(s.text)), false
+	s.current.text, s.open = view(s.text), false
 	return visit(&s.current)
 }
 
@@ -177,13 +178,13 @@ func (s *scanner) recognise(line []byte) {
 	}
 }
 
+// view is the bytes as a string, for a reader that keeps no part of it. Sections are too large and many to copy.
+func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+
 func isLabel(line []byte) bool {
-	l := asm.NewLexer(string(line))
-	if l.Kind != asm.Label {
-		return false
-	}
-	l.Next()
-	return l.Kind == asm.End
+	l := asm.NewLexer(view(line))
+	rest := bytes.TrimSpace(line[l.Start+len(l.Text):])
+	return l.Kind == asm.Label && (len(rest) == 0 || rest[0] == ';')
 }
 
 func fitsBody(line []byte) bool { return line[0] <= ' ' || line[0] == ';' || isLabel(line) }

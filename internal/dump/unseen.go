@@ -24,6 +24,8 @@ type run struct {
 	serial       int
 }
 
+func (r run) isOnModule() bool { return r.wide && r.scope == "" }
+
 func (r run) step() store.Step { return store.Step{Pass: r.pass, Function: r.function, Scope: r.scope} }
 
 // unseen holds the runs whose results the dump has not shown yet: those that it

@@ -82,7 +82,11 @@ func (u *Update) hashOutside(n *ir.Node, outside func(*ir.Node) events.ID) uint6
 // matchBody gives a target to all that a draft function holds.
 func (u *Update) matchBody(function *ir.Node) {
 	m := &u.matcher
-	u.flatten(&m.old, u.target(function), (*ir.Node).ID)
+	if u.target(function) == u.flattened {
+		m.old, m.new = m.new, m.old
+	} else {
+		u.flatten(&m.old, u.target(function), (*ir.Node).ID)
+	}
 	u.flatten(&m.new, function, func(n *ir.Node) events.ID { return u.target(n).ID() })
 	m.match()
 	for _, it := range m.new.items {
@@ -96,6 +100,13 @@ func (u *Update) matchBody(function *ir.Node) {
 	for i, it := range m.old.items {
 		if it.mate == none && it.node.Class() == events.Instruction {
 			u.erased = append(u.erased, erasure{it.node, replacements[int32(i)]})
+		}
+	}
+	if u.text.Partial { // the next text is likely of this function again
+		u.flattened = u.target(function)
+		for i := range m.new.items {
+			it := &m.new.items[i]
+			it.node, it.mate = u.target(it.node), none
 		}
 	}
 }

@@ -42,6 +42,8 @@ type Tracker struct {
 
 	// Each update reuses these.
 	draft     *ir.Module
+	flattened *ir.Node // the function, if any, that the matcher's new side shows as it now is
+	taken     nodeSet
 	templates asm.Templates
 	values    []*ir.Node
 	operands  []*ir.Node
@@ -108,6 +110,9 @@ func (u *Update) Draft() *ir.Module { return u.draft }
 // Apply edits the module.
 func (u *Update) Apply() error {
 	u.sawPartial = u.sawPartial || u.text.Partial
+	if !u.text.Partial {
+		u.flattened = nil
+	}
 	count := int(u.draft.Counters()[events.Values])
 	u.values = slices.Grow(u.values[:0], count)[:count]
 	clear(u.values)
@@ -128,8 +133,8 @@ func (u *Update) Apply() error {
 		}
 		return again.Apply()
 	}
-	u.planNumbered()
 	u.planTopLevel()
+	u.planNumbered()
 	u.rememberBodies()
 	return u.plan.Apply()
 }

@@ -11,9 +11,9 @@ import (
 // nothing from one text to the next. Like LLVM, it knows a uniqued node by its
 // content. A distinct or undefined one it knows by what refers to it.
 type numberedMatch struct {
-	entries map[*ir.Node]*numberedEntry
-	order   []*numberedEntry
-	taken   map[*ir.Node]bool
+	order []*numberedEntry // a draft's Slot is its index
+	spare []numberedEntry
+	taken *nodeSet
 	// unreferred holds the free distinct nodes by shape. It is built on demand.
 	unreferred map[*ir.Shape][]*ir.Node
 	// local overrides targets within the function being planned.
@@ -26,6 +26,8 @@ type numberedEntry struct {
 	hint *ir.Node
 	// expanded is set once the draft's operands are queued for matching.
 	expanded bool
+	// votes counts the users that had hint, where the draft is undefined.
+	votes int32
 }
 
 func isDistinct(n *ir.Node) bool {
@@ -36,22 +38,29 @@ func isNumbered(n *ir.Node) bool {
 	return n.Class() != events.Constant && n.ID().Space() != events.Values
 }
 
+func (m *numberedMatch) has(draft *ir.Node) bool {
+	return int(draft.Slot) < len(m.order) && m.order[draft.Slot].draft == draft
+}
+
 func (m *numberedMatch) entry(draft *ir.Node) *numberedEntry {
-	e := m.entries[draft]
-	if e == nil {
-		e = &numberedEntry{draft: draft}
-		m.entries[draft], m.order = e, append(m.order, e)
+	if !m.has(draft) {
+		if len(m.spare) == 0 {
+			m.spare = make([]numberedEntry, 8+len(m.order)/2)
+		}
+		m.spare[0].draft, draft.Slot = draft, int32(len(m.order))
+		m.order, m.spare = append(m.order, &m.spare[0]), m.spare[1:]
 	}
-	return e
+	return m.order[draft.Slot]
 }
 
 func (m *numberedMatch) take(e *numberedEntry, target *ir.Node) {
-	e.target, m.taken[target] = target, true
+	e.target = target
+	m.taken.add(target)
 }
 
 func (u *Update) matchNumbered() {
 	m := &u.numbered
-	m.entries, m.taken = map[*ir.Node]*numberedEntry{}, map[*ir.Node]bool{}
+	m.taken = u.taken.emptied()
 	if u.text.Partial {
 		u.matchUndefined()
 		return
@@ -117,12 +126,12 @@ func (u *Update) hintOwned(draft, old *ir.Node) {
 
 func (u *Update) suggest(draft, old *ir.Node) {
 	m := &u.numbered
-	if draft.ID().Space() != old.ID().Space() || m.entries[draft] != nil {
+	if draft.ID().Space() != old.ID().Space() || m.has(draft) {
 		return
 	}
 	if !isDistinct(draft) {
 		m.entry(draft).hint = old
-	} else if !m.taken[old] {
+	} else if !m.taken.has(old) {
 		e := m.entry(draft)
 		e.hint = old
 		m.take(e, old)
@@ -165,7 +174,7 @@ func (u *Update) numberedTarget(draft *ir.Node) *ir.Node {
 }
 
 func (u *Update) hintOrNew(e *numberedEntry) *ir.Node {
-	if e.hint != nil && !u.numbered.taken[e.hint] {
+	if e.hint != nil && !u.numbered.taken.has(e.hint) && u.copies[e.hint] == nil {
 		return e.hint
 	}
 	return u.module.Reserve(e.draft.ID().Space())
@@ -176,11 +185,11 @@ func (u *Update) uniquedTarget(e *numberedEntry) *ir.Node {
 	if !draft.Live() {
 		return u.hintOrNew(e)
 	}
-	if e.hint != nil && !taken[e.hint] && u.copies[e.hint] == nil && u.holds(e.hint, draft) {
+	if e.hint != nil && !taken.has(e.hint) && u.copies[e.hint] == nil && u.holds(e.hint, draft) {
 		return e.hint
 	}
 	hash := contentHash(draft.Shape(), u.appendTargets(nil, draft))
-	if same := u.uniqued[hash]; same != nil && !taken[same] && same.Class() == draft.Class() && u.holds(same, draft) {
+	if same := u.uniqued[hash]; same != nil && !taken.has(same) && same.Class() == draft.Class() && u.holds(same, draft) {
 		return same
 	}
 	if e.hint != nil && e.hint.Live() {
@@ -198,30 +207,23 @@ func (u *Update) distinctTarget(e *numberedEntry) *ir.Node {
 	if m.unreferred == nil {
 		m.unreferred = map[*ir.Shape][]*ir.Node{}
 		for _, old := range u.distinct {
-			if !m.taken[old] {
+			if !m.taken.has(old) {
 				m.unreferred[old.Shape()] = append(m.unreferred[old.Shape()], old)
 			}
 		}
 	}
-	if alike := m.unreferred[e.draft.Shape()]; len(alike) == 1 && !m.taken[alike[0]] {
+	if alike := m.unreferred[e.draft.Shape()]; len(alike) == 1 && !m.taken.has(alike[0]) {
 		return alike[0]
 	}
 	return u.module.Reserve(events.MetadataNodes)
 }
 
-// planNumbered defines all the numbered nodes that the text uses.
+// planNumbered defines the numbered nodes that have been met, and all that those lead to.
 func (u *Update) planNumbered() {
 	m := &u.numbered
-	for _, n := range u.topLevel {
-		u.settleUsed(n)
-		for part := range n.Descendants() {
-			u.settleUsed(part)
-		}
-	}
 	var distinct []*ir.Node
 	for i := 0; i < len(m.order); i++ {
 		if draft := m.order[i].draft; draft.Live() {
-			u.settleUsed(draft)
 			u.planContent(draft)
 			if isDistinct(draft) {
 				distinct = append(distinct, u.target(draft))
@@ -230,21 +232,5 @@ func (u *Update) planNumbered() {
 	}
 	if !u.text.Partial {
 		u.distinct = distinct
-	}
-}
-
-func (u *Update) settleUsed(user *ir.Node) {
-	settle := func(n *ir.Node) {
-		if isNumbered(n) {
-			u.numberedTarget(n)
-		} else if n.Class() == events.Constant {
-			u.settleUsed(n)
-		}
-	}
-	for i := range user.NumOperands() {
-		settle(user.Operand(i))
-	}
-	for _, a := range user.Attachments() {
-		settle(a.Node)
 	}
 }

@@ -14,43 +14,28 @@ import (
 
 // matchUndefined gives each undefined draft the node that most of its users had.
 func (u *Update) matchUndefined() {
-	type vote struct {
-		draft, old *ir.Node
-		count      int
-	}
-	var votes []vote
-	first := map[*ir.Node]int{}
-	others := map[[2]*ir.Node]int{}
-	cast := func(draft, old *ir.Node) {
+	m := &u.numbered
+	vote := func(draft, old *ir.Node) { // a running majority
 		if !isNumbered(old) || draft.ID().Space() != old.ID().Space() {
 			return
 		}
-		at, ok := first[draft]
-		if !ok {
-			at = len(votes)
-			first[draft] = at
-		} else if votes[at].old != old {
-			if at, ok = others[[2]*ir.Node{draft, old}]; !ok {
-				at = len(votes)
-				others[[2]*ir.Node{draft, old}] = at
-			}
+		if e := m.entry(draft); e.hint == old || e.votes == 0 {
+			e.hint = old
+			e.votes++
+		} else {
+			e.votes--
 		}
-		if !ok {
-			votes = append(votes, vote{draft: draft, old: old})
-		}
-		votes[at].count++
 	}
 	for _, function := range u.topLevel {
 		u.matchFunctionGroup(function)
-		correspond(function, u.target(function), cast)
+		correspond(function, u.target(function), vote)
 		for n := range function.Descendants() {
-			correspond(n, u.target(n), cast)
+			correspond(n, u.target(n), vote)
 		}
 	}
-	slices.SortStableFunc(votes, func(a, b vote) int { return cmp.Compare(b.count, a.count) })
-	for _, v := range votes {
-		if e := u.numbered.entry(v.draft); e.target == nil && !u.numbered.taken[v.old] {
-			u.numbered.take(e, v.old)
+	for _, e := range slices.SortedStableFunc(slices.Values(m.order), func(a, b *numberedEntry) int { return cmp.Compare(b.votes, a.votes) }) {
+		if e.target == nil && e.hint != nil && !m.taken.has(e.hint) {
+			m.take(e, e.hint)
 		}
 	}
 }
@@ -94,14 +79,15 @@ func (u *Update) localCopies(function *ir.Node) (local map[*ir.Node]*ir.Node) {
 	}
 	local = map[*ir.Node]*ir.Node{}
 	keep := func(draft, old *ir.Node) {
-		if !isNumbered(old) || draft.ID().Space() != old.ID().Space() || local[draft] != nil || u.numbered.taken[old] {
+		if !isNumbered(old) || draft.ID().Space() != old.ID().Space() || old.Live() && u.copies[old] == nil || local[draft] != nil {
 			return
 		}
-		if old.Class() == 0 && u.copies[old] == nil && draft.Live() && !isDistinct(draft) {
-			u.copies[old] = u.target(draft)
+		target := u.target(draft)
+		if u.copies[old] == nil && !u.numbered.taken.has(old) && draft.Live() && !isDistinct(draft) {
+			u.copies[old] = target
 			u.planContentOf(old, draft)
 		}
-		if u.copies[old] == u.target(draft) {
+		if u.copies[old] == target {
 			local[draft] = old
 		}
 	}

@@ -66,6 +66,10 @@ func (m *Module) Recycle() *Module {
 	b.uses.recycle()
 	fresh := newModule(m.shapes)
 	fresh.bulk = b
+	for space := range m.nodes {
+		fresh.nodes[space] = m.nodes[space].emptied()
+	}
+	fresh.nodes[events.Values].put(events.ModuleID.Index(), fresh.root)
 	return fresh
 }
 

@@ -49,3 +49,13 @@ func (t *table[T]) remove(index uint64) {
 		t.pages[p], t.spare = nil, page
 	}
 }
+
+// emptied returns an empty table that has t's memory. Its pages may be empty.
+func (t *table[T]) emptied() table[T] {
+	for _, page := range t.pages {
+		if page != nil && page.count > 0 {
+			*page = tablePage[T]{}
+		}
+	}
+	return *t
+}
