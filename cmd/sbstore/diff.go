@@ -33,8 +33,8 @@ func newDiffCommand(app *app) *cobra.Command {
 For a reverted step it shows what was tried.
 
 Lines are aligned by identity, so the renumbering of unnamed values is no change.
-Each line is spelled as show prints it in its own state, which means that one value
-may have two numbers; --ids spells unnamed values alike on both sides.`,
+All lines number them as the later state does. An erased value keeps its number, as
+%old.7 if that has passed to a value that was there before.`,
 		Example:           "  sbstore diff 37\n  sbstore diff base head --func main\n  sbstore diff main no-licm",
 		Args:              cobra.MaximumNArgs(2),
 		ValidArgsFunction: app.completeRevision,
@@ -99,6 +99,7 @@ func writeStepHeading(out *cli.Output, h *timeline.History, point timeline.Point
 }
 
 func writeDiff(app *app, h *timeline.History, span timeline.Span, options diff.Options, context int) error {
+	options.Renumber = !app.json
 	sections, err := diff.Compare(h, span.From, span.To, options)
 	if err != nil {
 		return err

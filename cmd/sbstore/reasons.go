@@ -47,7 +47,9 @@ func (r *reasons) write(out *cli.Output, step *store.Step, prefix string) error 
 			}
 		}
 	}
-	add("on", step.Scope)
+	if step.Scope != "("+step.Function+")" { // a component of one function says nothing new
+		add("on", step.Scope)
+	}
 	add("reason", step.Reason)
 	for _, note := range step.Notes {
 		add(note.Key, note.Value)

@@ -1,6 +1,6 @@
 // Package diff compares two states of a history line by line, aligned by
-// identity. Each line is spelled as show prints it in its own state, and a line
-// that differs only in the numbers of unnamed values counts as the same.
+// identity. A line that differs only in the numbers of unnamed values counts as
+// the same. Each is spelled as show prints it, unless [Options] say otherwise.
 package diff
 
 import (
@@ -75,6 +75,10 @@ type Options struct {
 	Function *timeline.Function
 	// IDs spells unnamed values by their IDs, as %v12, which hold across revisions.
 	IDs bool
+	// Renumber, without IDs, spells the old state's unnamed values as the new state
+	// numbers them, so that lines of both can be read as one text. An erased value
+	// keeps its number, as %old.7 if that has passed to a value that was there before.
+	Renumber bool
 }
 
 // Compare returns the sections in which two states differ.
@@ -156,7 +160,12 @@ func (c *comparison) functionsIn(units []events.Unit) (pairs []functionPair) {
 }
 
 func (c *comparison) function(pair functionPair) Section {
-	old, new := c.old.functionLines(pair.old), c.new.functionLines(pair.new)
+	new := c.new.functionLines(pair.new)
+	if c.options.Renumber && !c.options.IDs && pair.new != nil {
+		c.old.printer.Spell = c.renumbering(pair.new)
+		defer func() { c.old.printer.Spell = nil }()
+	}
+	old := c.old.functionLines(pair.old)
 	name := c.old.printer.AppendOperand
 	if pair.new != nil {
 		name = c.new.printer.AppendOperand

@@ -84,7 +84,7 @@ func TestUnified(t *testing.T) {
 	}{
 		"renumbering is no change": {
 			func(m *ir.Module, in []*ir.Node) { m.Erase(in[0], nil) },
-			[]string{"-  %2 = add i32 %0, 0"},
+			[]string{"-  %old.2 = add i32 %0, 0"},
 		},
 		"a dropped flag": {
 			func(_ *ir.Module, in []*ir.Node) { reshape(in[1], " nsw", "") },
@@ -92,11 +92,11 @@ func TestUnified(t *testing.T) {
 		},
 		"a hoist": {
 			func(m *ir.Module, in []*ir.Node) { m.Move(in[4], in[3].Parent(), in[3]) },
-			[]string{"+  %5 = sub i32 %4, %3", "-  %6 = sub i32 %4, %3"},
+			[]string{"+  %5 = sub i32 %4, %3", "-  %5 = sub i32 %4, %3"},
 		},
 		"a new operand that renumbering disguises": {
 			func(m *ir.Module, in []*ir.Node) { m.SetOperand(in[6], 0, in[2]); m.Erase(in[0], nil) },
-			[]string{"-  %2 = add i32 %0, 0", "-  ret i32 %3", "+  ret i32 %3"},
+			[]string{"-  %old.2 = add i32 %0, 0", "-  ret i32 %2", "+  ret i32 %3"},
 		},
 		"a replacement in place leaves its users alone": {
 			func(m *ir.Module, in []*ir.Node) { reshape(replaceWithCopy(m, in[2]), "xor", "or") },
@@ -125,7 +125,7 @@ func TestUnified(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			sections, err := diff.Compare(edited(t, c.edit), timeline.Point{}, timeline.Point{Step: 1}, diff.Options{})
+			sections, err := diff.Compare(edited(t, c.edit), timeline.Point{}, timeline.Point{Step: 1}, diff.Options{Renumber: true})
 			check(t, err)
 			var text strings.Builder
 			out := cli.NewOutput(&text)

@@ -59,6 +59,28 @@ func SpellIDs(dst []byte, n *ir.Node) ([]byte, bool) {
 	return append(append(dst, '%'), n.ID().String()...), true
 }
 
+// renumbering is the old printer's Spell for [Options.Renumber]. The new printer has numbered the function.
+func (c *comparison) renumbering(function *ir.Node) func([]byte, *ir.Node) ([]byte, bool) {
+	passedOn := map[int32]bool{}
+	for n := range function.Descendants() {
+		if n.Name() == "" && n.Slot >= 0 && c.new.counterpart(n) != nil {
+			passedOn[n.Slot] = true
+		}
+	}
+	return func(dst []byte, n *ir.Node) ([]byte, bool) {
+		if !isUnnamedValue(n) || n.IsGlobal() || !n.Live() {
+			return dst, false
+		}
+		if now := c.old.counterpart(n); now != nil && now.Name() == "" && now.Slot >= 0 && now.Function() == function {
+			return c.new.printer.AppendOperand(dst, now), true
+		}
+		if passedOn[n.Slot] {
+			return strconv.AppendInt(append(dst, "%old."...), int64(n.Slot), 10), true
+		}
+		return dst, false
+	}
+}
+
 func isUnnamedValue(n *ir.Node) bool { return n.Name() == "" && n.ID().Space() == events.Values }
 
 func (s *side) load(function *ir.Node) error {
