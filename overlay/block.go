@@ -123,7 +123,8 @@ func (b *Block) SplitBefore(first *Instruction, name string) (*Block, error) {
 				c.module.SetOperand(h.user, h.index, tail)
 			}
 		}
-		c.insert(&b.n, nil, ir.Content{Shape: c.module.Shape("br label " + ir.Hole), Operands: []*ir.Node{tail}})
+		branch := ir.Content{Shape: c.module.Shape("br " + label), Operands: []*ir.Node{tail}, Attachments: Before(first).location(tail)}
+		c.insert(&b.n, nil, branch)
 	})
 	if err != nil {
 		return nil, err

@@ -26,6 +26,9 @@ type Context struct {
 	replaced map[*ir.Node]*ir.Node
 
 	holes []hole // scratch for a replacement
+	// operators holds the shapes of binary operators, which are known to be valid.
+	operators  map[operator]*ir.Shape
+	intrinsics map[string]string // by full name
 }
 
 // Parse reads a module from its text. A syntax error gives the line and the column.
@@ -50,7 +53,7 @@ func ReadFile(path string) (*Context, error) {
 }
 
 func newContext(m *ir.Module) *Context {
-	c := &Context{module: m, layouts: layout.NewTable(m)}
+	c := &Context{module: m, layouts: layout.NewTable(m), operators: map[operator]*ir.Shape{}, intrinsics: map[string]string{}}
 	c.constants = constant.NewTable(c.layouts.Table)
 	m.Overlay = c
 	return c

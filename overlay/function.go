@@ -6,7 +6,6 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/layout"
 )
 
 // Function is a definition or a declaration. Its operands are its prefix,
@@ -17,7 +16,7 @@ type Function struct{ global }
 func (f *Function) Signature() *Type { return f.ValueType() }
 
 // CallingConv returns the calling convention, such as "fastcc", or "" for that of C.
-func (f *Function) CallingConv() string { return f.layout().Field(layout.CallingConv) }
+func (f *Function) CallingConv() string { return callingConv(f.layout()) }
 
 // HasAttribute reports whether the function has an attribute, such as "nounwind".
 func (f *Function) HasAttribute(name string) bool {
@@ -91,6 +90,33 @@ func (f *Function) CreateBlock(name string) (*Block, error) {
 func (c *Context) createBlock(function, before *ir.Node, name string) *ir.Node {
 	content := ir.Content{Name: freeName(function, nil, name), Shape: c.module.Shape("")}
 	return c.module.Create(c.module.Reserve(events.Values), events.Block, function, before, content)
+}
+
+// DeclareFunction returns the function with a name, and declares it if the
+// module has none. One that exists must have that signature.
+func (c *Context) DeclareFunction(name string, signature *Type) (*Function, error) {
+	if err := firstError(c.checkTypes(signature), checkName(name)); err != nil {
+		return nil, err
+	}
+	if name == "" || !signature.IsFunction() {
+		return nil, misuse(ErrArgument, "a declaration needs a name and a function type")
+	}
+	if n := c.module.Global(name); n != nil {
+		if n.Class() != events.Function || asFunction(n).Signature() != signature && asFunction(n).Signature() != nil {
+			return nil, misuse(ErrType, "%s exists, and is not a function of type %s", n, signature)
+		}
+		return asFunction(n), nil
+	}
+	returned := signature.Result().String()
+	text := "declare" + ir.AttachmentsHere + " " + returned + " " + ir.OwnName + signature.String()[len(returned)+1:]
+	var n *ir.Node
+	if err := c.edit(func() {
+		content := ir.Content{Name: name, Shape: c.module.Shape(text)}
+		n = c.module.Create(c.module.Reserve(events.Values), events.Function, c.module.Root(), nil, content)
+	}); err != nil {
+		return nil, err
+	}
+	return asFunction(n), nil
 }
 
 // Argument is an argument of a function's definition.

@@ -1,6 +1,9 @@
 package overlay
 
 import (
+	"slices"
+
+	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/layout"
 )
@@ -68,7 +71,7 @@ func (i *Instruction) SetName(name string) error { return i.rename(name) }
 func (i *Instruction) HasMetadata(kind string) bool { return hasMetadata(&i.n, kind) }
 
 // CopyDebugLoc gives i the source location of another instruction of its
-// function, or none if that has none. A created instruction starts with none.
+// function, or none if that has none.
 func (i *Instruction) CopyDebugLoc(from *Instruction) error {
 	c := i.context()
 	if err := firstError(c.checkLive(&i.n), c.checkOperand(from.node(), i.n.Function())); err != nil {
@@ -120,8 +123,75 @@ func (i *Instruction) IsIdempotent() bool { return i.layout().Op.Is(layout.Idemp
 // IsNilpotent reports whether x op x is zero.
 func (i *Instruction) IsNilpotent() bool { return i.layout().Op.Is(layout.Nilpotent) }
 
-// Successors returns the blocks that a terminator can go to, in LLVM's order:
-// the true block of a br first, and the default of a switch.
-func (i *Instruction) Successors() []*Block {
-	return convert(i.layout().Successors(&i.n), func(at int) *Block { return asBlock(i.n.Operand(at)) })
+// IsAssociative reports whether a chain of the operation may be regrouped.
+func (i *Instruction) IsAssociative() bool {
+	if op := i.layout().Op; op.Is(layout.Floating) {
+		return op.Is(layout.Commutative) && i.Flags().Has(AllowReassoc|NoSignedZeros)
+	}
+	return i.layout().Op.Is(layout.Associative) || i.callsOneOf("smax smin umax umin")
+}
+
+// IsCommutative reports whether the first two operands may be exchanged.
+func (i *Instruction) IsCommutative() bool {
+	if p := i.Predicate(); p != 0 {
+		return p == p.Swapped()
+	}
+	return i.layout().Op.Is(layout.Commutative) || i.callsOneOf(`smax smin umax umin maxnum minnum maximum minimum
+		maximumnum minimumnum sadd.sat uadd.sat sadd.with.overflow uadd.with.overflow smul.with.overflow
+		umul.with.overflow smul.fix umul.fix smul.fix.sat umul.fix.sat fma fmuladd`)
+}
+
+// SwapOperands exchanges the operands of a commutative binary operator; those of a
+// comparison, with its predicate; or the inputs of a shufflevector, with its mask.
+// The result stays the same.
+func (i *Instruction) SwapOperands() error {
+	switch form := i.form(); {
+	case form == layout.Compare:
+		return i.swap(0, 1, i.reshaper(i.layout().With(layout.Operator, " "+i.Predicate().Swapped().String())))
+	case form == layout.ShuffleVector:
+		return i.commute()
+	case form == layout.Binary && i.IsCommutative():
+		return i.swap(0, 1, nil)
+	}
+	return i.require(false, "operands that commute")
+}
+
+// reshaper returns a part of an edit that gives i other text with the same holes.
+func (i *Instruction) reshaper(text string) func() {
+	m := i.n.Module()
+	return func() { m.Reshape(&i.n, m.Shape(text), 0, 0, nil) }
+}
+
+// change is reshape, if the instruction stays valid and its users keep their types.
+func (i *Instruction) change(text string, at, drop int, insert ...*ir.Node) error {
+	if err := i.checkChange(text, at, drop, insert...); err != nil {
+		return err
+	}
+	return i.reshape(text, at, drop, insert...)
+}
+
+func (i *Instruction) checkChange(text string, at, drop int, insert ...*ir.Node) error {
+	c, function := i.context(), i.n.Function()
+	shape, before := c.module.Shape(text), i.n.AppendOperands(nil)
+	after := slices.Replace(slices.Clone(before), at, at+drop, insert...)
+	if err := c.verifier().Instruction(shape, after, function); err != nil && c.verifier().Instruction(i.n.Shape(), before, function) == nil {
+		return misuse(ErrType, "%v", err)
+	}
+	if result := c.layouts.OfShape(events.Instruction, shape).Result; result != i.layout().Result && i.isMentioned() {
+		return misuse(ErrType, "%s is in use as %s, so it cannot become %s", &i.n, i.Type(), result)
+	}
+	return nil
+}
+
+// isMentioned reports whether anything has i as an operand, debug information included.
+func (i *Instruction) isMentioned() bool {
+	return slices.ContainsFunc(appendHoles(nil, &i.n), func(h hole) bool { return h.user.Class() != events.Constant })
+}
+
+// changeField is a whole setter: has says whether the instruction has what is set.
+func (i *Instruction) changeField(has bool, what string, f layout.Field, text string) error {
+	if err := i.require(has, what); err != nil {
+		return err
+	}
+	return i.change(i.layout().With(f, text), 0, 0)
 }

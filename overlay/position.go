@@ -9,6 +9,7 @@ import (
 // Position is a place in a block: before an instruction, or at the end. Its
 // Create methods are the builder. What is put there lands before that
 // instruction, so a series of calls gives instructions in the order of the calls.
+// A created instruction is unnamed, and has the source location of that instruction.
 type Position struct {
 	block  *ir.Node // matters only if before is nil
 	before *ir.Node // an instruction or a debug record

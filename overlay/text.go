@@ -8,6 +8,35 @@ import (
 	"github.com/sbstore/sbstore/internal/ir"
 )
 
+// CreateFromText creates one instruction from its text, such as
+// "%sum = add nsw i32 %a, 1". Names and numbers mean what they do in the module
+// as it prints now; [Value.Ident] gives them. The result's name may be left out,
+// and gets a number if it is taken. Nothing is folded.
+func (p Position) CreateFromText(text string) (*Instruction, error) {
+	c, block, err := p.resolve()
+	if err != nil {
+		return nil, err
+	}
+	function := block.Parent()
+	f, err := asm.ReadInstruction(c.module, text, c.resolver(function))
+	if err != nil {
+		return nil, err
+	}
+	if f.Class != events.Instruction {
+		return nil, misuse(ErrArgument, "a debug record is not an instruction")
+	}
+	for _, operand := range f.Operands {
+		if operand.Class() == events.Constant {
+			err = firstError(err, c.checkParsedConstant(operand))
+		}
+	}
+	if err := firstError(err, checkName(f.Name), c.checkNamedTypes(f.Shape.Text()), c.checkNew(f.Shape, f.Operands, function)); err != nil {
+		return nil, err
+	}
+	f.Name = freeName(function, nil, f.Name)
+	return c.place(p, block, f.Content)
+}
+
 // resolver finds what text names, as the module prints now. Function may be nil.
 func (c *Context) resolver(function *ir.Node) asm.Resolver {
 	return func(s asm.Symbol) *ir.Node {

@@ -57,3 +57,24 @@ func (t *Table) IntValue(n *ir.Node) (*big.Int, bool) {
 	}
 	return Signed(value, t.typeOf(n).Bits), true
 }
+
+// Mask returns the elements of a shufflevector's mask, with -1 for undef and poison.
+func (t *Table) Mask(c *ir.Node) (mask []int, ok bool) {
+	if c.Class() != events.Constant || !t.typeOf(c).Is(types.Vector) {
+		return nil, false
+	}
+	for i := range t.typeOf(c).Len {
+		element := t.Element(c, i)
+		if element == nil {
+			return nil, false
+		}
+		if value, ok := t.IntValue(element); ok && value.Sign() >= 0 {
+			mask = append(mask, int(value.Int64()))
+		} else if text := element.Shape().Text(); text == "undef" || text == "poison" {
+			mask = append(mask, -1)
+		} else {
+			return nil, false
+		}
+	}
+	return mask, true
+}

@@ -73,15 +73,18 @@ func (f Flags) String() string {
 	return text
 }
 
-// WithFlags returns the shape's text with other flags. Words that are not known stay.
-func (l *Layout) WithFlags(flags Flags) string {
+// WithFlags returns the shape's text with other flags.
+func (l *Layout) WithFlags(flags Flags) string { return l.With(FlagWords, l.SpellFlags(flags)) }
+
+// SpellFlags returns the text for [FlagWords]. Words that are not known stay.
+func (l *Layout) SpellFlags(flags Flags) string {
 	text := flags.String()
 	for word := range strings.FieldsSeq(l.Field(FlagWords)) {
 		if flagOf(word) == 0 {
 			text += " " + word
 		}
 	}
-	return l.With(FlagWords, text)
+	return text
 }
 
 // Allows returns the flags that the opcode takes with a result type.

@@ -73,7 +73,7 @@ func (l *Layout) Element(operands []*ir.Node) *types.Type {
 
 // FieldIndex returns the number that an i32 constant or a vector of equal ones holds, or -1.
 func FieldIndex(n *ir.Node) int {
-	if n.Class() != events.Constant {
+	if n.Class() != events.Constant || !strings.HasSuffix(strings.TrimSuffix(n.Shape().Type(), ">"), "i32") {
 		return -1
 	}
 	if n.Shape().Text() == "zeroinitializer" {

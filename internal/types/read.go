@@ -169,13 +169,18 @@ func (t *Table) readWord(l *asm.Lexer, word string) *Type {
 const MaxIntBits = 1 << 23
 
 func (t *Table) readElements(l *asm.Lexer, closing asm.Kind) (elem *Type, length int) {
-	length, err := strconv.Atoi(l.Text)
+	base := 10
+	digits, hexadecimal := strings.CutPrefix(l.Text, "u0x")
+	if hexadecimal {
+		base = 16
+	}
+	count, err := strconv.ParseInt(digits, base, 0)
 	l.Next()
 	l.Next()
-	if elem = t.Read(l); err != nil || length < 0 || !accept(l, closing) {
+	if elem = t.Read(l); err != nil || count < 0 || !accept(l, closing) {
 		return nil, 0
 	}
-	return elem, length
+	return elem, int(count)
 }
 
 func (t *Table) readList(l *asm.Lexer, closing asm.Kind) (list []*Type, variadic, ok bool) {

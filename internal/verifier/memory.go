@@ -1,0 +1,80 @@
+package verifier
+
+import (
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/sbstore/sbstore/internal/layout"
+	"github.com/sbstore/sbstore/internal/types"
+)
+
+func pointsTo(pointer, pointee *types.Type) bool {
+	return pointer.Is(types.Pointer) && (pointer.Elem == nil || pointer.Elem == pointee) && pointee.Sized()
+}
+
+func (i instruction) memory(x, y, z *types.Type) string {
+	switch i.Op.Form {
+	case layout.Alloca:
+		return unless(i.Type.Sized() && x.Is(types.Int), "a sized type and an integer count")
+	case layout.GEP:
+		return i.address(x.Scalar())
+	case layout.Fence:
+		return i.ordered(layout.Ordering, "acquire release acq_rel seq_cst")
+	case layout.Load:
+		return i.access(x, i.Type, "unordered monotonic acquire seq_cst")
+	case layout.Store:
+		return i.access(y, x, "unordered monotonic release seq_cst")
+	case layout.CmpXchg:
+		if y != z || !y.Is(types.Int) && !y.Is(types.Pointer) {
+			return "two integers or two pointers of one type"
+		}
+		if need := i.ordered(layout.FailureOrdering, "monotonic acquire seq_cst"); need != "" {
+			return need + " on failure"
+		}
+	case layout.AtomicRMW:
+		switch operation := i.Field(layout.Operator); {
+		case strings.HasPrefix(operation, "f") && !y.Scalar().Is(types.Float):
+			return "a float for " + operation
+		case !strings.HasPrefix(operation, "f") && operation != "xchg" && !y.Is(types.Int):
+			return "an integer for " + operation
+		}
+	}
+	return i.access(x, y, "monotonic acquire release acq_rel seq_cst")
+}
+
+func (i instruction) access(pointer, value *types.Type, orderings string) string {
+	if !pointsTo(pointer, value) {
+		return "a pointer to a sized type, that of its value"
+	}
+	if plain := i.Op.Form == layout.Load || i.Op.Form == layout.Store; plain && i.Flags&layout.Atomic == 0 {
+		return unless(i.Field(layout.Ordering) == "" && i.Field(layout.Scope) == "", "to be atomic for an ordering or a scope")
+	}
+	scalar := value.Scalar()
+	if width := value.PrimitiveBits(); !scalar.Is(types.Pointer) && (width < 8 || bits.OnesCount(uint(width)) != 1) {
+		return "a pointer, or a number whose size is a power of two bytes, to be atomic"
+	}
+	return i.ordered(layout.Ordering, orderings)
+}
+
+func (i instruction) ordered(f layout.Field, allowed string) string {
+	list := strings.Fields(allowed)
+	if slices.Contains(list, i.Field(f)) {
+		return ""
+	}
+	return "one of the orderings " + strings.Join(list, ", ")
+}
+
+func (i instruction) address(base *types.Type) string {
+	if !base.Is(types.Pointer) || base.Elem != nil && base.Elem != i.Type || !i.Type.Sized() && len(i.holes) > 1 {
+		return "a sized type and a pointer to it"
+	}
+	result := i.AddressOf(nil)
+	for k := range i.holes {
+		typ := i.typeOf(k)
+		if k > 0 && !typ.Scalar().Is(types.Int) || typ.Is(types.Vector) && typ != result.WithScalar(typ.Elem) {
+			return "integer indices, and vectors of one length"
+		}
+	}
+	return unless(i.Element(i.holes) != nil, "indices that reach a member, with an i32 constant for each struct")
+}

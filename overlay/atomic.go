@@ -1,0 +1,164 @@
+package overlay
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sbstore/sbstore/internal/asm"
+	"github.com/sbstore/sbstore/internal/layout"
+)
+
+// Ordering is an atomic ordering, as IR spells it.
+type Ordering string
+
+// The orderings, from weakest to strongest.
+const (
+	NotAtomic              Ordering = ""
+	Unordered              Ordering = "unordered"
+	Monotonic              Ordering = "monotonic"
+	Acquire                Ordering = "acquire"
+	Release                Ordering = "release"
+	AcquireRelease         Ordering = "acq_rel"
+	SequentiallyConsistent Ordering = "seq_cst"
+)
+
+// spell returns the ordering after a space.
+func (o Ordering) spell() (string, error) {
+	if !slices.Contains([]Ordering{NotAtomic, Unordered, Monotonic, Acquire, Release, AcquireRelease, SequentiallyConsistent}, o) {
+		return "", misuse(ErrArgument, "%q is no ordering", o)
+	}
+	return prefixed(" ", string(o)), nil
+}
+
+// RMWOperation is what an atomicrmw does, as IR spells it.
+type RMWOperation string
+
+// The operations. LLVM 14 has those up to RMWFSub.
+const (
+	RMWXchg     RMWOperation = "xchg"
+	RMWAdd      RMWOperation = "add"
+	RMWSub      RMWOperation = "sub"
+	RMWAnd      RMWOperation = "and"
+	RMWNand     RMWOperation = "nand"
+	RMWOr       RMWOperation = "or"
+	RMWXor      RMWOperation = "xor"
+	RMWMax      RMWOperation = "max"
+	RMWMin      RMWOperation = "min"
+	RMWUMax     RMWOperation = "umax"
+	RMWUMin     RMWOperation = "umin"
+	RMWFAdd     RMWOperation = "fadd"
+	RMWFSub     RMWOperation = "fsub"
+	RMWFMax     RMWOperation = "fmax"
+	RMWFMin     RMWOperation = "fmin"
+	RMWFMaximum RMWOperation = "fmaximum"
+	RMWFMinimum RMWOperation = "fminimum"
+	RMWUIncWrap RMWOperation = "uinc_wrap"
+	RMWUDecWrap RMWOperation = "udec_wrap"
+	RMWUSubCond RMWOperation = "usub_cond"
+	RMWUSubSat  RMWOperation = "usub_sat"
+)
+
+func (op RMWOperation) check() error {
+	if !slices.Contains([]RMWOperation{
+		RMWXchg, RMWAdd, RMWSub, RMWAnd, RMWNand, RMWOr, RMWXor, RMWMax, RMWMin, RMWUMax, RMWUMin, RMWFAdd, RMWFSub,
+		RMWFMax, RMWFMin, RMWFMaximum, RMWFMinimum, RMWUIncWrap, RMWUDecWrap, RMWUSubCond, RMWUSubSat,
+	}, op) {
+		return misuse(ErrArgument, "%q is no operation of atomicrmw", op)
+	}
+	return nil
+}
+
+// IsAtomic reports whether the instruction has an ordering.
+func (i *Instruction) IsAtomic() bool { return i.Ordering() != NotAtomic }
+
+// Ordering returns that of an access or a fence; for a cmpxchg, the one on success.
+func (i *Instruction) Ordering() Ordering {
+	if !i.accesses() && i.form() != layout.Fence {
+		return NotAtomic
+	}
+	return Ordering(i.layout().Field(layout.Ordering))
+}
+
+// SetOrdering sets it. A load or a store becomes atomic, or with [NotAtomic] stops being so.
+func (i *Instruction) SetOrdering(o Ordering) error {
+	text, err := o.spell()
+	if err := firstError(err, i.require(i.accesses() || i.form() == layout.Fence, "ordering")); err != nil {
+		return err
+	}
+	l := i.layout()
+	fields := map[layout.Field]string{layout.Ordering: text}
+	if plain := l.Op.Form == layout.Load || l.Op.Form == layout.Store; plain && o == NotAtomic {
+		fields[layout.FlagWords], fields[layout.Scope] = l.SpellFlags(l.Flags&^layout.Atomic), ""
+	} else if plain {
+		fields[layout.FlagWords], fields[layout.Align] = l.SpellFlags(l.Flags|layout.Atomic), ", "+spellAlignment(i.Alignment())
+	}
+	return i.change(l.WithAll(fields), 0, 0)
+}
+
+// FailureOrdering returns that of a cmpxchg that does not store.
+func (i *Instruction) FailureOrdering() Ordering {
+	if i.form() != layout.CmpXchg {
+		return NotAtomic
+	}
+	return Ordering(i.layout().Field(layout.FailureOrdering))
+}
+
+// SetFailureOrdering sets it.
+func (i *Instruction) SetFailureOrdering(o Ordering) error {
+	text, err := o.spell()
+	if err != nil {
+		return err
+	}
+	return i.changeField(i.form() == layout.CmpXchg, "failure ordering", layout.FailureOrdering, text)
+}
+
+// MergedOrdering returns the weakest ordering that is as strong as both of a cmpxchg's.
+func (i *Instruction) MergedOrdering() Ordering {
+	switch success, failure := i.Ordering(), i.FailureOrdering(); {
+	case failure == SequentiallyConsistent, failure == Acquire && success == Monotonic:
+		return failure
+	case failure == Acquire && success == Release:
+		return AcquireRelease
+	default:
+		return success
+	}
+}
+
+// SyncScope returns an atomic's scope, such as "singlethread", or "" for the whole system.
+func (i *Instruction) SyncScope() string {
+	if quoted, ok := strings.CutPrefix(i.layout().Field(layout.Scope), "syncscope("); ok && len(quoted) > 2 {
+		return asm.Unquote(strings.TrimSuffix(quoted, ")"))
+	}
+	return ""
+}
+
+// SetSyncScope sets it.
+func (i *Instruction) SetSyncScope(scope string) error {
+	return i.changeField(i.IsAtomic(), "scope", layout.Scope, spellScope(scope))
+}
+
+func spellScope(scope string) string {
+	return when(scope != "", " syncscope("+string(asm.AppendString(nil, scope))+")")
+}
+
+// RMWOperation returns that of an atomicrmw.
+func (i *Instruction) RMWOperation() RMWOperation {
+	return RMWOperation(when(i.form() == layout.AtomicRMW, i.layout().Field(layout.Operator)))
+}
+
+// SetRMWOperation sets it.
+func (i *Instruction) SetRMWOperation(op RMWOperation) error {
+	if err := op.check(); err != nil {
+		return err
+	}
+	return i.changeField(i.form() == layout.AtomicRMW, "operation", layout.Operator, " "+string(op))
+}
+
+// CompareOperand returns the value that a cmpxchg expects.
+func (i *Instruction) CompareOperand() Value { return i.get(compareRole) }
+
+// IsWeak reports whether a cmpxchg may fail spuriously.
+func (i *Instruction) IsWeak() bool { return i.has(layout.Weak) }
+
+// SetWeak sets it.
+func (i *Instruction) SetWeak(on bool) error { return i.setFlag(layout.Weak, on) }
