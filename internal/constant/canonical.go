@@ -101,6 +101,11 @@ func (t *Table) Splat(vector *types.Type, element *ir.Node) *ir.Node {
 		return uniform
 	}
 	text, operands := Spell(element, nil)
+	if t.types.TypedPointers { // LLVM 14 has no splat
+		poison, mask := vector.Text+" poison", vector.WithScalar(t.types.Int(32)).Text+" zeroinitializer"
+		first := vector.Text + " insertelement (" + poison + ", " + vector.Elem.Text + " " + text + ", i32 0)"
+		return t.module.Constant(vector.Text, "shufflevector ("+first+", "+poison+", "+mask+")", operands...)
+	}
 	return t.module.Constant(vector.Text, "splat ("+vector.Elem.Text+" "+text+")", operands...)
 }
 

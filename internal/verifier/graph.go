@@ -111,7 +111,7 @@ func (g *graph) check() *Problem {
 	}
 	g.findDominators()
 	for _, b := range g.blocks {
-		if p := g.checkPad(b); p != nil {
+		if p := g.checkEdges(b); p != nil {
 			return p
 		}
 		earlier := map[*ir.Node]bool{}
@@ -125,14 +125,25 @@ func (g *graph) check() *Problem {
 	return nil
 }
 
-// checkPad checks that a landingpad is reached by unwinding alone.
-func (g *graph) checkPad(b *vertex) *Problem {
-	if g.Of(g.firstNonPhi(b.block)).Op.Form != layout.LandingPad {
-		return nil
-	}
-	for _, pred := range b.preds {
-		if last := pred.block.Last(); g.Of(last).Op.Name != "invoke" || pred.succs[0] == b {
-			return problem(last, "only an invoke's unwinding may reach the landingpad in %s", b.block)
+// checkEdges checks that each edge from b leads to an exception pad if, and only if, it is meant to.
+func (g *graph) checkEdges(b *vertex) *Problem {
+	last := b.block.Last()
+	l := g.Of(last)
+	for k, next := range b.succs {
+		first := g.firstNonPhi(next.block)
+		pad, fits := g.Of(first).Op, l.Op.Form == layout.Unknown
+		switch {
+		case l.Op.Name == "invoke" && k == 1:
+			fits = pad.Is(layout.EHPad) && pad.Name != "catchpad"
+		case l.Op.Name == "cleanupret", l.Op.Name == "catchswitch" && k == 0 && l.Field(layout.Optional) != "to caller":
+			fits = pad.Name == "cleanuppad" || pad.Name == "catchswitch"
+		case l.Op.Name == "catchswitch":
+			fits = pad.Name == "catchpad" && first.Operand(0) == last
+		case !pad.Is(layout.EHPad):
+			fits = true
+		}
+		if !fits {
+			return problem(last, "successor %d cannot be %s, which starts with a %s", k, next.block, first.Shape().Opcode())
 		}
 	}
 	return nil
@@ -158,7 +169,7 @@ func (g *graph) checkUses(b *vertex, n *ir.Node, earlier map[*ir.Node]bool) *Pro
 // reaches reports whether def has run by the end of b. The value of an invoke exists only past its normal edge.
 func (g *graph) reaches(def *ir.Node, b *vertex) bool {
 	home := g.byBlock[def.Parent()]
-	if g.Of(def).Op.Name != "invoke" || b.postorder == 0 {
+	if g.Of(def).Op.Name != "invoke" || b.postorder == 0 || len(home.succs) == 0 {
 		return home.dominates(b)
 	}
 	normal := home.succs[0]

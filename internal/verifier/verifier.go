@@ -5,6 +5,7 @@ package verifier
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/asm"
@@ -202,8 +203,10 @@ func (v Verifier) inContext(n *ir.Node) *Problem {
 	switch {
 	case (l.Op.Is(layout.EHPad) || l.Op.Form == layout.Resume) && !v.hasPersonality(function):
 		return problem(n, "a %s needs a function with a personality", l.Op.Name)
-	case l.Op.Name == "invoke" && !v.Of(v.firstNonPhi(n.Operand(n.NumOperands()-1))).Op.Is(layout.EHPad):
-		return problem(n, "the block that it unwinds to does not start with an exception pad")
+	case l.Field(layout.Tail) == "musttail " && !v.isReturned(n):
+		return problem(n, "a musttail call must be followed by a ret of its value")
+	case l.Op.Form == layout.CatchSwitch && n.NumOperands() == 1+strings.Count(l.Field(layout.Optional), ir.Hole):
+		return problem(n, "a catchswitch needs a handler")
 	case l.Op.Form == layout.LandingPad && n.NumOperands() == 0 && l.Field(layout.Cleanup) == "":
 		return problem(n, "a landingpad needs a clause, or to be a cleanup")
 	case l.Op.Form == layout.Phi && l.Result.Is(types.Token):
@@ -212,6 +215,21 @@ func (v Verifier) inContext(n *ir.Node) *Problem {
 		return v.distinctCases(n)
 	}
 	return nil
+}
+
+// isReturned reports whether a ret of n is next, with at most a bitcast between.
+func (v Verifier) isReturned(n *ir.Node) bool {
+	for next := n.Next(); next != nil; next = next.Next() {
+		switch op := v.Of(next).Op; {
+		case op.Form == layout.Ret:
+			return next.NumOperands() == 0 || next.Operand(0) == n || next.Operand(0).Class() == events.Constant && !v.constants.IsNumber(next.Operand(0))
+		case op.Name == "bitcast" && next.Operand(0) == n:
+			n = next
+		case next.Class() == events.Instruction:
+			return false
+		}
+	}
+	return false
 }
 
 func (v Verifier) hasPersonality(function *ir.Node) bool {
