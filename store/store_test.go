@@ -161,7 +161,7 @@ func TestNextIDRisesAtTheEdges(t *testing.T) {
 
 // edit changes a file as another program would.
 func edit(path string, change func(*bbolt.Tx) error) {
-	db := must(bbolt.Open(path, 0o666, &bbolt.Options{PageSize: pages.Size}))
+	db := must(bbolt.Open(path, 0o666, &bbolt.Options{PageSize: pages.Size, NoSync: true}))
 	defer db.Close()
 	check(db.Update(change))
 }
