@@ -85,12 +85,16 @@ func writeEvents(app *app, h *timeline.History, span timeline.Span, f *timeline.
 	return nil
 }
 
+func describeEvent(step *store.Step, edit diff.Edit) eventRow {
+	return eventRow{
+		ID: step.EventID(edit.Number).String(), Step: step.Number, Event: edit.Number, Kind: edit.Kind.String(), Class: edit.Class.String(),
+		Function: edit.Function, Value: edit.Node.String(), Text: edit.Text, Was: edit.Was, Block: edit.Place, Reverted: step.Reverted,
+	}
+}
+
 func writeEvent(app *app, step *store.Step, edit diff.Edit) error {
 	if app.json {
-		return app.out.JSON(eventRow{
-			ID: step.EventID(edit.Number).String(), Step: step.Number, Event: edit.Number, Kind: edit.Kind.String(), Class: edit.Class.String(),
-			Function: edit.Function, Value: edit.Node.String(), Text: edit.Text, Was: edit.Was, Block: edit.Place, Reverted: step.Reverted,
-		})
+		return app.out.JSON(describeEvent(step, edit))
 	}
 	app.out.Paint(cli.Revision, "%6d.%-4d", step.Number, edit.Number)
 	app.out.Printf(" %-8s %-8s %s", edit.Kind, edit.Node, edit.Text)

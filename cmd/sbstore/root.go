@@ -36,8 +36,10 @@ func newRootCommand(app *app) *cobra.Command {
 	)
 	addGroup(root, "Audit the optimizer:") // blame, history, search, stats and remarks go here
 
-	addGroup(root, "Find a bad transform:") // bisect and repro go here
-
+	addGroup(root, "Find a bad transform:",
+		newBisectCommand(app),
+		newReproCommand(app),
+	)
 	addGroup(root, "Look after a store:",
 		newVerifyCommand(app),
 		newMigrateCommand(app),

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sbstore/sbstore/internal/bisect"
+	"github.com/sbstore/sbstore/internal/cli"
+)
+
+// interrupted is the status that shells give a command that Ctrl-C ended.
+const interrupted exitStatus = 130
+
+func newBisectCommand(app *app) *cobra.Command {
+	var options bisect.Options
+	var good, bad string
+	cmd := &cobra.Command{
+		Use:   "bisect [--good REV] [--bad REV] [--all] [--edits] -- CMD [ARG...] {}",
+		Short: "Find the step, and the edits in it, that broke a test",
+		Long: `Find the first step after which a test fails. The states come from the store, so
+the compiler is not run again.
+
+CMD is an argument list, not a shell line, and {} stands for a .ll file. Exit status
+0 is good and 125 skips the state. Any other status, a signal or a timeout is bad.`,
+		Example: `  sbstore bisect --edits -- lli-19 {}
+  sbstore bisect --all --same-output --timeout 5s -- lli-22 {}
+  sbstore bisect -- opt-22 -passes=verify -disable-output {}
+  sbstore bisect --good 120 -- sh -c 'clang-22 "$1" -o "$1.exe" || exit 125; "$1.exe"' sh {}`,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if len(args) == 0 && options.Resume {
+				return askForLastTest(app)
+			}
+			if cmd.ArgsLenAtDash() > 0 {
+				return usagef("unexpected %q before --; name the ends with --good and --bad", args[0])
+			}
+			if options.Test.Command = args; options.Jobs < 1 {
+				return usagef("--jobs must be at least 1")
+			}
+			if err := checkTestCommand(args); err != nil {
+				return err
+			}
+			h, err := app.open()
+			if err != nil {
+				return err
+			}
+			if options.Good, err = h.Resolve(good, nil); err != nil {
+				return fmt.Errorf("--good: %w", err)
+			}
+			if options.Bad, err = h.Resolve(bad, nil); err != nil {
+				return fmt.Errorf("--bad: %w", err)
+			}
+			return runBisect(app, options)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&good, "good", "base", "a `REV` that passes the test")
+	flags.StringVar(&bad, "bad", "head", "a later `REV` that fails it")
+	flags.BoolVar(&options.All, "all", false, "test every state, and list every change of verdict")
+	flags.BoolVar(&options.Edits, "edits", false, "go on to the smallest failing set of the guilty step's edits")
+	flags.BoolVar(&options.Resume, "resume", false, "reuse the verdicts of the last search with this command")
+	flags.IntVarP(&options.Jobs, "jobs", "j", 1, "test `N` states at once")
+	addTestFlags(cmd, &options.Test)
+	app.addJSONFlag(cmd)
+	_ = cmd.RegisterFlagCompletionFunc("good", app.completeRevision) // fails only for an unknown flag
+	_ = cmd.RegisterFlagCompletionFunc("bad", app.completeRevision)
+	return cmd
+}
+
+func addTestFlags(cmd *cobra.Command, test *bisect.Test) {
+	cmd.Flags().BoolVar(&test.SameOutput, "same-output", false, "a state is good if CMD prints and exits as it does for the good one")
+	cmd.Flags().Func("timeout", "a run of CMD that takes longer than `TIME`, such as 5 or 1m30s, is bad", func(text string) (err error) {
+		if _, notNumber := strconv.ParseFloat(text, 64); notNumber == nil {
+			text += "s"
+		}
+		if test.Timeout, err = time.ParseDuration(text); err != nil || test.Timeout < 0 {
+			return errors.New("give seconds, or a time such as 500ms or 1m30s")
+		}
+		return nil
+	})
+}
+
+func checkTestCommand(command []string) error {
+	switch {
+	case len(command) == 0:
+		return usagef("give the test command after --, as in: -- lli {}")
+	case !slices.ContainsFunc(command, func(word string) bool { return strings.Contains(word, bisect.Placeholder) }):
+		return usagef("the test command has no {}, which stands for the .ll file, as in: -- %s {}", cli.ShellLine(command...))
+	case len(command) == 1 && strings.Contains(command[0], " "):
+		return usagef("the test command is an argument list, not a shell line; drop the quotes, or put sh -c before it")
+	}
+	return nil
+}
+
+// askForLastTest shows the saved command and does not run it, since anyone may have written the store.
+func askForLastTest(app *app) error {
+	h, err := app.open()
+	if err != nil {
+		return err
+	}
+	last, err := bisect.LastTest(h)
+	if err != nil {
+		return err
+	} else if last == "" {
+		return checkTestCommand(nil)
+	}
+	return usagef("give the test command again, since one that is read from a store is never run; the last search was:\n  sbstore bisect --resume %s", last)
+}
+
+// untilInterrupted returns a context that ends when the user or the system asks us to stop.
+func untilInterrupted() (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+}
+
+func runBisect(app *app, options bisect.Options) error {
+	ctx, stop := untilInterrupted()
+	progress := cli.Progress("testing", -1, "runs")
+	options.Notef = app.notef
+	options.Progress = func(what string, v bisect.Verdict) {
+		progress.Describe(fmt.Sprintf("%s: %s", what, v.Result))
+		_ = progress.Add(1) // a terminal that cannot be written to stops no search
+	}
+	report, err := bisect.Run(ctx, app.history, options)
+	stop()
+	_ = progress.Finish()
+	if errors.Is(err, context.Canceled) {
+		app.notef("interrupted; give --resume with the same command to carry on")
+		return interrupted
+	} else if err != nil {
+		return err
+	}
+	if app.json {
+		err = app.out.JSON(describeBisection(report, &options))
+	} else {
+		err = writeBisection(app, report, &options)
+	}
+	if flake := report.Flake; err == nil && flake != nil {
+		err = fmt.Errorf("the test is flaky, so the answer cannot be trusted: %s was %s (%s) and then %s (%s)\n"+
+			"Make the test repeat itself until it fails, or raise --timeout.",
+			flake.State, flake.First.Result, flake.First.Detail, flake.Second.Result, flake.Second.Detail)
+	}
+	return err
+}

@@ -1,0 +1,237 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/sbstore/sbstore/internal/bisect"
+	"github.com/sbstore/sbstore/internal/bisect/child"
+	"github.com/sbstore/sbstore/internal/cli"
+	"github.com/sbstore/sbstore/internal/diff"
+	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/store"
+)
+
+// maxSuspectsShown is how many of a range of skipped steps are listed.
+const maxSuspectsShown = 10
+
+type bisectionRow struct {
+	// Step is null for a pass that the tool died in, since that made none.
+	Step        *int       `json:"step"`
+	ID          string     `json:"id,omitempty"`
+	Pass        string     `json:"pass"`
+	Function    string     `json:"function"`
+	Pipeline    string     `json:"pipeline,omitempty"`
+	BisectLimit *int       `json:"bisect_limit"`
+	LastGood    int        `json:"last_good"`
+	Failure     string     `json:"failure"`
+	Suspects    []int      `json:"suspects,omitempty"`
+	Tests       int        `json:"tests"`
+	Reused      int        `json:"reused"`
+	Flaky       bool       `json:"flaky"`
+	Flips       []flipRow  `json:"flips"`
+	Edits       []eventRow `json:"edits"`
+	EditsNote   string     `json:"edits_note,omitempty"`
+}
+
+type flipRow struct {
+	Step        int    `json:"step"`
+	Pass        string `json:"pass"`
+	Function    string `json:"function"`
+	To          string `json:"to"`
+	Detail      string `json:"detail"`
+	BisectLimit *int   `json:"bisect_limit"`
+	Suspects    []int  `json:"suspects,omitempty"`
+}
+
+func knownLimit(limit int) *int {
+	if limit == 0 {
+		return nil
+	}
+	return &limit
+}
+
+// suspects lists the steps that may have caused a flip, if there are several.
+func suspects(flip *bisect.Flip) []int {
+	if len(flip.Skipped) == 0 {
+		return nil
+	}
+	return append(append([]int{}, flip.Skipped...), flip.Step.Number)
+}
+
+func describeBisection(r *bisect.Report, o *bisect.Options) bisectionRow {
+	row := bisectionRow{Tests: r.Runs, Reused: r.Reused, Flaky: r.Flake != nil, Flips: []flipRow{}, Edits: []eventRow{}}
+	if died := r.Died; died != nil {
+		row.Pass, row.Function, row.Pipeline, row.BisectLimit = died.Pass, died.Function, died.Pipeline, knownLimit(died.BisectLimit)
+		row.LastGood, row.Failure = o.Bad.Step, "the tool died"
+		return row
+	}
+	first := &r.Flips[0]
+	step := &first.Step
+	row.Step, row.ID, row.Pass, row.Function, row.Pipeline = &step.Number, step.ID.String(), step.Pass, step.Function, step.Pipeline
+	row.BisectLimit, row.LastGood, row.Failure, row.Suspects = knownLimit(step.BisectLimit), first.From, first.Verdict.Detail, suspects(first)
+	for _, f := range r.Flips {
+		row.Flips = append(row.Flips, flipRow{
+			f.Step.Number, f.Step.Pass, f.Step.Function, string(f.Verdict.Result), f.Verdict.Detail, knownLimit(f.Step.BisectLimit), suspects(&f),
+		})
+	}
+	if o.Edits {
+		row.EditsNote = strings.ReplaceAll(editsNote(r), "\n", " ")
+	}
+	if r.Edits != nil {
+		for _, edit := range r.Edits.Events {
+			row.Edits = append(row.Edits, describeEvent(step, edit))
+		}
+	}
+	return row
+}
+
+func writeBisection(app *app, r *bisect.Report, o *bisect.Options) error {
+	out := app.out
+	if died := r.Died; died != nil {
+		out.Paint(cli.Heading, "The tool died in %s.", cli.Cell(bisect.RunName(died.Pass, died.Function)))
+		out.Printf("\nThat pass's input, step %d, passes the test.\n", o.Bad.Step)
+		writeLimit(out, died.BisectLimit)
+		out.Printf("'sbstore repro head -o DIR' writes the input, and a script that runs the pass.\n")
+		return nil
+	}
+	first := &r.Flips[0]
+	if err := writeAnswer(app, r, o); err != nil {
+		return err
+	}
+	if o.All {
+		if err := writeFlips(out, r.Flips); err != nil {
+			return err
+		}
+	}
+	if len(first.Skipped) > 0 {
+		return nil
+	}
+	out.Printf("\n")
+	if err := newReasons(app.history).write(out, &first.Step, "# "); err != nil {
+		return err
+	}
+	span := timeline.Span{From: timeline.Point{Step: first.Step.Parent}, To: timeline.Point{Step: first.Step.Number}}
+	if err := writeDiff(app, app.history, span, diff.Options{}, defaultContext); err != nil || !o.Edits {
+		return err
+	}
+	return writeEdits(app, r, &first.Step)
+}
+
+func writeAnswer(app *app, r *bisect.Report, o *bisect.Options) error {
+	out, first := app.out, &r.Flips[0]
+	step, name := &first.Step, cli.Cell(bisect.RunName(first.Step.Pass, first.Step.Function))
+	switch {
+	case r.Flake != nil:
+		out.Paint(cli.Heading, "The test is flaky. The search ended at step %d: %s", step.Number, name)
+	case len(first.Skipped) > 0:
+		out.Paint(cli.Heading, "The first bad step is one of %d, since the test skips the states between them:", len(first.Skipped)+1)
+	default:
+		out.Paint(cli.Heading, "Step %d is the first bad step: %s", step.Number, name)
+	}
+	out.Printf("\n")
+	if err := writeSuspects(app, suspects(first)); err != nil {
+		return err
+	}
+	out.Printf("Step %d is bad (%s), and step %d is good.\n", step.Number, cli.Cell(first.Verdict.Detail), first.From)
+	writeStderr(out, first.Verdict.Stderr)
+	if len(first.Skipped) == 0 {
+		writeLimit(out, step.BisectLimit)
+	}
+	if out.Printf("%s over %s", cli.Count(r.Runs, "test run"), cli.Count(r.Steps, "step")); r.Reused > 0 {
+		out.Printf(", with %s", cli.Count(r.Reused, "saved verdict"))
+	}
+	out.Printf(".\n")
+	if !o.All && r.BadEnd.Detail != first.Verdict.Detail {
+		out.Printf("The bad end fails in another way (%s), so there may be a second fault.\n", cli.Cell(r.BadEnd.Detail))
+	}
+	if !o.All && first.From != o.Good.Step {
+		out.Printf("A fault that came and went before this step would not be seen; --all tests every state.\n")
+	}
+	return nil
+}
+
+func writeStderr(out *cli.Output, text string) {
+	if text != "" {
+		out.Paint(cli.Faint, "%s", child.Quoted(text))
+		out.Printf("\n")
+	}
+}
+
+func writeLimit(out *cli.Output, limit int) {
+	if limit > 0 {
+		out.Printf("The pass runs under -opt-bisect-limit=%d, and not under %d.\n", limit, limit-1)
+	}
+}
+
+func writeSuspects(app *app, numbers []int) error {
+	for i, number := range numbers {
+		if hidden := len(numbers) - maxSuspectsShown; i >= maxSuspectsShown-1 && i < len(numbers)-1 {
+			if i == maxSuspectsShown-1 {
+				app.out.Printf("%6s  and %d more\n", "", hidden)
+			}
+			continue
+		}
+		step, err := app.history.Step(number)
+		if err != nil {
+			return err
+		}
+		writeStepLine(app.out, &step, nil)
+	}
+	return nil
+}
+
+func writeFlips(out *cli.Output, flips []bisect.Flip) error {
+	out.Printf("\nThe verdict changes %s:\n", cli.Count(len(flips), "time"))
+	table := out.Table("STEP", "TO", "PASS", "LIMIT", "TEST")
+	for _, f := range flips {
+		step, limit := strconv.Itoa(f.Step.Number), "-"
+		if len(f.Skipped) > 0 {
+			step = fmt.Sprintf("%d to %s (skips)", f.Skipped[0], step)
+		}
+		if f.Step.BisectLimit > 0 {
+			limit = strconv.Itoa(f.Step.BisectLimit)
+		}
+		table.Row(step, f.Verdict.Result, bisect.RunName(f.Step.Pass, f.Step.Function), limit, f.Verdict.Detail)
+	}
+	return table.Flush()
+}
+
+func writeEdits(app *app, r *bisect.Report, step *store.Step) error {
+	app.out.Printf("\n%s\n", editsNote(r))
+	if r.Edits == nil || r.Edits.Unsplit != "" {
+		return nil
+	}
+	for _, edit := range r.Edits.Events {
+		if err := writeEvent(app, step, edit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// editsNote says what the list of edits does and does not show.
+func editsNote(r *bisect.Report) string {
+	edits, step := r.Edits, &r.Flips[0].Step
+	if edits == nil {
+		return "The edits were not searched, since the guilty step is in doubt."
+	}
+	share := fmt.Sprintf("%d of the step's %s", len(edits.Events), cli.Count(step.Events, "event"))
+	switch {
+	case edits.Unsplit != "":
+		return "The step cannot be split: " + edits.Unsplit + "."
+	case edits.Invalid != "":
+		return fmt.Sprintf("The step leaves invalid IR: %s\nNo part of it was given to the test. The smallest set that has this fault is %s.", edits.Invalid, share)
+	}
+	note := fmt.Sprintf("The smallest failing set is %s, which fall into %d groups.\n", share, edits.Groups)
+	switch {
+	case len(edits.Events) == step.Events:
+		note += "No smaller part fails, so the step cannot be split further."
+	case edits.Sufficient:
+		note += "Applied to the last good state it fails the test, and the rest of the step passes."
+	default:
+		note += "Applied to the last good state it fails the test, but the rest of the step does not pass either."
+	}
+	return note + "\nThat is evidence, not proof: a correct edit can expose an older fault."
+}

@@ -1,0 +1,164 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sbstore/sbstore/internal/bisect"
+	"github.com/sbstore/sbstore/internal/cli"
+	"github.com/sbstore/sbstore/internal/repro"
+	"github.com/sbstore/sbstore/internal/timeline"
+)
+
+// maxGlobalsShown is how many differing globals a reproducer's report names.
+const maxGlobalsShown = 5
+
+type reproRow struct {
+	Step       *int     `json:"step"`
+	Pass       string   `json:"pass"`
+	Function   string   `json:"function"`
+	Files      []string `json:"files"`
+	Command    []string `json:"command"`
+	Outcome    string   `json:"outcome"`
+	Reproduced bool     `json:"reproduced"`
+	Differing  []string `json:"differing,omitempty"`
+	TestBefore string   `json:"test_before,omitempty"`
+	TestAfter  string   `json:"test_after,omitempty"`
+}
+
+func newReproCommand(app *app) *cobra.Command {
+	var options repro.Options
+	cmd := &cobra.Command{
+		Use:   "repro REV -o DIR [-- CMD [ARG...] {}]",
+		Short: "Write a step as before.ll, after.ll and a script that runs its pass",
+		Long: `Write a step's input and result, and a run.sh that runs its one pass with its
+parameters. Try the script, and say whether the pass alone gives the same result.
+
+Given a test command, as for bisect, also write interesting.sh for llvm-reduce.
+If the compiler died, 'repro head' gives the input of the pass that it died in.`,
+		Example:           "  sbstore repro 37 -o bug\n  sbstore repro 37 -o bug -- lli-19 {}\n  sbstore repro head -o crash",
+		ValidArgsFunction: app.completeRevision,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+				args, options.Test.Command = args[:dash], args[dash:]
+				if err := checkTestCommand(options.Test.Command); err != nil {
+					return err
+				}
+			}
+			if len(args) != 1 || options.Folder == "" {
+				return usagef("give one revision, and a folder with -o")
+			}
+			h, f, err := app.openWithin()
+			if err == nil {
+				err = chooseRun(h, args[0], f, &options)
+			}
+			if err != nil {
+				return err
+			}
+			options.Force = app.force
+			return runRepro(app, options)
+		},
+	}
+	cmd.Flags().StringVarP(&options.Folder, "output", "o", "", "write the files in `DIR`")
+	cmd.Flags().StringVar(&options.Opt, "opt", "", "run the pass with `PROGRAM` (default: the opt of the recorded LLVM release)")
+	addTestFlags(cmd, &options.Test)
+	app.addForceFlag(cmd, "a reproducer")
+	app.addFuncFlag(cmd)
+	app.addJSONFlag(cmd)
+	return cmd
+}
+
+// chooseRun takes the head of a branch whose tool died, named as such, for the pass in flight.
+func chooseRun(h *timeline.History, revision string, within *timeline.Function, options *repro.Options) error {
+	point, err := h.Resolve(revision, within)
+	if err != nil {
+		return err
+	}
+	if options.Step = point.Step; point.Event != 0 {
+		return fmt.Errorf("%s is within a step, and a pass runs whole; name the step, %d", revision, point.Step)
+	}
+	if strings.EqualFold(revision, "head") {
+		revision = h.Current().Name
+	}
+	for _, branch := range h.Branches() {
+		if branch.Name == revision && branch.Outcome.FailedIn.Pass != "" && !branch.Outcome.Interrupted {
+			options.Died = &branch
+		}
+	}
+	return nil
+}
+
+func runRepro(app *app, options repro.Options) error {
+	ctx, stop := untilInterrupted()
+	r, err := repro.Write(ctx, app.history, options)
+	if stop(); errors.Is(err, context.Canceled) {
+		return interrupted
+	} else if err != nil {
+		return err
+	}
+	if r.Guessed {
+		app.notef("the pass's parameters were not recorded, so %s uses its defaults", repro.Script)
+	}
+	if len(r.Dropped) > 0 {
+		app.notef("%s leaves out recorded options that may name files; add those that you trust: %s", repro.Script, cli.ShellLine(r.Dropped...))
+	}
+	if !app.json {
+		writeRepro(app.out, r, &options)
+		return nil
+	}
+	row := reproRow{&options.Step, r.Run.Pass, r.Run.Function, r.Files, r.Command, string(r.Outcome), r.Reproduced, r.Differing, string(r.Input.Result), string(r.Output.Result)}
+	if options.Died != nil {
+		row.Step = nil
+	}
+	return app.out.JSON(row)
+}
+
+func writeRepro(out *cli.Output, r *repro.Report, o *repro.Options) {
+	subject := fmt.Sprintf("Step %d:", o.Step)
+	if o.Died != nil {
+		subject = "The tool died in"
+	}
+	out.Paint(cli.Heading, "%s %s", subject, cli.Cell(bisect.RunName(r.Run.Pass, r.Run.Function)))
+	out.Printf("\nWrote %s in %s.\n", strings.Join(r.Files, ", "), o.Folder)
+	if r.Command != nil {
+		out.Printf("%s runs: %s\n", repro.Script, cli.Cell(cli.ShellLine(r.Command...)))
+	}
+	out.Printf("%s\n", reproOutcome(r, o.Died != nil))
+	writeStderr(out, r.Ending.Stderr)
+	if r.Input.Result != "" {
+		out.Printf("The test finds its input %s (%s) and its output %s (%s).\n", r.Input.Result, r.Input.Detail, r.Output.Result, r.Output.Detail)
+	}
+	if r.Input.Result == bisect.Good && r.Output.Result == bisect.Bad || r.Outcome == repro.Failed && r.Reproduced {
+		in := func(name string) string { return cli.ShellLine(filepath.Join(o.Folder, name)) }
+		reduce := strings.Replace(filepath.Base(r.Command[0]), "opt", "llvm-reduce", 1)
+		out.Printf("To make it smaller: %s --test=%s %s\n", cli.ShellLine(reduce), in(repro.Interesting), in(repro.Before))
+	}
+}
+
+func reproOutcome(r *repro.Report, died bool) string {
+	globals := strings.Join(r.Differing[:min(len(r.Differing), maxGlobalsShown)], ", ")
+	if more := len(r.Differing) - maxGlobalsShown; more > 0 {
+		globals += fmt.Sprintf(" and %d more", more)
+	}
+	switch {
+	case r.Outcome == repro.NotRun:
+		return "The script was not tried: " + r.Why + "."
+	case r.Outcome == repro.Same:
+		return "The pass alone gives the same result."
+	case r.Outcome == repro.SameFunctions:
+		return "The pass alone gives the same result for all that the step changed. As opt runs it on the whole module, it also changes " + globals + "."
+	case r.Outcome == repro.Failed && r.Reproduced:
+		return fmt.Sprintf("The pass alone dies too (%s).", r.Ending)
+	case r.Outcome == repro.Failed:
+		return fmt.Sprintf("The script fails (%s).", r.Ending)
+	case died:
+		return "The pass alone does not die. It may depend on analyses that earlier passes left."
+	}
+	return "The pass alone gives a different result for " + globals + ".\n" +
+		"It may depend on analyses or the order of uses that earlier passes left, or have run on one loop of several."
+}
