@@ -109,12 +109,15 @@ func (c *change) content(set Set) ir.Content {
 
 func (s *Step) arrange(list *childList, set Set, asGiven bool) {
 	var children []*ir.Node
+	allOld, allNew := true, true
 	for _, p := range list.places {
-		if applied := set.has(s.at(p.node).placer()); applied && p.new || !applied && p.old {
+		applied := set.has(s.at(p.node).placer())
+		present := applied && p.new || !applied && p.old
+		if allOld, allNew = allOld && present == p.old, allNew && present == p.new; present {
 			children = append(children, p.node)
 		}
 	}
-	if !asGiven {
+	if !asGiven && !allOld && !allNew {
 		rank := func(n *ir.Node) int { return list.rank(n, set.has(s.at(n).placer())) }
 		slices.SortStableFunc(children, func(a, b *ir.Node) int { return rank(a) - rank(b) })
 	}
