@@ -33,6 +33,7 @@ func newRootCommand(app *app) *cobra.Command {
 		newDiffCommand(app),
 		newTagCommand(app),
 		newBranchCommand(app),
+		newServeCommand(app),
 	)
 	addGroup(root, "Audit the optimizer:") // blame, history, search, stats and remarks go here
 

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sbstore/sbstore/internal/web"
+)
+
+// defaultAddress has a fixed port, so that a link still works after a restart.
+const defaultAddress = "127.0.0.1:7327"
+
+func newServeCommand(app *app) *cobra.Command {
+	var address string
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "View the history in a browser",
+		Long: `Serve the viewer until Ctrl-C, and print its URL. It only reads the store, and
+follows a recording or a session that is still writing.
+
+By default it is open to this machine alone, and takes a free port if its own is in use.
+It has no password: on any other address, whoever can reach it can read the IR.`,
+		Example: "  sbstore serve\n  sbstore -s crash.db serve --addr localhost:8080",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			host, _, err := net.SplitHostPort(address)
+			if err != nil {
+				return usagef("--addr takes HOST:PORT, such as localhost:8080, and not %q", address)
+			}
+			if host == "" { // an open port must be asked for by name
+				host, address = "127.0.0.1", "127.0.0.1"+address
+			}
+			h, err := app.open()
+			if err != nil {
+				return err
+			}
+			viewer := web.New(h, host)
+			defer viewer.Close()
+			listener, err := net.Listen("tcp", address)
+			if err != nil && !cmd.Flags().Changed("addr") {
+				listener, err = net.Listen("tcp", net.JoinHostPort(host, "0"))
+			}
+			if err != nil {
+				return fmt.Errorf("%w; choose another --addr, or port 0 for a free one", err)
+			}
+			return serve(app, viewer, listener, host)
+		},
+	}
+	cmd.Flags().StringVar(&address, "addr", defaultAddress, "listen on `HOST:PORT`; port 0 is any free one")
+	return cmd
+}
+
+func serve(app *app, viewer http.Handler, listener net.Listener, host string) error {
+	server := &http.Server{Handler: viewer, ReadHeaderTimeout: 10 * time.Second}
+	stopped, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer release()
+	context.AfterFunc(stopped, func() { server.Close() })
+
+	bound := listener.Addr().(*net.TCPAddr)
+	if bound.IP.IsUnspecified() {
+		host = "localhost"
+	}
+	app.out.Printf("%s\n", &url.URL{Scheme: "http", Host: net.JoinHostPort(host, strconv.Itoa(bound.Port)), Path: "/"})
+	if !bound.IP.IsLoopback() {
+		app.notef("whoever can reach %s can read this store", bound)
+	}
+	app.notef("serving %s; press Ctrl-C to stop", app.storePath())
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}

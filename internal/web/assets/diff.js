@@ -1,0 +1,149 @@
+// The IR before and after, side by side.
+
+import {byId, classes, count, html, largest, show, span, svg} from './dom.js';
+import {definedName, highlight, maxColumns} from './highlight.js';
+import {List} from './list.js';
+import {amend, go, link, route} from './route.js';
+import {isChange, itemsOf, lineOf, prepare, shorten, sides, signs} from './rows.js';
+import {countsOf, stateName} from './step.js';
+
+const rowHeight = 20;
+const gutter = 28;
+// A side has this many characters before its text, each about this wide.
+const margin = 9;
+const characterWidth = 7.25;
+
+const list = new List(byId('diff'), rowHeight, drawItem);
+const arrows = list.rows.appendChild(svg('svg', {class: 'arrows', 'aria-hidden': 'true'}));
+
+let diff = {sections: []};
+let whole = false;
+let columns = 0; // that a side has room for
+let opened = new Set(); // rows that stay unfolded
+let placeOf = new Map(); // of each row among the items
+let moves = []; // as pairs of places
+let selected = {}; // the value, its rows, and its name on each side
+let related = new Map(); // its operands and users
+
+function drawItem({heading, gap, next, row, section}) {
+  if (heading) return drawHeading(heading);
+  if (gap) {
+    const block = next && lineOf(next).block;
+    return html('div', {class: 'gap', click: () => unfold(gap)}, `⋯ ${count(gap.length, 'unchanged line')}`, block && `, then in ${block}`);
+  }
+  return html('div', {class: `pair ${row.change}`}, sides.map((side) => drawSide(row, side, section)));
+}
+
+function drawHeading(section) {
+  const title = section.function ? html('a', {class: 'clip', href: link({func: section.function})}, section.title) : span('clip', section.title);
+  return html('div', {class: 'section'}, title, countsOf(section), !section.rows && span('faint', 'open the function to see its lines'));
+}
+
+function drawSide(row, side, section) {
+  const line = row[side];
+  if (!line) return html('div', {class: `side ${side} empty`}, row.partner !== undefined && drawMove(row, section.rows[row.partner]));
+  const attributes = {
+    class: classes('side', side, line.value && (line.value === selected.value ? 'selected' : related.get(line.value))),
+    'data-value': line.value,
+    title: line.text.length > columns && line.text.trim().slice(0, maxColumns),
+    click: (event) => pick(event, line, side, section),
+  };
+  const {text, marks} = whole ? line : shorten(line, row, columns);
+  const code = [highlight(text, marks, selected[side]), line.comment && span('faint', `  ; ${line.comment}`)];
+  return html('div', attributes, span('number', line.number), span('sign', signs[row.change]), span('text', html('code', {}, code)));
+}
+
+function drawMove(row, partner) {
+  const {block = 'the entry block', number} = lineOf(partner);
+  const arrow = placeOf.get(partner) < placeOf.get(row) ? '↑' : '↓';
+  const click = () => list.scrollTo(placeOf.get(partner));
+  return html('span', {class: 'move clip', click}, `${arrow} ${row.change === 'moved-from' ? 'moved to' : 'moved from'} line ${number}, in ${block}`);
+}
+
+// A move is a line across the gutter, from its old row to its new one.
+list.onDraw = (first, end) => {
+  const middle = (place) => (place - first + 0.5) * rowHeight;
+  const near = moves.filter((ends) => ends.some((place) => place >= first && place < end));
+  Object.assign(arrows.style, {top: `${first * rowHeight}px`, height: `${(end - first) * rowHeight}px`});
+  show(arrows, near.map(([from, to]) =>
+    svg('path', {d: `M0 ${middle(from)}C${gutter * 0.7} ${middle(from)} 0 ${middle(to)} ${gutter - 6} ${middle(to)}H${gutter - 1}m-4 -3l4 3l-4 3`})));
+};
+
+// A click on an operand picks that; elsewhere, the line's own value.
+function pick(event, line, side, section) {
+  if (!getSelection().isCollapsed) return;
+  const operand = event.target.closest('.local')?.textContent;
+  const definition = operand && section.rows.find((row) => row[side] && definedName(row[side].text) === operand);
+  const {value} = definition?.[side] ?? line;
+  if (value) go({func: section.function, value});
+}
+
+function layOut() {
+  columns = (list.element.clientWidth - gutter) / 2 / characterWidth - margin;
+  const items = itemsOf(diff, whole, opened);
+  placeOf = new Map(items.map((item, place) => [item.row, place]));
+  moves = items.filter(({row}) => row?.change === 'moved-from').map(({row, section}) => [placeOf.get(row), placeOf.get(section.rows[row.partner])]);
+  const width = (line) => (line ? Math.min(line.text.length, maxColumns + 40) + (line.comment?.length ?? 0) : 0);
+  list.content.style.width = `calc(50% + ${largest(items.map(({row}) => Math.max(width(row?.before), width(row?.after)))) + 2 * margin}ch)`;
+  list.set(items);
+}
+
+function unfold(rows) {
+  for (const row of rows) opened.add(row);
+  layOut();
+}
+
+function select(value) {
+  selected = {value};
+  for (const row of (value && diff.sections[0]?.rows) || []) {
+    for (const side of sides) {
+      if (row[side]?.value !== value) continue;
+      selected[side] ??= definedName(row[side].text);
+      if (!selected.row || (side === 'after' && !selected.row.after)) selected.row = row;
+    }
+  }
+}
+
+export function showDiff(answer, view) {
+  const isNew = answer !== diff || whole !== (view.lines === 'all');
+  const moved = view.value !== selected.value;
+  if (answer !== diff) prepare(answer.sections);
+  diff = answer;
+  whole = view.lines === 'all';
+  show(byId('sides'), span('', stateName(diff.before)), span('', diff.step.reverted && !view.from ? 'What it tried' : stateName(diff.after)));
+  select(view.value);
+  if (moved) related = new Map();
+  if (isNew) [opened, placeOf] = [new Set(), new Map()];
+  if (isNew || (selected.row && !placeOf.has(selected.row))) unfold([selected.row]);
+  else list.set();
+  if (isNew) list.scrollTo(selected.row ? placeOf.get(selected.row) : list.items.findIndex(isChange));
+  else if (moved && selected.row && !isInSight(view.value)) list.reveal(placeOf.get(selected.row));
+}
+
+// A moved value has two rows, and either will do.
+function isInSight(value) {
+  const {scrollTop, clientHeight} = list.element;
+  return list.items.slice(Math.ceil(scrollTop / rowHeight), Math.floor((scrollTop + clientHeight) / rowHeight))
+    .some(({row}) => sides.some((side) => row?.[side]?.value === value));
+}
+
+// showRelatives marks the selected value's operands and users, and keeps it in sight as its pane opens.
+export function showRelatives({value, operands, users}) {
+  related = new Map([...operands.map((o) => [o.value, 'operand']), ...users.map((u) => [u.value, 'user'])]);
+  list.set();
+  if (selected.row && !isInSight(value)) list.reveal(placeOf.get(selected.row));
+}
+
+// selectLine selects the next line in a direction that passes a test.
+function selectLine(direction, test) {
+  const start = selected.row ? placeOf.get(selected.row) + direction : Math.ceil(list.element.scrollTop / rowHeight);
+  for (let place = start; list.items[place]; place += direction) {
+    const {row, section} = list.items[place];
+    const value = row && row.change !== 'moved-from' && lineOf(row).value;
+    if (value && value !== selected.value && test(place)) return (route.value ? amend : go)({func: section.function, value});
+  }
+}
+
+export const selectNextLine = (direction) => selectLine(direction, () => true);
+
+export const selectNextChange = (direction) => selectLine(direction, (place) => isChange(list.items[place]));

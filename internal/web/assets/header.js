@@ -1,0 +1,65 @@
+// The bar at the top, and the page that introduces a store.
+
+import {byId, count, html, number, passName, show, span} from './dom.js';
+import {shortName} from './functions.js';
+import {go, link} from './route.js';
+
+const branches = byId('branch');
+const [from, rev] = [byId('from'), byId('rev')];
+
+let summary;
+
+function outcomeOf({outcome, head, failed_in: failed}) {
+  if (failed) {
+    const href = link({func: failed.function, rev: head, from: '', pass: '', value: ''});
+    return html('a', {class: 'chip died', href}, `died in ${passName(failed.pass)}`, failed.function && ` on ${shortName(failed.function)}`);
+  }
+  return outcome !== 'finished' && span(`chip ${outcome === 'failed' ? 'died' : 'changed'}`, outcome);
+}
+
+export function showHeader(answer, view) {
+  const branch = answer.branches.find(({name}) => name === (view.branch || answer.branch));
+  if (answer !== summary) {
+    summary = answer;
+    show(byId('origin'), summary.module || summary.store, span('faint', '  ', summary.tool));
+    show(branches, summary.branches.map(({name}) => html('option', {value: name}, name))).hidden = summary.branches.length < 2;
+    show(byId('refs'), [{name: 'base'}, {name: 'head'}, ...summary.tags, ...summary.branches].map(({name}) => html('option', {value: name})));
+  }
+  branches.value = branch?.name;
+  show(byId('outcome'), branch && outcomeOf(branch), summary.warning && html('span', {class: 'chip died', title: summary.warning}, 'the last steps may be lost'));
+}
+
+// showRevisions leaves alone what is being typed.
+export function showRevisions(view) {
+  if (byId('revisions').contains(document.activeElement)) return;
+  from.value = view.from;
+  rev.value = view.rev;
+}
+
+export function overview(answer) {
+  const {head} = answer.branches.find(({name}) => name === branches.value) ?? answer.branches[0];
+  const identity = {exact: 'exact', inferred: 'inferred from names, structure and operands'}[answer.identity];
+  const facts = {Store: answer.store, Tool: answer.tool, Command: answer.command, Identity: identity, Warning: answer.warning};
+  return html('div', {class: 'overview'},
+    html('h2', {}, answer.module || answer.store),
+    html('p', {class: 'faint'}, `${count(answer.steps, 'step')}, ${number(answer.events)} events`),
+    html('dl', {}, Object.entries(facts).map(([name, fact]) => fact && [html('dt', {}, name), html('dd', {}, fact)])),
+    html('p', {}, 'Choose a function on the left, or press ', html('kbd', {}, '→'), ' to walk through the whole module. ', html('kbd', {}, '?'), ' lists the keys.'),
+    head > 0 && html('p', {class: 'actions'},
+      html('a', {href: link({rev: head})}, 'Go to the last step'), html('a', {href: link({from: 0, rev: head})}, 'Compare the input with the output')));
+}
+
+export function toggleTheme() {
+  const {dataset} = document.documentElement;
+  const isDark = dataset.theme ? dataset.theme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
+  localStorage.theme = dataset.theme = isDark ? 'light' : 'dark';
+}
+
+if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
+byId('theme').addEventListener('click', toggleTheme);
+branches.addEventListener('change', () => go({branch: branches.value, rev: summary.branches[branches.selectedIndex].head}));
+byId('revisions').addEventListener('submit', (event) => {
+  event.preventDefault();
+  document.activeElement.blur();
+  go({from: from.value.trim(), rev: rev.value.trim()});
+});

@@ -1,0 +1,129 @@
+// Joins the route to the panes: each asks the server for what it shows, so a slow one holds up no other.
+
+import {ask, fetchJSON, forgetAnswers, pane} from './api.js';
+import {showDiff, showRelatives} from './diff.js';
+import {byId, html, show} from './dom.js';
+import {showFunctions} from './functions.js';
+import {revealFocus, showGraph} from './graph.js';
+import {overview, showHeader, showRevisions} from './header.js';
+import './keys.js';
+import {amend, onRoute, route} from './route.js';
+import {showHeading, showRemarks} from './step.js';
+import {failTimeline, markStep, showTimeline} from './timeline.js';
+import {failValue, hideValue, showValue} from './value.js';
+
+const pollInterval = 2000;
+
+let summary;
+
+const askSteps = ({branch, func}, pass) => ask('steps', {branch, func, pass});
+const askDiff = ({branch, func, from, rev}) => ask('diff', {branch, func, from, rev});
+const askValue = ({branch, func, from, rev, value}) => ask('value', {branch, func, from, rev, value});
+const askGraph = ({branch, func, from, rev, value}) => ask('graph', {branch, func, from, rev, value});
+
+// currentView is the route with its revision filled in: a function opens at its first step, the module at the base.
+async function currentView() {
+  const view = route;
+  if (view.rev) return view;
+  const first = (view.func || view.pass) && (await askSteps(view, view.pass)).steps.find(({step}) => step > 0);
+  return {...view, rev: String(first?.step ?? 0)};
+}
+
+function stage(id) {
+  for (const child of byId('stage').children) child.hidden = child.id !== id;
+  return byId(id);
+}
+
+const tell = (message) => show(stage('notice'), html('p', {class: 'message'}, message));
+
+async function updateChange() {
+  showRevisions(route);
+  const asked = route;
+  const view = await currentView();
+  const diff = await askDiff(view);
+  if (asked === route && diff.branch !== (view.branch || summary.branch)) amend({branch: diff.branch});
+  showRevisions(view);
+  showHeading(diff, view);
+  showRemarks(diff, view);
+  if (diff.absent) {
+    tell(diff.absent);
+  } else if (view.view === 'graph') {
+    await askGraph(view).then((graph) => stage('drawing') && showGraph(graph, view), (error) => tell(error.message));
+  } else if (diff.sections.length) {
+    stage('compared');
+    showDiff(diff, view);
+  } else if (diff.after === '0' && !view.from) {
+    show(stage('notice'), overview(summary));
+  } else {
+    tell('The IR is the same on both sides.');
+  }
+}
+
+function failChange(error) {
+  for (const id of ['counts', 'views']) show(byId(id));
+  show(byId('title'), 'Nothing to show');
+  byId('remarks').hidden = true;
+  tell(error.message);
+}
+
+async function updateTimeline() {
+  const view = await currentView();
+  showTimeline(...await Promise.all([askSteps(view), askSteps(view, view.pass)]));
+  const step = /^\d+$/.test(view.rev) ? Number(view.rev) : (await askDiff(view).catch(() => null))?.step.step;
+  if (step !== undefined) markStep(step);
+}
+
+async function updateValue() {
+  const asked = route;
+  if (!asked.value) return hideValue();
+  const view = await currentView();
+  const [value, diff] = await Promise.all([askValue(view), askDiff(view)]);
+  if (asked !== route) return;
+  if (value.value !== view.value) return amend({value: value.value});
+  showValue(value, diff);
+  if (view.view === 'graph') revealFocus();
+  else showRelatives(value);
+}
+
+let listed;
+
+async function updateFunctions() {
+  const view = route;
+  const answer = await ask('functions', {branch: view.branch});
+  const isKnown = !view.func || answer.functions.some(({name}) => name === view.func);
+  showFunctions(answer, isKnown ? view.func : (await askDiff(await currentView())).function);
+  if (answer !== listed) {
+    listed = answer;
+    update(); // the other panes can now demangle
+  }
+}
+
+const panes = [
+  pane(updateChange, failChange),
+  pane(updateTimeline, failTimeline),
+  pane(updateValue, failValue),
+  pane(updateFunctions, () => {}), // what fails here fails the change as well, which says so
+];
+
+function update() {
+  showHeader(summary, route);
+  for (const updatePane of panes) updatePane();
+}
+
+// watch follows a store that is being written, tagged, bisected or replaced.
+async function watch() {
+  try {
+    const latest = !summary || !document.hidden ? await fetchJSON('api/summary') : summary;
+    if (JSON.stringify(latest) !== JSON.stringify(summary)) {
+      if (!summary) onRoute(update);
+      forgetAnswers(latest.id === summary?.id);
+      summary = latest;
+      update();
+    }
+  } catch (error) {
+    if (!summary) failChange(error);
+  }
+  setTimeout(watch, pollInterval);
+}
+
+watch();
