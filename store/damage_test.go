@@ -136,7 +136,7 @@ func TestAFreePageThatIsInUseStopsAWriter(t *testing.T) {
 		return nil
 	}))
 	db.Close()
-	for id := uint64(2); id < uint64(len(whole)/pages.Size); id += 3 {
+	for id := uint64(2); id < uint64(len(whole)/pages.Size); id++ {
 		data := bytes.Clone(whole)
 		binary.NativeEndian.PutUint16(data[list*pages.Size+10:], 1)
 		binary.NativeEndian.PutUint64(data[list*pages.Size+16:], id)
