@@ -58,11 +58,11 @@ func (s *Store) Continue(c Continuation) (w *Writer, err error) {
 	}
 	branch.Command, branch.Unfinished, branch.Outcome = c.Command, true, Outcome{}
 	w = &Writer{
-		path: s.Path(), lock: lock, base: r.base, last: r.last, now: time.Now, info: r.info,
+		path: s.Path(), file: lock.Target(), lock: lock, base: r.base, last: r.last, now: time.Now, info: r.infoToWrite(),
 		encoder: newStepEncoder(r.base, names, r.counters), branch: branch, steps: r.steps, committed: r.steps, digest: head.Digest,
 	}
 	// A writer that is killed before its first step must leave its mark too.
-	if err := update(w.path, w.take()); err != nil {
+	if err := update(w.file, w.take()); err != nil {
 		return nil, s.fail(err)
 	}
 	return w, nil

@@ -10,10 +10,7 @@ import (
 // Copy writes a store from steps that already have their IDs and parents, so
 // that they keep their digests. Nothing appears at its path until [Copy.Finish].
 // It is not safe for concurrent use.
-type Copy struct {
-	writer *Writer
-	path   string
-}
+type Copy struct{ writer *Writer }
 
 // Refs is what a store knows of its history as a whole.
 type Refs struct {
@@ -38,12 +35,12 @@ func CreateCopy(path string, info Info, base Step, change Change, replace bool) 
 	if err != nil {
 		return nil, Step{}, err
 	}
-	w.path = w.lock.Draft()
-	return &Copy{w, path}, base, nil
+	w.file = w.lock.Draft()
+	return &Copy{w}, base, nil
 }
 
 // Draft flushes, and returns a path at which to read what has been added.
-func (c *Copy) Draft() (string, error) { return c.writer.path, c.writer.Flush() }
+func (c *Copy) Draft() (string, error) { return c.writer.file, c.writer.Flush() }
 
 // Append adds the next step, and returns it with the writer's other fields filled in.
 func (c *Copy) Append(step Step, change Change) (Step, error) {
@@ -121,7 +118,7 @@ func (c *Copy) Finish(refs Refs) error {
 		err = c.writer.lock.Install()
 	}
 	if err != nil {
-		return fmt.Errorf("creating %s: %w", c.path, err)
+		return fmt.Errorf("creating %s: %w", c.writer.path, err)
 	}
 	return nil
 }

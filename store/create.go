@@ -45,7 +45,7 @@ func createDraft(path string, info Info, step *Step, base Change, replace bool) 
 		return nil, err
 	}
 	w := &Writer{
-		path: path, lock: lock, base: step.ID, last: step.ID, now: time.Now, info: info,
+		path: path, file: lock.Target(), lock: lock, base: step.ID, last: step.ID, now: time.Now, info: info,
 		encoder: newStepEncoder(step.ID, nil, events.Counters{}),
 		branch:  Branch{Name: MainBranch, Command: info.Command, Unfinished: true},
 	}

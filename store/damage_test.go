@@ -115,6 +115,8 @@ func TestALostCommitGetsAWarning(t *testing.T) {
 		if steps += s.NumSteps(); s.Warning() == "" {
 			t.Errorf("no warning with %d steps", s.NumSteps())
 		}
+		check(must(s.Continue(Continuation{})).Close(Outcome{}))
+		equal(t, "the note that outlasts the next commit", open(t, path).Info().Notes[0].Key, "damage")
 	}
 	equal(t, "steps in the two copies", steps, 2+3)
 }

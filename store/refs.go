@@ -35,6 +35,7 @@ func (s *Store) edit(change func(*txn, *root) error) error {
 		if r.base != base {
 			return ErrReplaced
 		}
+		r.info = r.infoToWrite()
 		return change(t, r)
 	})
 	if err != nil {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/oklog/ulid/v2"
@@ -84,6 +85,15 @@ func (r *root) consistent() bool {
 	return r.branch(r.current) != nil && slices.Max(r.counters[:]) <= events.MaxIndex &&
 		!slices.ContainsFunc(r.branches, func(b Branch) bool { return b.Head > r.steps }) &&
 		!slices.ContainsFunc(r.tags, func(t Tag) bool { return t.Step > r.steps })
+}
+
+// infoToWrite keeps word of a lost commit, since the next commit removes the signs of it.
+func (r *root) infoToWrite() Info {
+	info := r.info
+	if r.doubtful {
+		info.Notes = append(slices.Clip(info.Notes), Note{"damage", fmt.Sprintf("a commit after step %d may have been lost", r.steps)})
+	}
+	return info
 }
 
 // parent returns the step before one on its branch.

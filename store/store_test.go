@@ -223,6 +223,17 @@ func TestLedgersKeepTheirOrderAcrossChunks(t *testing.T) {
 	}
 }
 
+func TestAWriterOutlivesAChangeOfDirectory(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	w := create("relative.db")
+	t.Chdir(t.TempDir())
+	grow(w, 2)
+	check(w.Close(Outcome{}))
+	equal(t, "steps", open(t, filepath.Join(dir, "relative.db")).NumSteps(), 2)
+	equal(t, "files", len(must(os.ReadDir(dir))), 1)
+}
+
 func TestReplacing(t *testing.T) {
 	path := tempPath(t)
 	buildForked(t, path)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,7 +24,8 @@ const (
 // and in order; [Writer.Flush] waits for that. After a failed commit every call
 // fails, and the store holds the steps before it.
 type Writer struct {
-	path string
+	path string // as the user spelled it
+	file string // where commits go
 	lock *draft.Lock
 	base ulid.ULID
 	now  func() time.Time
@@ -114,7 +116,7 @@ func (w *Writer) add(change func()) error {
 // take returns a function that writes all that waits. The caller holds mu.
 func (w *Writer) take() func(*txn, *root) error {
 	b, info, branch, counters := w.encoder.batch, w.info, w.branch, w.encoder.counters
-	w.encoder.batch = new(batch)
+	w.encoder.batch, info.Notes = new(batch), slices.Clone(info.Notes)
 	if w.timer != nil {
 		w.timer.Stop()
 		w.timer = nil
@@ -144,7 +146,7 @@ func (w *Writer) Flush() error {
 	}
 	committed, pending := w.committed, w.take()
 	w.mu.Unlock()
-	err := update(w.path, pending)
+	err := update(w.file, pending)
 	if err != nil {
 		err = fmt.Errorf("writing %s, which keeps its first %d steps: %w", w.path, committed, err)
 		w.mu.Lock()
@@ -162,7 +164,7 @@ func (w *Writer) Close(outcome Outcome) error {
 		return err
 	}
 	if err = w.Flush(); err == nil {
-		_ = trim(w.path) // only saves room, and not every system can
+		_ = trim(w.file) // only saves room, and not every system can
 	}
 	w.Abandon()
 	return err

@@ -47,6 +47,8 @@ one, to a new store, and says what was lost. The damaged store is not changed.`,
 			err := verifyStore(app)
 			if errors.Is(err, store.ErrDamaged) {
 				return fmt.Errorf("%w%s", err, salvageHint)
+			} else if errors.Is(err, store.ErrNotStore) {
+				return fmt.Errorf("%w\nIf it was a store, --salvage may still find steps in it", err)
 			}
 			return err
 		},

@@ -23,6 +23,10 @@ type Lock struct {
 
 // Acquire takes the lock for path, or fails at once. An error does not name the file.
 func Acquire(path string) (*Lock, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
@@ -54,6 +58,9 @@ func Acquire(path string) (*Lock, error) {
 func (l *Lock) sidecar(suffix string) string {
 	return filepath.Join(filepath.Dir(l.target), "."+filepath.Base(l.target)+suffix)
 }
+
+// Target returns a path of the file that holds whatever the working directory becomes.
+func (l *Lock) Target() string { return l.target }
 
 // Draft returns where to write the file's replacement.
 func (l *Lock) Draft() string { return l.sidecar(".new") }

@@ -52,17 +52,22 @@ func (r *Reader) Fail(format string, args ...any) {
 
 // Uint reads a number that is at most limit.
 func (r *Reader) Uint(limit uint64) uint64 {
-	// msgpack would read nil as zero and let a negative number wrap.
+	// msgpack would read nil as zero and let a negative number wrap, and numbers are most of a replay.
 	rest := r.input.rest()
-	if len(rest) == 0 || rest[0] > msgpcode.PosFixedNumHigh && (rest[0] < msgpcode.Uint8 || rest[0] > msgpcode.Uint64) {
-		r.Fail("a number is missing")
+	size, n := 0, uint64(0)
+	if len(rest) > 0 && rest[0] <= msgpcode.PosFixedNumHigh {
+		size, n = 1, uint64(rest[0])
+	} else if len(rest) > 0 && rest[0] >= msgpcode.Uint8 && rest[0] <= msgpcode.Uint64 {
+		size = 1 + 1<<(rest[0]-msgpcode.Uint8)
+		for _, b := range rest[1:min(size, len(rest))] {
+			n = n<<8 | uint64(b)
+		}
+	}
+	if size == 0 || size > len(rest) || n > limit {
+		r.Fail("a number is missing, cut short or above %d", limit)
 		return 0
 	}
-	n, err := r.decoder.DecodeUint64()
-	if err != nil || n > limit {
-		r.Fail("a number is cut short or above %d", limit)
-		return 0
-	}
+	r.input.at += size
 	return n
 }
 
