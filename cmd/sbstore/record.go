@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -79,6 +80,8 @@ func record(cmd *cobra.Command, app *app, o capture.Options) error {
 			o.Warn(message)
 		}
 	}
+	// Leave a core to the tool, or the collector would take it whenever it seems idle.
+	runtime.GOMAXPROCS(max(1, runtime.GOMAXPROCS(0)-1))
 	result, err := capture.Record(cmd.Context(), o)
 	for _, r := range result.Recorded {
 		o.Progress(summary(r, o.From != ""))

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -27,6 +28,8 @@ type tool struct {
 	LLVM string
 	// Plugin is the path of a plugin that it was seen to load, if there is one.
 	Plugin string
+	// LegacyMangling is set for a rustc that mangles symbols as C++ does, unless told otherwise.
+	LegacyMangling bool
 
 	// launch is what starts it: its name, and the toolchain that rustup is to choose.
 	launch []string
@@ -71,10 +74,17 @@ func identify(command []string) (*tool, error) {
 		return nil, fmt.Errorf("%s is not opt, clang, rustc or cargo, going by its --version; put the compiler itself after --", command[0])
 	}
 	// A script or rustup's proxy stays the same when the compiler behind it changes.
-	if t.Kind == rustc || t.Kind == cargo || isScript(t.path) {
-		t.recall(stamp(t.path) + t.banner)
+	if (t.Kind == rustc || isScript(t.path)) && !t.recall(stamp(t.path)+t.banner) && t.Kind == rustc {
+		t.LegacyMangling = t.manglesAsCxx()
 	}
 	return t, nil
+}
+
+func (t *tool) manglesAsCxx() bool {
+	probe := exec.Command(t.launch[0], slices.Concat(t.launch[1:], []string{"-", "--crate-type=lib", "--emit=llvm-ir", "-o", "-"})...)
+	probe.Stdin = strings.NewReader("#[inline(never)] pub fn f() {}")
+	text, _ := probe.Output()
+	return bytes.Contains(text, []byte("@_ZN"))
 }
 
 func unwrapLookup(err error) error {
@@ -117,74 +127,4 @@ func (t *tool) major() string {
 
 func (t *tool) String() string {
 	return fmt.Sprintf("%s (LLVM %s)", filepath.Base(t.launch[0]), t.LLVM)
-}
-
-// withOptions returns the command with more options, where they disturb no others.
-func (t *tool) withOptions(command []string, options ...string) []string {
-	at := len(t.launch)
-	if t.Kind == clang && len(command) > 1 && command[1] == "-cc1" {
-		at++
-	} else if t.Kind == clang {
-		options = slices.Concat([]string{"--start-no-unused-arguments"}, options, []string{"--end-no-unused-arguments"})
-	}
-	return slices.Insert(slices.Clone(command), at, options...)
-}
-
-// loading returns the command that loads a plugin, and what it needs in its environment.
-func (t *tool) loading(plugin string, command []string) (_, env []string) {
-	switch t.Kind {
-	case clang:
-		return t.withOptions(command, "-fpass-plugin="+plugin), nil
-	case opt:
-		return t.withOptions(command, "-load-pass-plugin="+plugin), nil
-	}
-	return t.withUnstable(command, "-Zllvm-plugins="+plugin)
-}
-
-// dumping returns the command that prints each change to standard error, and what it needs in its environment.
-func (t *tool) dumping(command []string, wholeModule bool) (_, env []string) {
-	flags := []string{"-print-changed"}
-	if wholeModule {
-		flags = append(flags, "-print-module-scope")
-	}
-	switch t.Kind {
-	case clang:
-		var options []string
-		for _, flag := range flags {
-			options = append(options, "-mllvm", flag)
-		}
-		return t.withOptions(command, options...), nil
-	case opt:
-		return t.withOptions(command, flags...), nil
-	}
-	// Threads would mix their lines. One codegen unit would do too, but that changes the output.
-	return t.withUnstable(command, "-Cllvm-args="+strings.Join(flags, " "), "-Zno-parallel-backend")
-}
-
-// withUnstable is withOptions for options that a stable rustc would refuse.
-func (t *tool) withUnstable(command []string, options ...string) (_, env []string) {
-	if os.Getenv("RUSTC_BOOTSTRAP") == "" && !strings.Contains(t.banner, "-nightly") && !strings.Contains(t.banner, "-dev") {
-		// The language must stay as stable as it was.
-		options, env = append(options, "-Zallow-features="), []string{"RUSTC_BOOTSTRAP=1"}
-	}
-	return t.withOptions(command, options...), env
-}
-
-var (
-	clangQuery  = regexp.MustCompile(`^(-E|-M|-MM|-###|-fsyntax-only|--version|--?help|-dump(version|machine)|--?print-.*)$`)
-	clangSource = regexp.MustCompile(`^(-|-x.*|@.*|[^-].*\.(?i:c|cc|cp|cpp|cppm|cxx|c\+\+|i|ii|m|mm|mi|mii|cu|hip|cl|hlsl|ll|bc|pcm))$`)
-	rustcQuery  = regexp.MustCompile(`^(-V|-vV|--version|-h|--help|--explain|--print(=.*)?|--emit=(dep-info,)?metadata)$`)
-	optQuery    = regexp.MustCompile(`^--?(version|help.*|print-passes)$`)
-)
-
-// optimizes reports whether a call may run passes, unlike one that links, preprocesses or asks for the version.
-func (t *tool) optimizes(args []string) bool {
-	has := func(pattern *regexp.Regexp) bool { return slices.ContainsFunc(args, pattern.MatchString) }
-	switch t.Kind {
-	case clang:
-		return has(clangSource) && !has(clangQuery)
-	case rustc:
-		return !has(rustcQuery)
-	}
-	return !has(optQuery)
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dictionary.h"
+#include "digest.h"
 
 namespace {
 
@@ -25,7 +26,7 @@ public:
       Key.push_back(word(V ? V->getType() : nullptr));
     if (!V)
       return Operands.push_back(0);
-    Shadow &Operand = Terms.shadow(V);
+    Shadow &Operand = Terms.operand(V, S);
     S.Fields.push_back(Matcher::operandWord(&Operand));
     Operands.push_back(Operand.ref());
     if (Function)
@@ -79,12 +80,7 @@ public:
   // Reports whether a block is as its shadow says, and sends nothing.
   bool unchanged(const BasicBlock &Block) const {
     const Shadow *Of = Known.find(static_cast<const Value *>(&Block));
-    if (!Of || !matches(*Of, Block))
-      return false;
-    auto At = Of->Holds->Children.begin(), End = Of->Holds->Children.end();
-    bool Same = true;
-    forEachStatement(Block, [&](auto &N) { Same = Same && At != End && (*At)->Subject == subject(N) && matches(**At++, N); });
-    return Same && At == End;
+    return Of && Of->Digest == digest(Block, Known.Salt);
   }
 
   // Retires what was taken out of a function or a block and put in no other.
@@ -116,17 +112,6 @@ private:
   }
 #endif
 
-  template <class Take> static void forEachStatement(const BasicBlock &Block, Take take) {
-    for (const Instruction &I : Block) {
-#if HAS_DEBUG_RECORDS
-      if (I.DebugMarker)
-        for (const DbgRecord &Record : I.DebugMarker->StoredDbgRecords)
-          take(Record);
-#endif
-      take(I);
-    }
-  }
-
   // Walk follows the children that a parent has now along those that it had.
   class Walk {
   public:
@@ -134,8 +119,6 @@ private:
 
     template <class Node> Shadow &next(const Node &N) {
       Shadow &S = !Differs && At < Had.size() && Had[At]->Subject == subject(N) ? *Had[At++] : stray(N);
-      if (!matches(S, N))
-        B.describe(S, N);
       return S;
     }
 
@@ -188,13 +171,25 @@ private:
     Walk Parts(*this, Of);
     if (!F.isDeclaration())
       for (const Argument &A : F.args())
-        Parts.next(A);
+        compare(Parts.next(A), A);
     for (const BasicBlock &Block : F) {
-      Walk Statements(*this, Parts.next(Block));
-      forEachStatement(Block, [&](auto &N) { Statements.next(N); });
-      Statements.finish();
+      Shadow &S = Parts.next(Block);
+      if (Word Now = digest(Block, Known.Salt); std::exchange(S.Digest, Now) != Now)
+        compareBlock(S, Block);
     }
     Parts.finish();
+  }
+
+  LLVM_ATTRIBUTE_NOINLINE void compareBlock(Shadow &Of, const BasicBlock &Block) {
+    compare(Of, Block);
+    Walk Statements(*this, Of);
+    forEachStatement(Block, [&](auto &N) { compare(Statements.next(N), N); });
+    Statements.finish();
+  }
+
+  template <class Node> void compare(Shadow &S, const Node &N) {
+    if (!matches(S, N))
+      describe(S, N);
   }
 
   template <class Node> LLVM_ATTRIBUTE_NOINLINE void describe(Shadow &S, const Node &N) {
@@ -202,6 +197,7 @@ private:
     if constexpr (std::is_same_v<Node, Instruction> || std::is_same_v<Node, Argument>) {
       if (S.Fields.size() > 1 && S.Fields[1] != word(N.getType())) {
         Retyped = true;
+        ++Known.Salt;
         for (Shadow *Part : S.function()->Holds->Children)
           if (Part->Holds)
             for (Shadow *Statement : Part->Holds->Children)

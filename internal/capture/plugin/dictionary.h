@@ -18,6 +18,13 @@ public:
     MDTuple::get(Elsewhere, {})->printAsOperand(nulls(), Tracker);
   }
 
+  Shadow &operand(const Value *V, Shadow &User) {
+    Shadow &S = shadow(V);
+    if (!isa<ConstantInt>(V)) // which is never deleted
+      Known.noteUse(S, User);
+    return S;
+  }
+
   Shadow &shadow(const Value *V) {
     if (Shadow *S = Known.find(V))
       return *S;

@@ -26,15 +26,18 @@ inline Word word(const void *Pointer) { return reinterpret_cast<uintptr_t>(Point
 
 template <class Take> void forEachWord(StringRef Text, Take take) {
   take(Text.size());
-  size_t At = 0;
-  Word Chunk;
-  for (; At + sizeof Chunk <= Text.size(); At += sizeof Chunk) {
-    memcpy(&Chunk, Text.data() + At, sizeof Chunk);
-    take(Chunk);
+  const char *Bytes = Text.data();
+  auto load = [&](size_t At, auto Chunk) { return memcpy(&Chunk, Bytes + At, sizeof Chunk), Word(Chunk); };
+  // The last word overlaps those before it, which spares a loop over single bytes.
+  if (size_t Size = Text.size(); Size >= 8) {
+    for (size_t At = 0; At + 8 < Size; At += 8)
+      take(load(At, Word()));
+    take(load(Size - 8, Word()));
+  } else if (Size >= 4) {
+    take(load(0, uint32_t()) << 32 | load(Size - 4, uint32_t()));
+  } else if (Size > 0) {
+    take(load(0, uint8_t()) << 16 | load(Size / 2, uint8_t()) << 8 | load(Size - 1, uint8_t()));
   }
-  for (Chunk = 0; At < Text.size(); ++At)
-    Chunk = Chunk << 8 | uint8_t(Text[At]);
-  take(Chunk);
 }
 
 // Flags, predicates, alignments, orderings and calling conventions all live in these bits.
@@ -93,7 +96,7 @@ template <class Sink> void visitCall(const CallBase &Call, Sink &S) {
     }
   }
   if (Call.isTerminator()) {
-    for (unsigned I = 0; I < Call.getNumSuccessors(); ++I)
+    for (unsigned I = 0, Count = Call.getNumSuccessors(); I < Count; ++I)
       S.operand(Call.getSuccessor(I));
   } else if (Call.isMustTailCall()) {
     S.trait(Call.getFunction()->isVarArg());

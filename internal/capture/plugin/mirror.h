@@ -21,11 +21,12 @@ public:
 
   void include(Shadow &Function) { Known.Touched.insert(&Function); }
   void includeEverything() { Known.FarReaching = true; }
+  void includeHeaders() { Headers = true; }
   bool unchanged(const BasicBlock &Block) const { return Parts.unchanged(Block); }
 
   // Reports whether anything is included, or is known to have changed.
   bool pending() {
-    return Known.FarReaching || !Known.Touched.empty() || !Known.Gone.empty() || !Terms.NewGlobals.empty() ||
+    return Known.FarReaching || Headers || !Known.Touched.empty() || !Known.Gone.empty() || !Terms.NewGlobals.empty() ||
            M.getValueSymbolTable().size() != NamedGlobals || endsInNew(M.getFunctionList(), LastFunction) ||
            endsInNew(M.globals(), LastVariable);
   }
@@ -46,13 +47,18 @@ public:
       defineNew();
       dropGone();
     }
-    if (Known.FarReaching || M.getValueSymbolTable().size() != NamedGlobals)
-      compareEverything();
+    Known.FarReaching |= M.getValueSymbolTable().size() != NamedGlobals;
+    if (Known.FarReaching || Headers)
+      compareModule(Known.FarReaching);
     Parts.retireOrphans();
     dropGone();
     forgetUndoneReplacements();
+    for (Shadow *S : Spent)
+      if (S->Of <= Class::DebugRecord && (!S->Parent || !S->Parent->Subject))
+        Known.recycle(*S);
+    Spent.clear();
     Known.Touched.clear();
-    Known.FarReaching = false;
+    Known.FarReaching = Headers = false;
   }
 
 private:
@@ -82,12 +88,13 @@ private:
     if (const DISubprogram *Subprogram = F.as<Function>().getSubprogram())
       Terms.compare(*Subprogram);
     for (Shadow *G : F.Holds->Globals)
-      if (G->Subject && G->Placed)
+      if (G->Subject && G->Placed && G->Digest != glance(G->as<GlobalValue>()))
         compareHeader(*G);
   }
 
   void compareHeader(Shadow &S) {
     auto &G = S.as<GlobalValue>();
+    S.Digest = glance(G);
     if (matches(S, G))
       return;
     NamedGlobals += G.hasName() - std::exchange(S.Named, G.hasName());
@@ -140,10 +147,11 @@ private:
   const GlobalAlias *following(const GlobalAlias &G) const { return following(G, M.alias_end()); }
   const GlobalIFunc *following(const GlobalIFunc &G) const { return following(G, M.ifunc_end()); }
 
-  void compareEverything() {
-    if (Spelling.forgetChangedTypes())
+  void compareModule(bool Wholly) {
+    if (Wholly && Spelling.forgetChangedTypes())
       Terms.forgetText();
-    Terms.compareAll();
+    if (Wholly)
+      Terms.compareAll();
     compareLines();
     erase_if(Globals, [&](Shadow *S) {
       if (S->Subject && S->as<GlobalValue>().getParent() != &M)
@@ -152,7 +160,7 @@ private:
     });
     for (Shadow *S : Globals) {
       compareHeader(*S);
-      if (S->Of == Class::Function)
+      if (Wholly && S->Of == Class::Function)
         Parts.compare(*S);
     }
     compareOrder(M.globals(), Class::Variable);
@@ -187,8 +195,10 @@ private:
       if (Ref Replacement = takeReplacement(S); Replacement || S.Placed)
         Out.send(Message::Drop, S.Id, Replacement);
       NamedGlobals -= S.Named;
-      if (!S.Holds)
+      if (!S.Holds) {
+        Spent.push_back(&S);
         continue;
+      }
       Top.release(S.Holds->Comdat);
       for (Shadow *Child : S.Holds->Children)
         if (Child->Parent == &S)
@@ -224,11 +234,12 @@ private:
   Dictionary Terms{M, Out, Known, Numbers, Spelling};
   Bodies Parts{Out, Known, Numbers, Terms};
 
-  std::vector<Shadow *> Globals;
+  std::vector<Shadow *> Globals, Spent;
   SmallVector<uint32_t, 0> Orders[4];
   std::vector<std::pair<std::string, std::string>> ModuleLines;
   Shadow *LastFunction = nullptr, *LastVariable = nullptr;
   size_t NamedGlobals = 0;
+  bool Headers = false;
 };
 
 } // namespace

@@ -3,6 +3,7 @@
 // It is built as one unit, so all but its entry point has internal linkage.
 
 #include "mirror.h"
+#include "passes.h"
 #include "pipeline.h"
 #include "remarks.h"
 
@@ -51,13 +52,6 @@ struct Unit {
     }
     M = Functions.empty() ? unwrap<Module>(IR) : Functions[0]->getParent();
   }
-};
-
-struct PassClass {
-  unsigned Index;
-  bool RunsOthers; // and changes nothing by itself, but for erasing dead functions
-  bool OnlyReads;
-  bool StaysNear; // of a call-graph pass: it changes no other function without erasing part of it
 };
 
 // Recorder follows one run of a pipeline on one module.
@@ -160,18 +154,7 @@ private:
   }
 
   const PassClass &classOf(StringRef Name, bool Announce) {
-    auto has = [&](std::initializer_list<StringRef> Parts) {
-      return any_of(Parts, [&](StringRef Part) { return Name.contains(Part); });
-    };
-    auto [At, Fresh] = Classes.try_emplace(Name);
-    PassClass &Pass = At->second;
-    if (Fresh) {
-      StringRef Bare = Name.take_until([](char C) { return C == '<'; });
-      Pass.RunsOthers = Bare.take_back(11) == "PassManager" || Bare.take_back(11) == "PassAdaptor" ||
-                        Bare == "DevirtSCCRepeatedPass" || Bare == "ModuleInlinerWrapperPass";
-      Pass.OnlyReads = has({"RequireAnalysisPass<", "InvalidateAnalysisPass<"}) || Name == "VerifierPass";
-      Pass.StaysNear = Name == "InlinerPass" || Name == "PostOrderFunctionAttrsPass" || Name == "ArgumentPromotionPass";
-    }
+    PassClass &Pass = Classes.try_emplace({Name.data(), Name.size()}, Name).first->second;
     if (Announce && !Pass.Index && Copy) {
       Pass.Index = ++Announced;
       Out->send(Message::Pass, Name, Passes.passName(Name), Pass.RunsOthers);
@@ -199,6 +182,8 @@ private:
       return Copy->includeEverything();
     if (Done.Pass.OnlyReads || (Done.Pass.RunsOthers && Done.On != Unit::WholeModule))
       return;
+    if (Done.On == Unit::WholeModule && (Done.Pass.RunsOthers || (Idle && Done.Pass.SparesBodies)))
+      return Copy->includeHeaders();
     if (Done.On == Unit::OneLoop && Idle && IR && surroundingsUnchanged(*Unit(*IR).L))
       return;
     if (Done.On == Unit::Component && !Idle && !Done.Pass.StaysNear)
@@ -224,7 +209,7 @@ private:
   std::optional<Stream> Out;
   std::optional<Mirror> Copy;
   RemarkListener *Remarks = nullptr;
-  StringMap<PassClass> Classes;
+  DenseMap<std::pair<const char *, size_t>, PassClass> Classes; // a class's name is a constant
   SmallVector<Run, 8> Runs;
   unsigned Announced = 0, Offers = 0, Limit = 0;
   Clock::time_point Flushed;

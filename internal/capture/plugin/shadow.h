@@ -14,14 +14,16 @@ namespace {
 
 class Shadows;
 
-// A shadow is never reused, so one that has lost its subject tells a value from
-// a later one at the same address.
+// A shadow outlives its subject for as long as others may name it, so it tells a
+// value from a later one at the same address.
 struct Shadow final : CallbackVH {
   Shadow(Shadows &Owner, const void *Subject, const Value *V, Class Of)
       : CallbackVH(const_cast<Value *>(V)), Subject(Subject), Of(Of), Owner(Owner) {}
 
   const void *Subject; // a value or a debug record; null once that is gone
+  Word Digest = 0;     // of a block: as it was last compared, or zero if it must be again; of a global: a glance
   uint32_t Id = 0;
+  uint32_t Users = 0; // its list in Shadows::Links
   Class Of;
   bool Placed = false;    // of a global: the reader has it
   bool Named = false;     // of a global: it was last seen with a name
@@ -62,6 +64,7 @@ public:
   std::vector<Shadow *> Gone, Replaced;
   SetVector<Shadow *> Touched; // functions
   bool FarReaching = false;    // constants or metadata may have changed in place
+  Word Salt = 0;               // of every digest
 
   // These follow further replacements, so each is the value that stands now.
   std::unordered_map<Shadow *, WeakTrackingVH> Replacements;
@@ -69,7 +72,7 @@ public:
   Shadow *find(const void *Subject) const { return BySubject.lookup(Subject); }
 
   Shadow &add(const void *Subject, const Value *V, Class Of) {
-    Shadow &S = All.emplace_back(*this, Subject, V, Of);
+    Shadow &S = Spare.empty() ? All.emplace_back(*this, Subject, V, Of) : *new (Spare.pop_back_val()) Shadow(*this, Subject, V, Of);
     if (Of == Class::Block || S.isGlobal())
       S.Holds = std::make_unique<Shadow::Holdings>();
     return *(BySubject[Subject] = &S);
@@ -82,8 +85,29 @@ public:
     BySubject.erase(S.Subject);
     S.Subject = nullptr;
     S.letGo();
+    // Another value may come to have the address, and no digest would show it.
+    distrust(S.Parent);
+    while (uint32_t At = S.Users) {
+      distrust(Links[At].User->Parent);
+      S.Users = std::exchange(Links[At].Next, std::exchange(FreeLinks, At));
+    }
     if (S.Of != Class::Constant)
       Gone.push_back(&S);
+  }
+
+  // Lets the memory of a statement's shadow be used again, once its users have been compared.
+  void recycle(Shadow &S) {
+    decltype(S.Fields) Released(std::move(S.Fields));
+    Spare.push_back(&S);
+  }
+
+  void noteUse(Shadow &Used, Shadow &User) {
+    if (!FreeLinks) {
+      FreeLinks = Links.size();
+      Links.emplace_back();
+    }
+    uint32_t At = std::exchange(FreeLinks, Links[FreeLinks].Next);
+    Links[At] = {&User, std::exchange(Used.Users, At)};
   }
 
   void touch(Shadow &S) {
@@ -93,6 +117,7 @@ public:
 
   // Makes every node differ from its shadow.
   void forgetFields() {
+    ++Salt;
     for (Shadow &S : All) {
       if (S.Of == Class::Constant)
         retire(S);
@@ -101,7 +126,19 @@ public:
   }
 
 private:
+  static void distrust(Shadow *Block) {
+    if (Block)
+      Block->Digest = 0;
+  }
+
+  struct Link {
+    Shadow *User = nullptr;
+    uint32_t Next = 0;
+  };
+  std::deque<Link> Links{1};
+  uint32_t FreeLinks = 0;
   std::deque<Shadow> All;
+  SmallVector<Shadow *, 0> Spare;
   DenseMap<const void *, Shadow *> BySubject;
 };
 
@@ -121,8 +158,7 @@ void Shadow::allUsesReplacedWith(Value *New) {
   Owner.Replaced.push_back(this);
 }
 
-// Matcher is the sink that checks a node against its shadow. Nearly all of the
-// plugin's time is spent here, so it neither allocates nor looks anything up.
+// Matcher is the sink that checks a node against its shadow.
 class Matcher {
 public:
   explicit Matcher(const Shadow &S) : At(S.Fields.begin()), End(S.Fields.end()) {}

@@ -1,0 +1,30 @@
+// What is known of LLVM's own passes. It only spares work: a pass that is not named here gets no trust.
+#pragma once
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringRef.h"
+
+namespace {
+using namespace llvm;
+
+struct PassClass {
+  explicit PassClass(StringRef Name) {
+    StringRef Bare = Name.take_until([](char C) { return C == '<'; });
+    auto among = [&](std::initializer_list<StringRef> Names) { return is_contained(Names, Bare); };
+    RunsOthers = among({"PassManager", "ModuleToFunctionPassAdaptor", "ModuleToPostOrderCGSCCPassAdaptor", "CGSCCToFunctionPassAdaptor",
+                        "FunctionToLoopPassAdaptor", "DevirtSCCRepeatedPass", "ModuleInlinerWrapperPass"});
+    OnlyReads = among({"RequireAnalysisPass", "InvalidateAnalysisPass", "VerifierPass"});
+    StaysNear = among({"InlinerPass", "PostOrderFunctionAttrsPass", "ArgumentPromotionPass"});
+    SparesBodies = among({"ForceFunctionAttrsPass", "InferFunctionAttrsPass", "ReversePostOrderFunctionAttrsPass", "CoroEarlyPass",
+                          "CoroCleanupPass", "OpenMPOptPass", "MemProfRemoveInfo", "EliminateAvailableExternallyPass",
+                          "RecomputeGlobalsAAPass", "GlobalDCEPass", "ConstantMergePass", "CGProfilePass", "RelLookupTableConverterPass"});
+  }
+
+  unsigned Index = 0; // in the stream; zero until it is sent
+  bool RunsOthers;    // and changes nothing by itself, but for erasing dead functions
+  bool OnlyReads;
+  bool StaysNear;    // a call-graph pass that changes no other function without erasing part of it
+  bool SparesBodies; // a module pass that has changed no body when it says that it changed nothing
+};
+
+} // namespace
