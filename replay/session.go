@@ -127,8 +127,8 @@ func (s *Session) SetBatching(on bool) { s.batching = on }
 
 // Flush returns once every transaction that has ended is on disk.
 func (s *Session) Flush() error {
-	if s.err == nil && s.unsaved && s.context.Depth() == 0 {
-		s.err = s.writer.SetCursor(s.takeCursor())
+	if s.context.Depth() == 0 {
+		s.saveCursor()
 	}
 	if s.err == nil {
 		s.err = s.writer.Flush()

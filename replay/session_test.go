@@ -121,7 +121,11 @@ func TestEachTransactionIsOnDiskWhenItEnds(t *testing.T) {
 	check(t, set(c, "g", 6))
 	check(t, set(c, "g", 6))
 	check(t, c.Save("idle").Accept())
+	s.SetCursor([]byte("three"))
 	check(t, c.Save("idle").Revert())
+	opened := must(store.Open(path))
+	defer opened.Close()
+	equal(t, "cursor", string(opened.Current().Cursor), "three")
 	equal(t, "log", summary(t, path), `tune @f events=1 reverted=false "cheaper" [{cost 3}] cursor=one
 guess @ events=2 reverted=true "dearer" [] cursor=two
 edit @g events=1 reverted=false "" [] cursor=two`)

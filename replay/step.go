@@ -37,8 +37,12 @@ func (s *Session) revert(t bridge.Transaction) error {
 	}
 	m := s.writer.Module
 	tried, own := m.Logged(), m.LoggedSince(t.Mark)
-	if len(own) == 0 && t.Reason == "" && len(t.Notes) == 0 && (t.Depth > 0 || !s.unsaved) {
-		return nil
+	if len(own) == 0 && t.Reason == "" && len(t.Notes) == 0 {
+		if t.Depth > 0 {
+			return nil
+		}
+		s.saveCursor()
+		return s.sync()
 	}
 	step := s.describe(t, own)
 	if t.Depth > 0 {
@@ -106,6 +110,13 @@ func soleFunction(list []events.Event) (function events.ID) {
 		}
 	}
 	return function
+}
+
+// saveCursor gives the writer a cursor that goes with no step.
+func (s *Session) saveCursor() {
+	if s.err == nil && s.unsaved {
+		s.err = s.writer.SetCursor(s.takeCursor())
+	}
 }
 
 // takeCursor returns the cursor if the writer has yet to be given it, or else nil.
