@@ -25,7 +25,8 @@ type Context struct {
 	// replaced says what took over all of a value's uses, for the event that erases it.
 	replaced map[*ir.Node]*ir.Node
 
-	holes []hole // scratch for a replacement
+	holes []hole      // scratch for a replacement
+	pair  [2]*ir.Node // scratch for a binary operator
 	// operators holds the shapes of binary operators, which are known to be valid.
 	operators  map[operator]*ir.Shape
 	intrinsics map[string]string // by full name

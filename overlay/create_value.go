@@ -43,7 +43,8 @@ func (p Position) CreateBinary(op Opcode, x, y Value, flags ...Flags) (Value, er
 			return wrap(folded), nil
 		}
 	}
-	return asValue(c.place(p, block, ir.Content{Shape: shape, Operands: []*ir.Node{left, right}}))
+	c.pair = [2]*ir.Node{left, right}
+	return asValue(c.place(p, block, ir.Content{Shape: shape, Operands: c.pair[:]}))
 }
 
 // CreateBinaryWithCopiedFlags is [Position.CreateBinary] with those of another instruction's flags that op can have.

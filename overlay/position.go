@@ -104,7 +104,13 @@ func firstRecordBefore(block, n *ir.Node) *ir.Node {
 
 // insert creates an instruction. It is part of an edit.
 func (c *Context) insert(block, before *ir.Node, content ir.Content) *ir.Node {
-	n := c.module.Create(c.module.Reserve(events.Values), events.Instruction, block, before, content)
+	var n *ir.Node
+	if len(content.Operands) == 2 {
+		n = c.module.ReservePair()
+	} else {
+		n = c.module.Reserve(events.Values)
+	}
+	c.module.Create(n, events.Instruction, block, before, content)
 	c.callbacks.created(n)
 	return n
 }

@@ -91,6 +91,20 @@ func (m *Module) Ref(id events.ID) *Node {
 // Reserve returns a stub with a fresh ID, to be used as an operand or passed to [Module.Create].
 func (m *Module) Reserve(space events.Space) *Node { return m.Ref(space.ID(m.next[space])) }
 
+// ReservePair is Reserve for a value that will have two operands, as most
+// instructions do. They share its memory, which saves an allocation.
+func (m *Module) ReservePair() *Node {
+	pair := new(struct {
+		Node
+		uses [2]Use
+	})
+	n, index := &pair.Node, m.next[events.Values]
+	n.id, n.module, n.keepsUses, n.operands = events.Values.ID(index), m, true, pair.uses[:0]
+	m.nodes[events.Values].put(index, n)
+	m.next[events.Values]++
+	return n
+}
+
 // Release forgets a stub that was reserved and will never be created or used.
 func (m *Module) Release(stub *Node) {
 	if nodes := &m.nodes[stub.id.Space()]; stub.class == 0 && nodes.get(stub.id.Index()) == stub {

@@ -72,7 +72,11 @@ func (n *Node) detachOperands() {
 
 // setOperands gives n a new operand list. The old one must be detached.
 func (n *Node) setOperands(values []*Node) {
-	n.operands = n.module.newUses(len(values))
+	if len(n.operands) == 0 && cap(n.operands) == len(values) {
+		n.operands = n.operands[:len(values)] // from ReservePair
+	} else {
+		n.operands = n.module.newUses(len(values))
+	}
 	for i, v := range values {
 		u := &n.operands[i]
 		u.value, u.user, u.index = v, n, uint32(i)
