@@ -68,6 +68,11 @@ func (f *fragment) isParameter(n *ir.Node) bool {
 	return n.Class() == events.Argument && n.Parent() == f.subject
 }
 
+// isEmptyPhi reports whether the subject is a phi as it is first made, which llir/llvm can hold and not read.
+func (f *fragment) isEmptyPhi() bool {
+	return f.subject.Class() == events.Instruction && f.subject.Shape().Opcode() == "phi" && f.subject.NumOperands() == 0
+}
+
 // read returns the subject as llir/llvm has read it, and the module around it.
 func (f *fragment) read() (*llvm.Module, object, error) {
 	m, err := parse(f.source())
@@ -75,6 +80,9 @@ func (f *fragment) read() (*llvm.Module, object, error) {
 		return nil, nil, err
 	}
 	x := f.subjectIn(m)
+	if f.isEmptyPhi() {
+		x.(*llvm.InstPhi).Incs = nil
+	}
 	if x == nil {
 		return nil, nil, errors.New("it has no such thing")
 	}
@@ -120,6 +128,10 @@ func (f *fragment) source() string {
 	// Every function gets every block, since any of them may be named by a blockaddress.
 	body := " unreachable\n" + blocks.String() + "}\n"
 	source := f.text + "\n"
+	if f.isEmptyPhi() {
+		phi, _, _ := strings.Cut(f.text, ", !")
+		source = phi + " [ undef, %0 ]" + source[len(phi):]
+	}
 	switch f.subject.Class() {
 	case events.Instruction, events.DebugRecord, events.Constant:
 		source = "define void @host(" + strings.Join(parameters, ", ") + ") {\n" + source + body

@@ -1,6 +1,7 @@
 package llir
 
 import (
+	"math"
 	"slices"
 
 	llvm "github.com/llir/llvm/ir"
@@ -108,10 +109,11 @@ func (m *mirror) sync() error {
 	}
 	var w work
 	m.onRevert(func() { m.renumber(w.numbered.list) })
-	for _, e := range m.pending {
+	edits := m.pending
+	m.pending = nil
+	for _, e := range edits {
 		m.plan(&w, e)
 	}
-	m.pending = m.pending[:0]
 	for i := 0; i < len(w.stale.list); i++ {
 		if err := m.refresh(&w, w.stale.list[i]); err != nil {
 			return err
@@ -125,8 +127,24 @@ func (m *mirror) sync() error {
 			return err
 		}
 	}
+	for _, e := range edits {
+		m.unnumberIfDetached(e.node)
+	}
 	m.renumber(w.numbered.list)
 	return nil
+}
+
+// unnumberIfDetached keeps a use of a detached instruction from printing as a use of whatever has taken its number.
+func (m *mirror) unnumberIfDetached(n *ir.Node) {
+	x, ok := m.objects[n].(named)
+	if !ok || n.Class() != events.Instruction || !n.Live() {
+		return
+	}
+	old := x.ID()
+	m.onRevert(func() { x.SetID(old) })
+	if isDetached(n) {
+		x.SetID(math.MaxInt32)
+	}
 }
 
 func (m *mirror) renumber(functions []*llvm.Func) {
