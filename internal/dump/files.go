@@ -3,89 +3,16 @@ package dump
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sbstore/sbstore/internal/asm"
 	"github.com/sbstore/sbstore/internal/ir"
 )
-
-// dumpFile is the name of a file in an -ir-dump-directory: the run's number, the module's hash, and more.
-var dumpFile = regexp.MustCompile(`^(\d+)-([0-9a-f]+)-.*-(before|after|invalidated)\.ll$`)
-
-// List returns the files that paths stand for, in the order to read them, and
-// their total size, or -1 if that is not known. "-" is standard input.
-func List(paths []string) (files []string, size int64, err error) {
-	known := true
-	for _, path := range paths {
-		inside := []string{path}
-		if info, err := os.Stat(path); path != "-" && err == nil && info.IsDir() {
-			if inside, err = listFolder(path); err != nil {
-				return nil, 0, err
-			}
-		}
-		for _, file := range inside {
-			info, err := os.Stat(file)
-			if file != "-" && err != nil {
-				return nil, 0, err
-			}
-			if known = known && file != "-" && info.Mode().IsRegular(); known {
-				size += info.Size()
-			}
-		}
-		files = append(files, inside...)
-	}
-	if !slices.ContainsFunc(files, func(file string) bool { return !isDumpFile(file) }) {
-		sortDumpFiles(files)
-	}
-	if !known {
-		size = -1
-	}
-	return files, size, nil
-}
-
-func isDumpFile(path string) bool { return dumpFile.MatchString(filepath.Base(path)) }
-
-func listFolder(folder string) (files []string, err error) {
-	entries, err := os.ReadDir(folder)
-	for _, entry := range entries {
-		if isDumpFile(entry.Name()) {
-			files = append(files, filepath.Join(folder, entry.Name()))
-		}
-	}
-	if err == nil && len(files) == 0 {
-		err = fmt.Errorf("%s holds no files from -ir-dump-directory; to import other files, name them in order", folder)
-	}
-	sortDumpFiles(files)
-	return files, err
-}
-
-func sortDumpFiles(files []string) {
-	type key struct {
-		module   string
-		position int
-	}
-	keys := make(map[string]key, len(files))
-	for _, file := range files {
-		parts := dumpFile.FindStringSubmatch(filepath.Base(file))
-		number, _ := strconv.Atoi(parts[1]) // one that overflows goes last
-		if number = 2 * min(number, 1<<29); parts[3] != "before" {
-			number++
-		}
-		keys[file] = key{parts[2], number}
-	}
-	slices.SortStableFunc(files, func(a, b string) int {
-		return cmp.Or(cmp.Compare(keys[a].module, keys[b].module), cmp.Compare(keys[a].position, keys[b].position))
-	})
-}
 
 // headSize is how much of a file is looked at to tell a dump from plain IR.
 const headSize = 1 << 20

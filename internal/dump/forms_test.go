@@ -88,7 +88,7 @@ func follows(t *testing.T, h *imported, log string, stateOf func(step int) strin
 		}
 		matched++
 		if pass := h.steps[at-1].Pass; strings.HasPrefix(s.banner, "Dump After") && pass[0] != '(' && !strings.Contains(s.banner, pass) &&
-			!strings.Contains(s.banner, "AnalysisPass") {
+			!strings.Contains(s.banner, "AnalysisPass") && pass != "pre-isel-intrinsic-lowering" { // whose own dump can be filtered
 			t.Errorf("step %d is of %s, but the log says %s", at, pass, s.banner)
 		}
 	}
@@ -167,6 +167,9 @@ func TestDumpDirectory(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			options := []string{"-print-after-all", "-print-module-scope"}
+			if name == "clang-22" {
+				options = append(options, "-print-before-all")
+			}
 			folder := filepath.Join(t.TempDir(), "dumps")
 			run(t, append(options, "-ir-dump-directory="+folder)...)
 			h, want := importPaths(t, folder), importLog(t, run(t, options...))
