@@ -129,6 +129,9 @@ func (s *scanner) take(line []byte) bool {
 		return true
 	}
 	if s.place == atBanner {
+		if hasPrefix(line, " (loop: ") || hasPrefix(line, " (function: ") { // the rest of the banner
+			return true
+		}
 		s.recognise(line)
 	}
 	switch {
