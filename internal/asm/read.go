@@ -157,7 +157,7 @@ func (p *parser) topLevel() {
 	case events.Function, events.Variable, events.Alias, events.IFunc:
 		node := m.Create(p.define(&p.globals, e.symbol, start), e.class, m.Root(), nil, content)
 		if e.class == events.Function && p.options.AttributeComment != nil {
-			above := strings.TrimRight(p.source[:start], "\r\n")
+			above := strings.TrimRight(p.source[:start], " \t\r\n")
 			if words, ok := strings.CutPrefix(above[strings.LastIndexByte(above, '\n')+1:], attributeComment); ok {
 				p.options.AttributeComment(node, printable(words))
 			}

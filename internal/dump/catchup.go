@@ -78,7 +78,7 @@ func (h *history) catchUpFunctions(text infer.Text, own *run) error {
 	definitions := splitDefinitions(text.Source)
 	for _, name := range waiting {
 		if source, ok := definitions[name]; ok && (own == nil || own.function != name) {
-			if err := h.apply(infer.Text{File: text.File, FirstLine: text.FirstLine, Source: source, Partial: true}); err != nil {
+			if err := h.apply(infer.Text{File: text.File, FirstLine: text.FirstLine, Source: source, Partial: true, Pass: h.unseen.latest([]string{name})}); err != nil {
 				return err
 			}
 			if err := h.commit(nil, h.unseen.take([]string{name})); err != nil {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/sbstore/sbstore/internal/dump"
+	"github.com/sbstore/sbstore/internal/irtext"
 	"github.com/sbstore/sbstore/internal/testenv"
 	"github.com/sbstore/sbstore/internal/timeline"
 )
@@ -66,21 +67,21 @@ func snapshots(log string) (all []snapshot) {
 // in order, under the same pass, and that it has no state of its own.
 func follows(t *testing.T, h *imported, log string, stateOf func(step int) string, pick func(dump string) string) {
 	t.Helper()
-	at, state, matched, previous := 0, canonical(stateOf(0)), 0, ""
+	at, state, matched, previous := 0, irtext.Canonical(stateOf(0)), 0, ""
 	for _, s := range snapshots(log) {
 		text := pick(s.text)
 		if text == "" || text == previous {
 			continue
 		}
 		previous = text
-		want, from := canonical(text), at
+		want, from := irtext.Canonical(text), at
 		for had := state; state != want; {
 			if at++; at > len(h.steps) {
-				sameText(t, "no step matches "+s.banner, want, state)
+				irtext.Same(t, "no step matches "+s.banner, want, state)
 			}
-			state = canonical(stateOf(at))
+			state = irtext.Canonical(stateOf(at))
 			if pass := h.steps[at-1].Pass; state != want && state != had && had != "" && pass[0] != '(' {
-				sameText(t, pass+" is not in the log before "+s.banner, want, state)
+				irtext.Same(t, pass+" is not in the log before "+s.banner, want, state)
 			}
 		}
 		if at == from {
@@ -176,7 +177,7 @@ func TestDumpDirectory(t *testing.T) {
 			if len(h.steps) < 5 || !strings.HasPrefix(want.passes(), h.passes()) {
 				t.Fatalf("from the folder:\n%s\nfrom the log: %s", h.passes(), want.passes())
 			}
-			sameText(t, "the head", want.module(len(h.steps)), h.module(len(h.steps)))
+			irtext.Same(t, "the head", want.module(len(h.steps)), h.module(len(h.steps)))
 			files, err := filepath.Glob(filepath.Join(folder, "*"))
 			check(t, err)
 			if globbed := importPaths(t, files...); globbed.passes() != h.passes() {

@@ -4,8 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -150,45 +148,4 @@ func (h *imported) passes() string {
 		names = append(names, step.Pass)
 	}
 	return strings.Join(names, " ")
-}
-
-var (
-	comment    = regexp.MustCompile(`(?m)^;.*$| +; (preds = |No predecessors).*$`)
-	numbered   = regexp.MustCompile(`[!#]\d+`)
-	definition = regexp.MustCompile(`^(?:attributes )?([!#]\d+) = `)
-)
-
-// canonical renumbers metadata and attribute groups in the order of their first
-// use, and drops comments. It uses none of the code under test.
-func canonical(text string) string {
-	definitions := map[string]string{}
-	var lines []string
-	for line := range strings.Lines(comment.ReplaceAllString(text, "")) {
-		if found := definition.FindStringSubmatch(line); found != nil {
-			definitions[found[1]] = line
-		} else if strings.TrimSpace(line) != "" {
-			lines = append(lines, line)
-		}
-	}
-	numbers := map[string]string{}
-	for i := 0; i < len(lines); i++ {
-		lines[i] = numbered.ReplaceAllStringFunc(lines[i], func(old string) string {
-			if numbers[old] == "" {
-				numbers[old] = old[:1] + strconv.Itoa(len(numbers))
-				lines = append(lines, definitions[old])
-			}
-			return numbers[old]
-		})
-	}
-	return strings.Join(lines, "")
-}
-
-func sameText(tb testing.TB, what, want, got string) {
-	tb.Helper()
-	wanted, lines := strings.Split(want+"<end>", "\n"), strings.Split(got+"<end>", "\n")
-	for i := range min(len(wanted), len(lines)) {
-		if wanted[i] != lines[i] {
-			tb.Fatalf("%s, line %d:\nwant %s\n got %s", what, i+1, wanted[i], lines[i])
-		}
-	}
 }

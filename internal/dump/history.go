@@ -106,6 +106,11 @@ func (h *history) show(s *section, r run) error {
 	if s.moment != after || onlyLooks(s.pass) {
 		own = nil
 	}
+	if own != nil && !s.isFile {
+		text.Pass = s.pass
+	} else if !s.isFile {
+		text.Pass = h.unseen.latest(s.functions)
+	}
 	if h.writer == nil {
 		return h.start(s, text)
 	}
@@ -207,7 +212,9 @@ func (h *history) showModule(s *section, text infer.Text, own *run) error {
 			return err
 		}
 	}
-	if err := update.Apply(); err != nil {
+	if err := update.Apply(); errors.As(err, new(*asm.SyntaxError)) {
+		return textError{err}
+	} else if err != nil {
 		return err
 	}
 	h.whole, h.sawWhole = append(h.whole[:0], s.text...), true

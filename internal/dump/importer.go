@@ -135,6 +135,9 @@ func (im *Importer) section(s *section) error {
 		im.unreadable, im.unreadableAt = errCut, place()
 		return nil
 	}
+	if s.content == diffOnly {
+		return fmt.Errorf("%s: a dump from -print-changed=diff lacks too much to rebuild IR from; use plain -print-changed", place())
+	}
 	h := im.route(s)
 	if h == nil {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unsafe"
 
@@ -21,6 +22,7 @@ const (
 	someFunctions
 	loopOnly
 	machineCode
+	diffOnly
 )
 
 // section is a banner and its IR.
@@ -74,7 +76,7 @@ func (s *scanner) scan(visit func(*section) error) error {
 		}
 		switch {
 		case len(line) == 0:
-		case s.place == inBody && line[0] == ' ' && !midLine: // most lines
+		case s.place == inBody && line[0] == ' ' && !midLine && kept: // most lines
 			s.line, s.text, kept = s.line+1, append(s.text, line...), true
 		case midLine && kept:
 			s.text = append(s.text, line...)
@@ -134,6 +136,9 @@ func (s *scanner) take(line []byte) bool {
 		}
 		s.recognise(line)
 	}
+	if (s.place == atBanner || s.current.content == loopOnly && s.place == inSkipped) && isDiffLine(line) {
+		s.current.content = diffOnly
+	}
 	switch {
 	case s.place == inSkipped && s.skips(line):
 	case s.place != outside && s.place != inSkipped && s.holds(line):
@@ -190,6 +195,15 @@ func isLabel(line []byte) bool {
 	return l.Kind == asm.Label && (len(rest) == 0 || rest[0] == ';')
 }
 
+func isDiffLine(line []byte) bool {
+	return hasPrefix(line, "+  ") || hasPrefix(line, "-  ") || hasPrefix(line, "\x1B[31m-") || hasPrefix(line, "\x1B[32m+")
+}
+
+// diagnostic is a line of a compiler's message, or of the source that it quotes.
+var diagnostic = regexp.MustCompile(`^(?:\S+: )?(?:warning|error|note|remark)(?:\[\w+\])?: [^;]|^ *\d* +\|`)
+
+func isDiagnostic(line []byte) bool { return diagnostic.Match(line) }
+
 func fitsBody(line []byte) bool { return line[0] <= ' ' || line[0] == ';' || isLabel(line) }
 
 // skips reports whether a line belongs to the loop or the machine code.
@@ -213,7 +227,12 @@ func (s *scanner) holds(line []byte) bool {
 			s.place = atTopLevel
 			return true
 		}
-		return fitsBody(line)
+		if isCrashLine(line) {
+			s.place = outside
+			return false
+		}
+		// Any other line is left to the reader, since to drop one in error would make a wrong state.
+		return len(line) < 3 || isLabel(line) || !isDiagnostic(line)
 	}
 	whole := s.current.content == wholeModule
 	switch c := line[0]; {
@@ -237,8 +256,8 @@ func (s *scanner) holds(line []byte) bool {
 		whole && (strings.IndexByte("@%$^", c) >= 0 || startsWithWord(line, "attributes", "target", "source_filename", "module", "uselistorder", "uselistorder_bb")):
 		return true
 	}
-	// Only a module that has not reached its last part can go on after other text.
-	if !whole || s.place == inMetadata || isCrashLine(line) {
+	// After text that may quote IR, only a module that has not reached its last part goes on.
+	if (!whole || s.place == inMetadata) && !isDiagnostic(line) || isCrashLine(line) {
 		s.place = outside
 	}
 	return false

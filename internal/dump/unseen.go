@@ -32,6 +32,7 @@ func (r run) step() store.Step { return store.Step{Pass: r.pass, Function: r.fun
 // printed only the input of, or only a loop of, or nothing of.
 type unseen struct {
 	serial     int
+	last       string
 	byFunction map[string][]run
 	// onModule may have changed any function, and shownAt says when each was last seen.
 	onModule []run
@@ -57,7 +58,7 @@ func (u *unseen) add(r run, functions []string) {
 		return
 	}
 	u.serial++
-	r.serial = u.serial
+	r.serial, u.last = u.serial, r.pass
 	switch {
 	case len(functions) > 0:
 		if u.byFunction == nil {
@@ -90,6 +91,16 @@ func (u *unseen) take(functions []string) []run {
 		u.shownAt[name] = u.serial
 	}
 	return inOrder(runs)
+}
+
+// latest returns the last pass to have run unseen on a lone function, or else on anything.
+func (u *unseen) latest(functions []string) string {
+	if len(functions) == 1 {
+		if list := u.byFunction[functions[0]]; len(list) > 0 {
+			return list[len(list)-1].pass
+		}
+	}
+	return cmp.Or(u.last, Unreported)
 }
 
 // takeAll is take for a whole module.

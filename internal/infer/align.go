@@ -15,7 +15,7 @@ const (
 // similarity says how likely it is, up to about 100, that LLVM changed one item
 // into the other in place. Zero means that it did not.
 func (m *matcher) similarity(old, now int32) int32 {
-	if !m.free(old, now) {
+	if !m.free(old, now) || !m.wouldEdit(old, now) {
 		return 0
 	}
 	a, b := &m.old.items[old], &m.new.items[now]
@@ -104,61 +104,91 @@ func (m *matcher) alignGap(after, before, start, end, least int32) {
 	m.align(high, before, start, end, least)
 }
 
+// alignRest aligns all that is left, for code that has moved as a whole and has nothing left to know it by.
+func (m *matcher) alignRest() {
+	if m.habits.rotates || !m.habits.ofLLVM {
+		m.align(0, int32(len(m.old.items)), 0, int32(len(m.new.items)), sure)
+	}
+}
+
+func (s *side) appendUnpaired(list []int32, start, end int32) []int32 {
+	for i := start; i < end; i++ {
+		if s.items[i].mate == none {
+			list = append(list, i)
+		}
+	}
+	return list
+}
+
 // window is the most lines of a side that are aligned at once, which keeps the work linear.
 const window = 256
 
 // align makes the pairs, in order, that have the greatest total similarity.
 func (m *matcher) align(oldStart, oldEnd, start, end, least int32) {
-	for oldStart < oldEnd && start < end {
-		rows, columns := min(oldEnd-oldStart, window), min(end-start, window)
-		whole := rows == oldEnd-oldStart && columns == end-start
-		best := m.score(oldStart, rows, start, columns, least)
-		// The far half of a window lacks what comes after it, and is left to the next.
-		row, column := int32(0), int32(0)
-		for row < rows && column < columns && (whole || max(row, column) < window/2) {
-			switch here := best(row, column); {
-			case here == 0 && rows < oldEnd-oldStart && columns == end-start:
-				row++
-			case here == 0 || here == best(row, column+1) && !m.bestPairs(oldStart+row, start+column, here-best(row+1, column+1), least):
-				column++
-			case m.bestPairs(oldStart+row, start+column, here-best(row+1, column+1), least):
-				m.pairLater = append(m.pairLater, [2]int32{oldStart + row, start + column})
-				row, column = row+1, column+1
-			default:
-				row++
+	if oldStart >= oldEnd {
+		return
+	}
+	m.rows, m.columns = m.old.appendUnpaired(m.rows[:0], oldStart, oldEnd), m.new.appendUnpaired(m.columns[:0], start, end)
+	for rows, columns := m.rows, m.columns; len(rows) > 0 && len(columns) > 0; {
+		row, column := m.alignWindow(rows[:min(len(rows), window)], columns[:min(len(columns), window)], least)
+		if row == 0 && column == 0 { // nothing is alike, so the longer side gives way
+			if row, column = min(len(rows), window), 0; len(columns) > len(rows) {
+				row, column = 0, min(len(columns), window)
 			}
 		}
-		for _, p := range m.pairLater {
-			m.pair(p[0], p[1])
-		}
-		m.pairLater = m.pairLater[:0]
-		oldStart, start = oldStart+row, start+column
+		rows, columns = rows[row:], columns[column:]
 	}
 }
 
-func (m *matcher) bestPairs(old, now, gain, least int32) bool {
-	return gain >= least && gain == m.similarity(old, now)
+// alignWindow returns how many rows and columns it has dealt with. The far half
+// of a full window lacks what comes after it, and is left to the next.
+func (m *matcher) alignWindow(rows, columns []int32, least int32) (row, column int) {
+	scores, width := m.score(rows, columns, least), len(columns)+1
+	limit := window
+	if len(rows) == window || len(columns) == window {
+		limit = window / 2
+	}
+	m.pairLater = m.pairLater[:0] // since a pair changes the scores
+	for max(row, column) < limit && scores[row*width+column] > 0 {
+		at := row*width + column
+		switch gain := scores[at] - scores[at+width+1]; {
+		case gain >= least && gain == m.similarity(rows[row], columns[column]):
+			m.pairLater = append(m.pairLater, [2]int32{rows[row], columns[column]})
+			row, column = row+1, column+1
+		case scores[at] == scores[at+1]:
+			column++
+		default:
+			row++
+		}
+	}
+	for _, p := range m.pairLater {
+		m.pair(p[0], p[1])
+	}
+	if limit == window {
+		return len(rows), len(columns)
+	}
+	return row, column
 }
 
 // score returns the best total similarity from each row and column on.
-func (m *matcher) score(oldStart, rows, start, columns, least int32) func(row, column int32) int32 {
-	width := columns + 1
-	size := int((rows + 1) * width)
+func (m *matcher) score(rows, columns []int32, least int32) []int32 {
+	width := len(columns) + 1
+	size := (len(rows) + 1) * width
 	m.scores = slices.Grow(m.scores[:0], size)[:size]
 	scores := m.scores
 	clear(scores)
-	for row := rows - 1; row >= 0; row-- {
-		essence := m.old.items[oldStart+row].essence
-		for column := columns - 1; column >= 0; column-- {
+	for row, old := range slices.Backward(rows) {
+		essence := m.old.items[old].essence
+		for column, now := range slices.Backward(columns) {
 			at := row*width + column
 			scores[at] = max(scores[at+1], scores[at+width])
-			if m.new.items[start+column].essence != essence {
+			if m.new.items[now].essence != essence {
 				continue
 			}
-			if gain := m.similarity(oldStart+row, start+column); gain >= least {
+			if gain := m.similarity(old, now); gain >= least {
 				scores[at] = max(scores[at], scores[at+width+1]+gain)
 			}
 		}
 	}
-	return func(row, column int32) int32 { return scores[row*width+column] }
+	return scores
 }

@@ -20,6 +20,7 @@ type item struct {
 	key           uint64 // scratch for the round in progress
 	mate          int32  // its index on the other side, or none
 	block         int32
+	loops         bool  // of a block; see markLoops
 	start, end    int32 // its operands
 }
 

@@ -30,7 +30,7 @@ func (e *essences) of(n *ir.Node) uint64 {
 
 func essenceOf(shape *ir.Shape) uint64 {
 	hash := hashString(shape.Opcode())
-	if shape.Opcode()[0] == '#' {
+	if strings.HasPrefix(shape.Opcode(), "#") || shape.Opcode() == "switch" {
 		return hash
 	}
 	for l := asm.NewLexer(shape.Text()); l.Kind != asm.End; {
@@ -41,7 +41,7 @@ func essenceOf(shape *ir.Shape) uint64 {
 			for l.Kind != ')' && l.Kind != asm.End { // an attribute's arguments
 				l.Next()
 			}
-		case l.Text == ir.Hole && shape.Opcode() == "getelementptr": // indices are widened in place
+		case l.Text == ir.Hole && (shape.Opcode() == "getelementptr" || strings.HasSuffix(shape.Opcode(), "element")): // indices are widened in place
 			return mix(hash, uint64(strings.Count(shape.Text(), ir.Hole)))
 		case l.Kind == asm.Word && asm.IsTypeWord(l.Text), l.Kind == asm.Local:
 			hash = mix(hash, hashString(l.Text))

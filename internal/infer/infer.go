@@ -21,6 +21,8 @@ type Text struct {
 	FirstLine int
 	// Source is not kept.
 	Source string
+	// Pass, if known, is the class of the pass that led to this state.
+	Pass string
 	// Partial is set when Source holds only functions. The rest of the module stays as it is.
 	Partial bool
 	// Keep, if set, names functions whose bodies are to stay as they are. Nothing
@@ -107,12 +109,13 @@ func (t *Tracker) Read(text Text) (*Update, error) {
 // Draft returns what was read. A body that is known not to have changed is left out.
 func (u *Update) Draft() *ir.Module { return u.draft }
 
-// Apply edits the module.
+// Apply edits the module. If the error is an [*asm.SyntaxError], it has made no edit.
 func (u *Update) Apply() error {
 	u.sawPartial = u.sawPartial || u.text.Partial
 	if !u.text.Partial {
 		u.flattened = nil
 	}
+	u.matcher.habits = habitsOf(u.text.Pass)
 	count := int(u.draft.Counters()[events.Values])
 	u.values = slices.Grow(u.values[:0], count)[:count]
 	clear(u.values)

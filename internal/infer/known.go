@@ -81,23 +81,44 @@ func (k *knownBody) fit(symbols []asm.Symbol, text string) (_ []asm.Symbol, leng
 
 // skippedBodiesHold reports whether all that was skipped really is unchanged.
 func (u *Update) skippedBodiesHold() bool {
-	guessed := false
-	for _, skipped := range u.skipped {
-		guessed = guessed || skipped.known != nil
-		for i, draft := range skipped.drafts {
-			if had, now := skipped.known.references[i].node, u.target(draft); had != now && u.copies[had] != now {
-				return false
+	guessed := map[*ir.Node]bool{}
+	for function, skipped := range u.skipped {
+		if skipped.known != nil {
+			guessed[u.target(function)] = true
+		}
+	}
+	if len(guessed) == 0 {
+		return true
+	}
+	for _, function := range u.topLevel {
+		if skipped := u.skipped[function]; skipped != nil {
+			for i, draft := range skipped.drafts {
+				if had, now := skipped.known.references[i].node, u.target(draft); had != now && u.copies[had] != now {
+					return false
+				}
 			}
 		}
 	}
-	for _, n := range u.topLevel {
-		if guessed && n.IsGlobal() && n.Name() != "" {
-			if old := u.namesake(n); old != nil && old != u.target(n) {
+	for old := range u.module.Root().Children() {
+		switch {
+		case old.IsGlobal() && old.Name() != "":
+			if draft := u.draft.Global(old.Name()); (draft == nil || u.target(draft) != old) && isUsedIn(old, guessed) {
 				return false
 			}
+		case old.Class() == events.TypeDef && u.text.Pass == "" && u.draft.Named(events.TypeDef, old.Name()) == nil:
+			return false // reading it all will tell if the type is still used
 		}
 	}
 	return true
+}
+
+func isUsedIn(value *ir.Node, functions map[*ir.Node]bool) bool {
+	for use := value.FirstUse(); use != nil; use = use.Next() {
+		if user := use.User(); functions[user.Function()] || user.Class() == events.Constant && isUsedIn(user, functions) {
+			return true
+		}
+	}
+	return false
 }
 
 func (u *Update) rememberBodies() {

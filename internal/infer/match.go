@@ -11,13 +11,15 @@ import (
 // evidence to weak: each round plants pairs, and then grows them along operands
 // and into neighbouring lines for as long as the two sides agree.
 type matcher struct {
-	old, new  side
-	essences  essences
-	fresh     []int32 // new items that are paired and not yet grown from
-	unpaired  int     // on the side that has fewer
-	table     []bucket
-	scores    []int32
-	pairLater [][2]int32
+	old, new      side
+	essences      essences
+	habits        habits
+	fresh         []int32 // new items that are paired and not yet grown from
+	unpaired      int     // on the side that has fewer
+	table         []bucket
+	scores        []int32
+	rows, columns []int32 // the items being aligned
+	pairLater     [][2]int32
 }
 
 func (m *matcher) match() {
@@ -26,12 +28,18 @@ func (m *matcher) match() {
 	m.plant(byName)
 	m.plant(byAncestry)
 	m.grow()
+	if m.habits.rotates {
+		m.markLoops()
+	}
 	for _, round := range [...]func(){
-		func() { m.plant(byOperands) },
+		m.pairBlocks,
+		m.pairTerminators,
 		func() { m.alignGaps(sure) },
 		func() { m.plant(byOperands) },
 		m.pairBlocks,
+		m.pairTerminators,
 		func() { m.alignGaps(likely) },
+		m.alignRest,
 		func() { m.plant(byOperands) },
 		m.pairOperandsOfPairs,
 		m.pairBlocks,
@@ -55,7 +63,8 @@ func (m *matcher) free(old, now int32) bool {
 		return false
 	}
 	a, b := &m.old.items[old], &m.new.items[now]
-	return a.mate == none && b.mate == none && a.essence == b.essence && a.node.Class() == b.node.Class()
+	return a.mate == none && b.mate == none && a.essence == b.essence && a.node.Class() == b.node.Class() &&
+		(a.name == b.name || m.couldRename(a, b))
 }
 
 // pairHeaders pairs the arguments by position, if they are as many.
@@ -87,6 +96,10 @@ func byName(s *side, _ bool) {
 	}
 }
 
+func (s *side) endsBlock(i int) bool {
+	return i+1 == len(s.items) || s.items[i+1].block != s.items[i].block
+}
+
 // identity is a hash of a paired item that is the same on both sides.
 func (s *side) identity(o operand, isNew bool) uint64 {
 	if isNew {
@@ -99,7 +112,7 @@ func (s *side) identity(o operand, isNew bool) uint64 {
 func byAncestry(s *side, isNew bool) {
 	for i := range s.items {
 		it := &s.items[i]
-		if it.key = 0; it.start == it.end || it.mate != none {
+		if it.key = 0; it.start == it.end || it.mate != none || s.endsBlock(i) {
 			continue
 		}
 		key := mix(it.form, it.name)
@@ -194,23 +207,34 @@ func (m *matcher) bucket(key uint64) *bucket {
 	}
 }
 
-// grow pairs the operands of pairs, and then their neighbours.
+// grow pairs the neighbours of pairs, and then their operands. In that order,
+// since a user of a redundant value is given an equal one from elsewhere.
 func (m *matcher) grow() {
-	for operands, neighbours := 0, 0; neighbours < len(m.fresh) && m.unpaired > 0; {
-		if operands < len(m.fresh) {
-			m.growOperands(m.fresh[operands], m.agree)
+	for below, above, operands := 0, 0, 0; operands < len(m.fresh) && m.unpaired > 0; {
+		switch {
+		case below < len(m.fresh):
+			m.growNeighbour(m.fresh[below], 1)
+			below++
+		case above < len(m.fresh):
+			m.growNeighbour(m.fresh[above], -1)
+			above++
+		default:
+			m.growOperands(m.fresh[operands], m.agreeInside)
 			operands++
-			continue
-		}
-		now := m.fresh[neighbours]
-		neighbours++
-		for _, step := range [...]int32{1, -1} {
-			if old := m.new.items[now].mate; m.agree(old+step, now+step) {
-				m.pair(old+step, now+step)
-			}
 		}
 	}
 	m.fresh = m.fresh[:0]
+}
+
+func (m *matcher) growNeighbour(now, step int32) {
+	old := m.new.items[now].mate + step
+	// A branch is known by what it ends, and not by the label that happens to follow it.
+	if step < 0 && m.new.items[now].block == now {
+		return
+	}
+	if now += step; m.agree(old, now) {
+		m.pair(old, now)
+	}
 }
 
 func (m *matcher) growOperands(now int32, accept func(old, now int32) bool) {
@@ -219,8 +243,7 @@ func (m *matcher) growOperands(now int32, accept func(old, now int32) bool) {
 		return
 	}
 	for i, o := range has {
-		if o.isLocal() && had[i].isLocal() && m.new.items[o].mate == none &&
-			m.new.items[o].node.Class() != events.Block && accept(int32(had[i]), int32(o)) {
+		if o.isLocal() && had[i].isLocal() && m.new.items[o].mate == none && accept(int32(had[i]), int32(o)) {
 			m.pair(int32(had[i]), int32(o))
 		}
 	}
@@ -247,7 +270,7 @@ func (m *matcher) agree(old, now int32) bool {
 	return true
 }
 
-// agreeInside is agree for the first lines of two blocks.
+// agreeInside is agree for all but blocks.
 func (m *matcher) agreeInside(old, now int32) bool {
 	return m.free(old, now) && m.new.items[now].node.Class() != events.Block && m.agree(old, now)
 }
@@ -288,13 +311,40 @@ func (m *matcher) pairOperandsOfPairs() {
 	}
 }
 
-// pairBlocks pairs each block with the free one that its first paired line came from.
+// pairTerminators pairs each with that of the block that its last paired line came from.
+func (m *matcher) pairTerminators() {
+	last := int32(none)
+	for i, it := range m.new.items {
+		switch now := int32(i); {
+		case it.mate != none:
+			last = now
+		case m.new.endsBlock(i) && last != none && last >= it.block:
+			old := m.new.items[last].mate
+			for !m.old.endsBlock(int(old)) {
+				old++
+			}
+			if m.similarity(old, now) > 0 {
+				m.pair(old, now)
+			}
+		}
+	}
+}
+
+// pairBlocks pairs each block with the free one that its first paired line came
+// from; or, failing that, with the one that a paired branch went to.
 func (m *matcher) pairBlocks() {
 	for _, it := range m.new.items {
 		if it.mate != none && it.block != none {
 			if old := m.old.items[it.mate].block; m.free(old, it.block) {
 				m.pair(old, it.block)
 			}
+		}
+	}
+	for i, it := range m.new.items {
+		if it.mate != none && m.new.endsBlock(i) {
+			m.growOperands(int32(i), func(old, now int32) bool {
+				return m.new.items[now].block == now && m.free(old, now) && m.old.items[old].name == m.new.items[now].name
+			})
 		}
 	}
 }
