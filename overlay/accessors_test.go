@@ -289,6 +289,7 @@ func TestPredicates(t *testing.T) {
 		f.is(all(p.Inverse(), p.Swapped(), p.Strict(), p.NonStrict(), p.FlipSignedness(), p.Unordered(), p.IsTrueWhenEqual(), p.IsFalseWhenEqual()), want)
 	}
 	f.is(all(overlay.ICmpSLT.Implies(overlay.ICmpNE), overlay.ICmpEQ.Implies(overlay.ICmpSGE), overlay.ICmpSLT.Implies(overlay.ICmpULE)), "true true false")
+	f.is(all(overlay.ICmpULT.Signed(), overlay.ICmpSLT.Unsigned(), overlay.ICmpEQ.Signed(), overlay.FCmpULT.Ordered()), "slt ult eq olt")
 	f.is(all(overlay.FCmpOEQ.IsOrdered(), overlay.FCmpUNO.IsUnordered(), overlay.ICmpUGT.IsUnordered(), overlay.ICmpNE.IsUnsigned()), "true true false false")
 }
 

@@ -75,9 +75,6 @@ func (c *Context) setCallbacks(list []callback) {
 }
 
 func (c *callbacks) run(call func(*callback)) {
-	if c.count == 0 {
-		return
-	}
 	c.running = true
 	defer func() { c.running = false }()
 	list := c.list
@@ -94,35 +91,43 @@ func (c *callbacks) ask(predicate func() bool) bool {
 }
 
 func (c *callbacks) created(n *ir.Node) {
-	c.run(func(each *callback) {
-		if each.create != nil {
-			each.create(asInstruction(n))
-		}
-	})
+	if c.count > 0 {
+		c.run(func(each *callback) {
+			if each.create != nil {
+				each.create(asInstruction(n))
+			}
+		})
+	}
 }
 
 func (c *callbacks) erasing(n *ir.Node) {
-	c.run(func(each *callback) {
-		if each.erase != nil {
-			each.erase(asInstruction(n))
-		}
-	})
+	if c.count > 0 {
+		c.run(func(each *callback) {
+			if each.erase != nil {
+				each.erase(asInstruction(n))
+			}
+		})
+	}
 }
 
 func (c *callbacks) moving(n *ir.Node, to Position) {
-	c.run(func(each *callback) {
-		if each.move != nil {
-			each.move(asInstruction(n), to)
-		}
-	})
+	if c.count > 0 {
+		c.run(func(each *callback) {
+			if each.move != nil {
+				each.move(asInstruction(n), to)
+			}
+		})
+	}
 }
 
 func (c *callbacks) settingUse(use Use, replacement *ir.Node) {
-	c.run(func(each *callback) {
-		if each.setUse != nil {
-			each.setUse(use, wrap(replacement))
-		}
-	})
+	if c.count > 0 {
+		c.run(func(each *callback) {
+			if each.setUse != nil {
+				each.setUse(use, wrap(replacement))
+			}
+		})
+	}
 }
 
 func (c *callbacks) beforeUndo(change ir.Change) {

@@ -50,6 +50,7 @@ func TestModuleLookups(t *testing.T) {
 	f.is(all(f.SourceFileName(), f.TargetTriple(), f.DataLayout() == ""), "g.c x86_64-unknown-linux-gnu true")
 	f.is(all(f.Variable("b"), f.Alias("alias"), f.IFunc("ifunc"), f.Function("g")), "@b @alias @ifunc @g")
 	f.is(all(f.Variable("alias") == nil, f.Function("a") == nil, f.Function("missing") == nil), "true true true")
+	f.is(all(f.ExternalVariable("a"), f.ExternalVariable("b") == nil), "@a true")
 	b := f.Variable("b")
 	f.is(all(b.Linkage(), b.IsConstant(), b.IsThreadLocal(), b.Section(), b.Alignment(), b.ValueType(), b.Type(), b.Initializer()), "internal true true s 4 i32 ptr 2")
 	f.is(all(f.Alias("alias").Aliasee(), f.IFunc("ifunc").Resolver(), f.Variable("extern").IsDeclaration(), f.Function("f").HasAttribute("nounwind")), "@extern2 @f true true")
@@ -198,6 +199,27 @@ func TestReplacingAGlobalMergesEqualConstants(t *testing.T) {
 	})
 	local := must(overlay.Before(f.end("next")).CreateAlloca(f.IntType(8), nil))
 	f.refused(overlay.ErrForeign, func() error { return a.ReplaceAllUsesWith(local) })
+}
+
+func TestSpellingsOfAConstantShareTheirUses(t *testing.T) {
+	f := parse(t, `
+@a = global i8 0
+@b = global i8 0
+@x = global { ptr, <2 x i8> } { ptr @a, <2 x i8> splat (i8 -1) }
+@y = global { ptr, <2 x i8> } { ptr @a, <2 x i8> <i8 255, i8 -1> }
+@z = global { ptr, <2 x i8> } { ptr @b, <2 x i8> splat (i8 -1) }`)
+	shared := f.global("@x").Initializer()
+	f.is(f.global("@y").Initializer(), shared)
+	f.is(all(spell(slices.Collect(shared.Users())), f.v("@a").NumUses()), "@y @x 1")
+	for _, replace := range []func() error{
+		func() error { return f.v("@a").ReplaceAllUsesWith(f.v("@b")) },
+		func() error { return shared.ReplaceAllUsesWith(f.global("@z").Initializer()) },
+	} {
+		f.reverted(func() {
+			f.ok(replace())
+			f.is(slices.Collect(f.global("@z").Initializer().Users()), "@z @y @x")
+		})
+	}
 }
 
 func TestTypes(t *testing.T) {

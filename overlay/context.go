@@ -101,6 +101,14 @@ func (c *Context) Function(name string) *Function { return asFunction(c.named(ev
 // Variable returns the global variable with a name, of any linkage, or nil.
 func (c *Context) Variable(name string) *Global { return asGlobal(c.named(events.Variable, name)) }
 
+// ExternalVariable is [Context.Variable], but returns nil for one with local linkage.
+func (c *Context) ExternalVariable(name string) *Global {
+	if g := c.Variable(name); g != nil && !g.HasLocalLinkage() {
+		return g
+	}
+	return nil
+}
+
 // Alias returns the alias with a name, or nil.
 func (c *Context) Alias(name string) *Global { return asGlobal(c.named(events.Alias, name)) }
 

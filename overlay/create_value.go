@@ -10,9 +10,9 @@ import (
 
 // operator is all that the shape of a binary operator depends on.
 type operator struct {
-	op    Opcode
 	typ   *Type
 	flags Flags
+	name  [4]byte // all 18 fit, and an array is quicker to hash than a string
 }
 
 // CreateBinary creates one of the 18 binary operators, such as [OpAdd].
@@ -29,9 +29,10 @@ func (p Position) CreateBinary(op Opcode, x, y Value, flags ...Flags) (Value, er
 	if err := firstError(c.checkOperand(left, function), c.checkOperand(right, function)); err != nil {
 		return nil, err
 	}
-	key := operator{op, asType(c.layouts.TypeOf(left)), union(flags)}
+	key := operator{typ: asType(c.layouts.TypeOf(left)), flags: union(flags)}
+	copy(key.name[:], op)
 	shape := c.operators[key]
-	if shape == nil || asType(c.layouts.TypeOf(right)) != key.typ {
+	if shape == nil || shape.Opcode() != string(op) || asType(c.layouts.TypeOf(right)) != key.typ {
 		d := p.draft(head(op, flags)).check(checkOpcode(op, layout.Binary, "a binary operator"))
 		if shape, err = d.typed(x).write(", ").bare(y).shape(); err != nil {
 			return nil, err

@@ -26,7 +26,11 @@ func (f *Function) HasAttribute(name string) bool {
 
 // Args returns the arguments of a definition. A declaration has none; see [Function.Signature].
 func (f *Function) Args() []*Argument {
-	return slices.Collect(members(&f.n, asArgument, false, events.Argument))
+	var args []*Argument
+	for n := f.n.First(); n != nil && n.Class() == events.Argument; n = n.Next() {
+		args = append(args, asArgument(n))
+	}
+	return args
 }
 
 // Arg returns the i'th argument, or nil.
@@ -48,14 +52,13 @@ func (f *Function) EntryBlock() *Block {
 // Blocks yields the blocks that the function has when the loop starts, except those erased by their turn.
 func (f *Function) Blocks() iter.Seq[*Block] { return members(&f.n, asBlock, false, events.Block) }
 
-// Instructions yields the instructions of each block in turn, as [Block.Instructions] does.
+// Instructions yields the instructions that the function's blocks have when the
+// loop starts, each once, except those that are erased or detached by their turn.
 func (f *Function) Instructions() iter.Seq[*Instruction] {
 	return func(yield func(*Instruction) bool) {
-		for b := range f.Blocks() {
-			for i := range b.Instructions() {
-				if !yield(i) {
-					return
-				}
+		for _, n := range slices.Collect(f.n.Descendants()) {
+			if n.Class() == events.Instruction && isBlock(n.Parent()) && !yield(asInstruction(n)) {
+				return
 			}
 		}
 	}

@@ -124,15 +124,20 @@ func seek(n *ir.Node, class events.Class, step func(*ir.Node) *ir.Node) *ir.Node
 
 // checkLive checks a handle that is edited, or passed to an edit.
 func (c *Context) checkLive(n *ir.Node) error {
+	if n != nil && n.Module() == c.module && !isStale(n) {
+		return nil
+	}
+	return c.notLive(n)
+}
+
+func (c *Context) notLive(n *ir.Node) error {
 	switch {
 	case n == nil:
 		return misuse(ErrArgument, "a value is nil")
 	case n.Module() != c.module:
 		return misuse(ErrForeign, "%s is of another context", n)
-	case isStale(n):
-		return misuse(ErrStale, "%s was erased, or its creation reverted", n)
 	}
-	return nil
+	return misuse(ErrStale, "%s was erased, or its creation reverted", n)
 }
 
 func isStale(n *ir.Node) bool {

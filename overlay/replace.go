@@ -121,8 +121,9 @@ func (c *Context) planRewrites(old, n *ir.Node, picked map[*ir.Node]bool) ([]rew
 		if holder.Class() != events.Constant || holder == old || holder.FirstUse() == nil {
 			continue
 		}
-		after := c.rewritten(holder, old, n, picked)
-		if after == holder {
+		before := c.constants.Canonical(holder)
+		after := c.rewritten(before, old, n, picked)
+		if after == before {
 			continue
 		}
 		if err := c.checkRewrite(holder, after, old, n); err != nil {
@@ -134,7 +135,9 @@ func (c *Context) planRewrites(old, n *ir.Node, picked map[*ir.Node]bool) ([]rew
 }
 
 func (c *Context) rewritten(holder, old, n *ir.Node, picked map[*ir.Node]bool) *ir.Node {
-	if !isOpaque(holder) {
+	if holder == old && picked == nil {
+		return n
+	} else if !isOpaque(holder) {
 		return c.constants.Replace(holder, old, n, func(direct *ir.Node) bool { return picked == nil || picked[direct] })
 	}
 	for i := holder.NumOperands() - 1; i >= 0 && picked == nil; i-- {

@@ -98,24 +98,33 @@ func (c *Context) isUse(h hole) bool {
 
 // eachUse yields the uses of n in no fixed order.
 func (c *Context) eachUse(n *ir.Node, yield func(Use) bool) {
+	if !c.eachDirectUse(n, yield) || n.Class() == events.Instruction {
+		return
+	}
+	seen, spellings := map[Use]bool{}, map[*ir.Node]bool{n: true}
+	for _, h := range c.enclosing(n) {
+		holder := c.constants.Canonical(h.user)
+		if holder == n && !spellings[h.user] {
+			if spellings[h.user] = true; !c.eachDirectUse(h.user, yield) {
+				return
+			}
+		}
+		if use, ok := c.useWithin(hole{holder, h.index}, n); ok && !seen[use] && c.isUse(h) {
+			if seen[use] = true; !yield(use) {
+				return
+			}
+		}
+	}
+}
+
+// eachDirectUse yields the uses by instructions and globals, and reports whether it got to the end.
+func (c *Context) eachDirectUse(n *ir.Node, yield func(Use) bool) bool {
 	for u := n.FirstUse(); u != nil; u = u.Next() {
 		if index := c.layouts.Of(u.User()).OperandAt(u.Index()); index != layout.NoOperand && !yield(Use{u.User(), index}) {
-			return
+			return false
 		}
 	}
-	var seen map[Use]bool
-	for _, h := range c.enclosing(n) {
-		use, ok := c.useWithin(h, n)
-		if !ok || seen[use] || !c.isUse(h) {
-			continue
-		}
-		if seen == nil {
-			seen = map[Use]bool{}
-		}
-		if seen[use] = true; !yield(use) {
-			return
-		}
-	}
+	return true
 }
 
 // enclosing returns holes of constants through which n may be inside them. The

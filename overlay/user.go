@@ -40,23 +40,31 @@ func (u *user) NumOperands() int {
 }
 
 // Operand returns the i'th operand, or nil.
-func (u *user) Operand(i int) Value { return wrap(u.operand(i)) }
+func (u *user) Operand(i int) Value { return wrap(u.spelledOperand(i)) }
 
-func (u *user) operand(i int) *ir.Node {
+// operand returns the node of the operand's handle.
+func (u *user) operand(i int) *ir.Node { return nodeOf(u.Operand(i)) }
+
+func (u *user) spelledOperand(i int) *ir.Node {
 	c, n := u.context(), &u.n
-	if i < 0 || i >= u.NumOperands() {
+	l := c.layouts.Of(n)
+	switch {
+	case i < 0:
 		return nil
-	}
-	if n.Class() == events.Constant {
+	case i < l.InOrder:
+		return n.Operand(i)
+	case i >= u.NumOperands():
+		return nil
+	case n.Class() == events.Constant:
 		return c.constants.Part(n, i)
 	}
-	switch o := c.layouts.Of(n).Operand(i); {
+	switch o := l.Operand(i); {
 	case o.Wrapper != "":
 		return c.constants.Inline("metadata", o.Wrapper, n, o.Hole)
 	case o.Hole == layout.NoHole:
 		return c.constants.Int64(o.Type, 1)
 	default:
-		return c.constants.Canonical(n.Operand(o.Hole))
+		return n.Operand(o.Hole)
 	}
 }
 

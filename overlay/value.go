@@ -12,7 +12,8 @@ import (
 )
 
 // Value is anything that can be an operand, or an instruction. Two values are
-// the same if they compare equal. Only this package implements it.
+// the same if they compare equal. Only this package implements it;
+// the methods are described on each type that does, such as [Instruction].
 type Value interface {
 	ID() events.ID
 	Kind() Kind

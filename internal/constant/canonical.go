@@ -13,21 +13,28 @@ import (
 
 // Canonical returns the one node for all the spellings of a constant, such as
 // i8 255 and i8 -1. It is spelled so that every release from 14 on reads it.
-// A constant that names a global is its own, since its node holds its uses.
+// Each spelling has its own use list, and all have the same operands.
 func (t *Table) Canonical(c *ir.Node) *ir.Node {
-	if c.Class() != events.Constant || c.NumOperands() > 0 {
+	if c.Class() != events.Constant {
 		return c
 	}
+	return t.canonicalConstant(c)
+}
+
+func (t *Table) canonicalConstant(c *ir.Node) *ir.Node {
 	serial := c.Shape().Serial()
-	if serial < len(t.canonical) && t.canonical[serial] != nil {
-		return t.canonical[serial]
+	if serial >= len(t.canonical) || t.canonical[serial] == nil {
+		one := t.normalise(c)
+		t.canonical = append(t.canonical, make([]*ir.Node, max(serial+1-len(t.canonical), 0))...)
+		t.canonical[serial] = one
 	}
-	one := t.normalise(c)
-	if missing := serial + 1 - len(t.canonical); missing > 0 {
-		t.canonical = append(t.canonical, make([]*ir.Node, missing)...)
+	switch one := t.canonical[serial]; {
+	case c.NumOperands() == 0:
+		return one
+	case one.Shape() != c.Shape():
+		return t.module.ConstantOf(one.Shape(), c.AppendOperands(nil))
 	}
-	t.canonical[serial] = one
-	return one
+	return c
 }
 
 // maxSpelledOut is the longest splat that is spelled element by element.
@@ -43,11 +50,9 @@ func (t *Table) normalise(c *ir.Node) *ir.Node {
 	case IsString(c):
 		return t.String(Bytes(c))
 	case IsList(c) && t.NumParts(c) == typ.Count():
-		parts := make([]*ir.Node, typ.Count())
-		for i := range parts {
-			parts[i] = t.Part(c, i)
-		}
-		return t.Aggregate(typ, parts)
+		return t.Aggregate(typ, t.allParts(c))
+	case c.NumOperands() > 0 || IsExpression(c):
+		return t.respell(c, t.allParts(c))
 	case c.Shape().Opcode() == "splat" && t.NumParts(c) == 1 && typ.Is(types.Vector):
 		return t.Splat(typ, t.Part(c, 0))
 	}

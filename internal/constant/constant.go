@@ -18,7 +18,7 @@ type Table struct {
 	module    *ir.Module
 	parts     map[*ir.Shape][]part
 	data      map[*ir.Shape]bool
-	canonical []*ir.Node // of constants without operands, by the shape's serial
+	canonical []*ir.Node // by serial: that of the first constant seen with the shape
 }
 
 // NewTable returns an empty table.
@@ -97,6 +97,14 @@ func (t *Table) Part(c *ir.Node, i int) *ir.Node {
 	return t.Canonical(t.Inline(p.typ.String(), text, c, p.hole))
 }
 
+func (t *Table) allParts(c *ir.Node) []*ir.Node {
+	parts := make([]*ir.Node, t.NumParts(c))
+	for i := range parts {
+		parts[i] = t.Part(c, i)
+	}
+	return parts
+}
+
 // Inline makes a constant of a piece of n's text, whose holes are n's from firstHole on.
 func (t *Table) Inline(typ, text string, n *ir.Node, firstHole int) *ir.Node {
 	var operands []*ir.Node
@@ -164,9 +172,8 @@ func (t *Table) Replace(c, old, replacement *ir.Node, within func(*ir.Node) bool
 	if c.Class() != events.Constant || c.NumOperands() == 0 {
 		return c
 	}
-	parts, changed := make([]*ir.Node, t.NumParts(c)), false
-	for i := range parts {
-		before := t.Part(c, i)
+	parts, changed := t.allParts(c), false
+	for i, before := range parts {
 		if parts[i] = replacement; before != old || !within(c) {
 			parts[i] = t.Replace(before, old, replacement, within)
 		}

@@ -73,6 +73,8 @@ type hole struct {
 type Layout struct {
 	Op    *Op
 	Flags Flags
+	// InOrder counts the first holes, which are the operands of the same number.
+	InOrder int
 	// Result is nil if it is unknown, or depends on the operands; see [Table.TypeOf].
 	Result *types.Type
 	// Type is what is loaded, allocated, indexed or cast to, a signature, or a global's value type.
@@ -156,6 +158,8 @@ func (l *Layout) Operand(i int) Operand {
 // block, a case's value, a mask, an attribute group and a value inside metadata.
 func (l *Layout) OperandAt(at int) int {
 	switch {
+	case at < l.InOrder:
+		return at
 	case at < l.group:
 		return l.holes[at].operand
 	case l.group == len(l.holes) || l.holes[l.group+(at-l.group)%2].operand == NoOperand:

@@ -44,6 +44,9 @@ func (t *Table) read(class events.Class, shape *ir.Shape) *Layout {
 			l.holes[o.Hole].operand = i
 		}
 	}
+	for l.InOrder < l.group && l.holes[l.InOrder].operand == l.InOrder {
+		l.InOrder++
+	}
 	return l
 }
 
