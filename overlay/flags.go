@@ -29,7 +29,7 @@ const (
 	ApproxFunc                             // afn
 
 	// Fast is all the fast-math flags.
-	Fast = AllowReassoc | NoNaNs | NoInfs | NoSignedZeros | AllowReciprocal | AllowContract | ApproxFunc
+	Fast Flags = AllowReassoc | NoNaNs | NoInfs | NoSignedZeros | AllowReciprocal | AllowContract | ApproxFunc
 )
 
 // Has reports whether f has all of other.

@@ -21,33 +21,33 @@ const (
 
 // The predicates, named as in IR.
 const (
-	ICmpEQ  = ofInts | ifEqual
-	ICmpNE  = ofInts | ifUnequal
-	ICmpUGT = ofInts | ifGreater
-	ICmpUGE = ICmpUGT | ifEqual
-	ICmpULT = ofInts | ifLess
-	ICmpULE = ICmpULT | ifEqual
-	ICmpSGT = ICmpUGT | ofSigned
-	ICmpSGE = ICmpUGE | ofSigned
-	ICmpSLT = ICmpULT | ofSigned
-	ICmpSLE = ICmpULE | ofSigned
+	ICmpEQ  Predicate = ofInts | ifEqual
+	ICmpNE  Predicate = ofInts | ifUnequal
+	ICmpUGT Predicate = ofInts | ifGreater
+	ICmpUGE Predicate = ICmpUGT | ifEqual
+	ICmpULT Predicate = ofInts | ifLess
+	ICmpULE Predicate = ICmpULT | ifEqual
+	ICmpSGT Predicate = ICmpUGT | ofSigned
+	ICmpSGE Predicate = ICmpUGE | ofSigned
+	ICmpSLT Predicate = ICmpULT | ofSigned
+	ICmpSLE Predicate = ICmpULE | ofSigned
 
-	FCmpFalse = ofFloats
-	FCmpOEQ   = ofFloats | ifEqual
-	FCmpOGT   = ofFloats | ifGreater
-	FCmpOGE   = FCmpOGT | ifEqual
-	FCmpOLT   = ofFloats | ifLess
-	FCmpOLE   = FCmpOLT | ifEqual
-	FCmpONE   = ofFloats | ifUnequal
-	FCmpORD   = ofFloats | ifOrdered
-	FCmpUNO   = ofFloats | ifUnordered
-	FCmpUEQ   = FCmpOEQ | ifUnordered
-	FCmpUGT   = FCmpOGT | ifUnordered
-	FCmpUGE   = FCmpOGE | ifUnordered
-	FCmpULT   = FCmpOLT | ifUnordered
-	FCmpULE   = FCmpOLE | ifUnordered
-	FCmpUNE   = FCmpONE | ifUnordered
-	FCmpTrue  = FCmpORD | ifUnordered
+	FCmpFalse Predicate = ofFloats
+	FCmpOEQ   Predicate = ofFloats | ifEqual
+	FCmpOGT   Predicate = ofFloats | ifGreater
+	FCmpOGE   Predicate = FCmpOGT | ifEqual
+	FCmpOLT   Predicate = ofFloats | ifLess
+	FCmpOLE   Predicate = FCmpOLT | ifEqual
+	FCmpONE   Predicate = ofFloats | ifUnequal
+	FCmpORD   Predicate = ofFloats | ifOrdered
+	FCmpUNO   Predicate = ofFloats | ifUnordered
+	FCmpUEQ   Predicate = FCmpOEQ | ifUnordered
+	FCmpUGT   Predicate = FCmpOGT | ifUnordered
+	FCmpUGE   Predicate = FCmpOGE | ifUnordered
+	FCmpULT   Predicate = FCmpOLT | ifUnordered
+	FCmpULE   Predicate = FCmpOLE | ifUnordered
+	FCmpUNE   Predicate = FCmpONE | ifUnordered
+	FCmpTrue  Predicate = FCmpORD | ifUnordered
 )
 
 var predicateNames = [256]string{

@@ -27,6 +27,7 @@ type Module struct {
 	bulk *bulk // nil unless nodes are made many at a time
 
 	undo  []change
+	saved []savedContent
 	saves int // open calls of Save
 	log   eventLog
 

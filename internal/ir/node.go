@@ -27,14 +27,16 @@ type Node struct {
 	// Slot is scratch space for the printer's number of an unnamed value.
 	Slot int32
 
-	module      *Module
-	name        string
-	shape       *Shape
-	operands    []Use
-	attachments []Attachment // never changed in place, so undo can share it
-	uses        *Use
+	// The fields are in order of how often edits touch them, to share cache lines.
+	uses     *Use
+	module   *Module
+	shape    *Shape
+	operands []Use
 
 	parent, prev, next, first, last *Node
+
+	attachments []Attachment // never changed in place, so undo can share it
+	name        string
 }
 
 // Attachment is one piece of attached metadata. Kind has no leading "!".

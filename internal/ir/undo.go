@@ -1,6 +1,10 @@
 package ir
 
-import "github.com/sbstore/sbstore/events"
+import (
+	"slices"
+
+	"github.com/sbstore/sbstore/events"
+)
 
 // change is what it takes to undo one edit.
 type change struct {
@@ -9,9 +13,9 @@ type change struct {
 	node   *Node
 	parent *Node
 	other  *Node // the old next sibling, or the old operand
-	saved  *savedContent
 }
 
+// savedContent goes with each change of kind Reshape, Rename or Attach.
 type savedContent struct {
 	name        string
 	shape       *Shape
@@ -36,6 +40,7 @@ func (m *Module) Depth() int { return m.saves }
 func (m *Module) Accept() {
 	if m.saves--; m.saves == 0 {
 		m.truncateUndo(0)
+		m.saved = slices.Delete(m.saved, 0, len(m.saved))
 	}
 }
 
@@ -63,8 +68,16 @@ func (m *Module) keep(c change) {
 
 func (m *Module) keepContent(kind events.Kind, n *Node) {
 	if m.saves > 0 {
-		m.keep(change{kind: kind, node: n, saved: &savedContent{n.name, n.shape, n.operands, n.attachments}})
+		m.keep(change{kind: kind, node: n})
+		m.saved = append(m.saved, savedContent{n.name, n.shape, n.operands, n.attachments})
 	}
+}
+
+func (m *Module) takeSaved() savedContent {
+	last := len(m.saved) - 1
+	saved := m.saved[last]
+	m.saved = slices.Delete(m.saved, last, last+1)
+	return saved
 }
 
 func (m *Module) revert(undo *change) {
@@ -93,12 +106,13 @@ func (m *Module) revert(undo *change) {
 		n.operands[c.Index].set(c.Value)
 	case events.Reshape:
 		n.detachOperands()
-		n.shape, n.operands = undo.saved.shape, undo.saved.operands
+		saved := m.takeSaved()
+		n.shape, n.operands = saved.shape, saved.operands
 		n.attachOperands()
 	case events.Rename:
-		m.setName(n, undo.saved.name)
+		m.setName(n, m.takeSaved().name)
 	case events.Attach:
-		n.attachments = undo.saved.attachments
+		n.attachments = m.takeSaved().attachments
 	}
 	m.after(&c)
 }
