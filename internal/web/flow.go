@@ -185,7 +185,7 @@ func (e *flowEdge) change() diff.Op {
 // holder returns the block that is or holds a value, or nil.
 func (f *flow) holder(value events.ID) *flowBlock {
 	for _, b := range f.blocks {
-		if slices.ContainsFunc(b.rows, func(r diff.Row) bool { return r.InNew() && r.New.Node == value || r.Op == diff.Removed && r.Old.Node == value }) {
+		if slices.ContainsFunc(b.rows, func(r diff.Row) bool { return r.Op != diff.MovedFrom && shownLine(r).Node == value }) {
 			return b
 		}
 	}

@@ -104,8 +104,8 @@ function select(value) {
   }
 }
 
-export function showDiff(answer, view) {
-  const isNew = answer !== diff || whole !== (view.lines === 'all');
+export function showDiff(answer, view, wasHidden) {
+  const isNew = wasHidden || answer !== diff || whole !== (view.lines === 'all');
   const moved = view.value !== selected.value;
   if (answer !== diff) prepare(answer.sections);
   diff = answer;
@@ -117,21 +117,21 @@ export function showDiff(answer, view) {
   if (isNew || (selected.row && !placeOf.has(selected.row))) unfold([selected.row]);
   else list.set();
   if (isNew) list.scrollTo(selected.row ? placeOf.get(selected.row) : list.items.findIndex(isChange));
-  else if (moved && selected.row && !isInSight(view.value)) list.reveal(placeOf.get(selected.row));
+  else if (moved) revealSelected();
 }
 
-// A moved value has two rows, and either will do.
-function isInSight(value) {
+// revealSelected stays put if either row of a moved value is in sight.
+export function revealSelected() {
   const {scrollTop, clientHeight} = list.element;
-  return list.items.slice(Math.ceil(scrollTop / rowHeight), Math.floor((scrollTop + clientHeight) / rowHeight))
-    .some(({row}) => sides.some((side) => row?.[side]?.value === value));
+  const inSight = list.items.slice(Math.ceil(scrollTop / rowHeight), Math.floor((scrollTop + clientHeight) / rowHeight));
+  const isSelected = ({row}) => sides.some((side) => row?.[side]?.value === selected.value);
+  if (selected.row && !inSight.some(isSelected)) list.reveal(placeOf.get(selected.row));
 }
 
-// showRelatives marks the selected value's operands and users, and keeps it in sight as its pane opens.
-export function showRelatives({value, operands, users}) {
+// showRelatives marks the selected value's operands and users.
+export function showRelatives({operands, users}) {
   related = new Map([...operands.map((o) => [o.value, 'operand']), ...users.map((u) => [u.value, 'user'])]);
   list.set();
-  if (selected.row && !isInSight(value)) list.reveal(placeOf.get(selected.row));
 }
 
 // selectLine selects the next line in a direction that passes a test.

@@ -72,6 +72,7 @@ export const zoomToFit = () => graph && zoomBy(Math.min(1, (frame.clientWidth - 
 
 export function showGraph(answer, view) {
   const samePicture = answer.width === graph?.width && answer.height === graph.height;
+  const sameFocus = answer.focus === graph?.focus;
   const {scrollLeft, scrollTop} = frame;
   graph = answer;
   show(frame, svg('svg', {viewBox: `0 0 ${graph.width} ${graph.height}`},
@@ -81,7 +82,7 @@ export function showGraph(answer, view) {
   centre(focus.x + focus.width / 2, focus.y + focus.height / 2);
   if (samePicture) {
     frame.scrollTo(scrollLeft, scrollTop);
-    revealFocus();
+    if (!sameFocus) revealFocus();
   }
 }
 

@@ -19,7 +19,7 @@ const bindings = [
   ['First or last step', {Home: step(-Infinity), End: step(Infinity)}],
   ['Select the previous or next line or block', {ArrowUp: line(-1), ArrowDown: line(1)}],
   ['Select the previous or next change', {p: change(-1), n: change(1)}],
-  ['Enter the selected value’s life, then Tab', {l: () => document.querySelector('#life .current, #life a')?.focus()}],
+  ['Enter the selected value’s life, then Tab', {l: () => (document.querySelector('#life .current') ?? document.querySelector('#life a'))?.focus()}],
   ['Search functions, then ↑ ↓ and Enter', {'/': () => byId('search').select()}],
   ['Whole module', {m: () => go({func: '', value: '', view: '', rev: byId('rev').value})}],
   ['Filter by pass', {f: focus('pass')}],

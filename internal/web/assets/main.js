@@ -1,7 +1,7 @@
 // Joins the route to the panes: each asks the server for what it shows, so a slow one holds up no other.
 
 import {ask, fetchJSON, forgetAnswers, pane} from './api.js';
-import {showDiff, showRelatives} from './diff.js';
+import {revealSelected, showDiff, showRelatives} from './diff.js';
 import {byId, html, show} from './dom.js';
 import {showFunctions} from './functions.js';
 import {revealFocus, showGraph} from './graph.js';
@@ -50,8 +50,9 @@ async function updateChange() {
   } else if (view.view === 'graph') {
     await askGraph(view).then((graph) => stage('drawing') && showGraph(graph, view), (error) => tell(error.message));
   } else if (diff.sections.length) {
+    const wasHidden = byId('compared').hidden;
     stage('compared');
-    showDiff(diff, view);
+    showDiff(diff, view, wasHidden);
   } else if (diff.after === '0' && !view.from) {
     show(stage('notice'), overview(summary));
   } else {
@@ -80,9 +81,10 @@ async function updateValue() {
   const [value, diff] = await Promise.all([askValue(view), askDiff(view)]);
   if (asked !== route) return;
   if (value.value !== view.value) return amend({value: value.value});
+  const opens = byId('value').hidden;
   showValue(value, diff);
-  if (view.view === 'graph') revealFocus();
-  else showRelatives(value);
+  showRelatives(value);
+  if (opens) (view.view === 'graph' ? revealFocus : revealSelected)(); // the pane may have covered it
 }
 
 let listed;
@@ -91,7 +93,7 @@ async function updateFunctions() {
   const view = route;
   const answer = await ask('functions', {branch: view.branch});
   const isKnown = !view.func || answer.functions.some(({name}) => name === view.func);
-  showFunctions(answer, isKnown ? view.func : (await askDiff(await currentView())).function);
+  showFunctions(answer, isKnown ? view.func : (await currentView().then(askDiff).catch(() => null))?.function);
   if (answer !== listed) {
     listed = answer;
     update(); // the other panes can now demangle
