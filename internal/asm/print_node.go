@@ -33,8 +33,10 @@ func (p *Printer) AppendNode(dst []byte, n *ir.Node) []byte {
 }
 
 // Text is [Printer.AppendNode] as a string on one line.
-func (p *Printer) Text(n *ir.Node) string {
-	text := string(p.AppendNode(nil, n))
+func (p *Printer) Text(n *ir.Node) string { return OneLine(string(p.AppendNode(nil, n))) }
+
+// OneLine joins the lines of a node's text.
+func OneLine(text string) string {
 	if !strings.Contains(text, "\n") {
 		return text
 	}

@@ -35,12 +35,14 @@ type delta struct {
 	operands map[*ir.Node][]*ir.Node
 	// anchor is the block that each new block is put before. It is zero for the end.
 	anchor map[events.ID]events.ID
+	// terms holds the ID of each constant that the step uses.
+	terms map[*ir.Node]events.ID
 }
 
 func newDelta(m *ir.Module, edits []events.Event) (*delta, error) {
 	d := &delta{
 		module: m, fresh: map[events.ID]*fresh{}, gone: map[*ir.Node]bool{}, replacement: map[events.ID]events.ID{},
-		operands: map[*ir.Node][]*ir.Node{}, anchor: map[events.ID]events.ID{},
+		operands: map[*ir.Node][]*ir.Node{}, anchor: map[events.ID]events.ID{}, terms: map[*ir.Node]events.ID{},
 	}
 	for i := range edits {
 		if err := d.take(&edits[i]); err != nil {
@@ -148,6 +150,9 @@ func (d *delta) splice(operands []*ir.Node, e *events.Event) ([]*ir.Node, error)
 		var err error
 		if insert[i], err = d.module.Resolve(id); err != nil {
 			return nil, err
+		}
+		if id.Space() == events.Terms {
+			d.terms[insert[i]] = id
 		}
 	}
 	return slices.Replace(operands, at, at+drop, insert...), nil

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
@@ -15,9 +16,12 @@ func (t *tracer) inferLinks(step *store.Step, function events.ID, callees bool) 
 	if err != nil {
 		return nil, err
 	}
-	l := linker{delta: d, successors: map[*ir.Node][]events.ID{}}
+	l := linker{delta: d, successors: map[*ir.Node][]events.ID{}, copied: map[*ir.Node]bool{}}
 	l.reported(t.history.Info().Identity == store.Exact)
 	l.takeovers()
+	if err := t.findCopies(&l, step, function, callees); err != nil {
+		return nil, err
+	}
 	l.folds()
 	return l.links, nil
 }
@@ -28,6 +32,7 @@ type linker struct {
 	links []link
 	// successors holds what took the place of each value.
 	successors map[*ir.Node][]events.ID
+	copied     map[*ir.Node]bool
 }
 
 func (l *linker) add(from *ir.Node, k link) {
@@ -78,7 +83,7 @@ func (l *linker) takeovers() {
 	for _, n := range losers {
 		if l.successors[n] == nil && (l.gone[n] || len(heirs[n]) == 1 && !kept[n] && !l.hasUntouchedUser(n)) {
 			for _, heir := range heirs[n] {
-				l.add(n, link{to: heir.ID(), basis: "uses"})
+				l.add(n, link{to: cmp.Or(heir.ID(), l.terms[heir]), basis: "uses"})
 			}
 		}
 	}
@@ -138,7 +143,7 @@ func (l *linker) folds() {
 		return into(user, depth+1)
 	}
 	for _, n := range l.erased {
-		if n.Class() == events.Instruction && l.successors[n] == nil {
+		if n.Class() == events.Instruction && l.successors[n] == nil && !l.copied[n] {
 			if to := into(n, 0); to != 0 {
 				l.add(n, link{to: to, relation: folded, basis: "its only user"})
 			}

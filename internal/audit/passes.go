@@ -25,4 +25,6 @@ func copiesWithin(step *store.Step) bool {
 
 // copiesAcross reports whether a step may copy a function's body into a caller.
 // Any step may that is not named as LLVM's passes are, such as an imported file.
-func copiesAcross(step *store.Step) bool { return isInliner(step) || !strings.HasSuffix(step.Pass, "Pass") }
+func copiesAcross(step *store.Step) bool {
+	return isInliner(step) || !strings.HasSuffix(step.Pass, "Pass")
+}

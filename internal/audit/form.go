@@ -1,0 +1,78 @@
+package audit
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/ir"
+)
+
+// form is what a copy keeps of a shape, whatever flags it drops and however wide it becomes.
+type form struct {
+	// key is the opcode with the element types, and a comparison's predicate.
+	key string
+	// lanes is the width of the first vector type, or 1.
+	lanes int
+}
+
+var (
+	vectorType = regexp.MustCompile(`<(?:vscale x )?([0-9]+) x ([^<>]+)>`)
+	scalarType = regexp.MustCompile(`\b(?:i[0-9]+|half|bfloat|float|double|fp128|x86_fp80|ptr|void)\b\**`)
+	predicate  = regexp.MustCompile(`\b(?:eq|ne|[suo](?:lt|le|gt|ge)|[uo](?:eq|ne)|ord|uno)\b`)
+)
+
+func newForm(shape *ir.Shape) form {
+	f, text := form{key: shape.Opcode(), lanes: 1}, shape.Text()
+	if strings.Contains(text, "<") {
+		if parts := vectorType.FindStringSubmatch(text); parts != nil {
+			f.lanes, _ = strconv.Atoi(parts[1])
+			text = vectorType.ReplaceAllString(text, "$2")
+		}
+	}
+	switch f.key {
+	case "call", "invoke": // inlining through an invoke makes one of the other
+		f.key = "call"
+	case "br", "getelementptr", "switch":
+	case "icmp", "fcmp":
+		f.key += " " + predicate.FindString(text)
+		fallthrough
+	default:
+		f.key += " " + strings.TrimRight(scalarType.FindString(text), "*")
+	}
+	return f
+}
+
+// sameCallee allows for the types in an intrinsic's name, which change when it is widened.
+func sameCallee(a, b *ir.Node) bool {
+	if a == b || b == nil { // an indirect call may become a direct one
+		return true
+	}
+	if a == nil || !strings.HasPrefix(a.Name(), "llvm.") {
+		return false
+	}
+	stem := func(name string) string { return strings.SplitN(strings.TrimPrefix(name, "llvm."), ".", 2)[0] }
+	return stem(a.Name()) == stem(b.Name())
+}
+
+// sameConstant reports whether a is b, or b in every lane.
+func sameConstant(a, b *ir.Node) bool {
+	if a.Class() != events.Constant || b.Class() != events.Constant || !strings.HasPrefix(a.Shape().Type(), "<") {
+		return a == b
+	}
+	wide, lane := a.Shape().Text(), b.Shape().Type()+" "+b.Shape().Text()
+	return wide == "zeroinitializer" && strings.Trim(b.Shape().Text(), "0.e+") == "" ||
+		strings.Contains(wide, lane+")") || strings.Contains(wide, lane+",") || strings.Contains(wide, lane+">")
+}
+
+// extendsName reports whether LLVM could have named a copy so: add.i, add.1, add12.
+func extendsName(name, original string) bool {
+	rest, ok := strings.CutPrefix(name, original)
+	return ok && original != "" && (rest == "" || rest[0] == '.' || rest[0] >= '0' && rest[0] <= '9')
+}
+
+// isPacking reports whether an opcode only carries values between scalars and vectors, or between pointer types.
+func isPacking(opcode string) bool {
+	return opcode == "insertelement" || opcode == "shufflevector" || opcode == "extractelement" || opcode == "bitcast" || opcode == "freeze"
+}

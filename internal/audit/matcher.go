@@ -1,0 +1,218 @@
+package audit
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/ir"
+)
+
+// maxBucket is the most instructions that are weighed for one clue. A clue that fits more says little.
+const maxBucket = 48
+
+// matcher finds the sources of a step's new instructions. A match is a clue for
+// the instructions around it, so it goes over them forwards, backwards and forwards again.
+type matcher struct {
+	*delta
+	sources *sourceMap
+	// copying is set when instructions that stay are on offer.
+	copying bool
+
+	offered map[*ir.Node]bool
+	byForm  map[string][]*ir.Node
+	byPlace map[Position][]*ir.Node
+	byName  map[string][]*ir.Node
+	forms   map[*ir.Shape]form
+	// actuals holds what the erased calls passed for each argument of their callees.
+	actuals map[*ir.Node][]*ir.Node
+	// rank is the place of each old block in the function.
+	rank map[events.ID]int
+
+	candidates []candidate
+	weighed    map[*ir.Node]*fresh
+}
+
+type candidate struct {
+	node  *ir.Node
+	score float64
+}
+
+func newMatcher(d *delta, sources *sourceMap) *matcher {
+	return &matcher{
+		delta: d, sources: sources, offered: map[*ir.Node]bool{}, byForm: map[string][]*ir.Node{}, byPlace: map[Position][]*ir.Node{},
+		byName: map[string][]*ir.Node{}, forms: map[*ir.Shape]form{}, actuals: map[*ir.Node][]*ir.Node{}, rank: map[events.ID]int{},
+		weighed: map[*ir.Node]*fresh{},
+	}
+}
+
+func (m *matcher) formOf(shape *ir.Shape) form {
+	f, ok := m.forms[shape]
+	if !ok {
+		f = newForm(shape)
+		m.forms[shape] = f
+	}
+	return f
+}
+
+// placeOf returns where a location is, without the calls that it was inlined through. It is zero if not known.
+func (m *matcher) placeOf(location events.ID) Position {
+	if chain := m.sources.positions(location); len(chain) > 0 && chain[0].Line > 0 {
+		return chain[0]
+	}
+	return Position{}
+}
+
+// offer makes an old instruction a possible source.
+func (m *matcher) offer(n *ir.Node) {
+	if n.Class() != events.Instruction || m.offered[n] {
+		return
+	}
+	key := m.formOf(n.Shape()).key
+	m.offered[n], m.byForm[key] = true, append(m.byForm[key], n)
+	if place := m.placeOf(n.Attachment("dbg").ID()); place.Line > 0 {
+		m.byPlace[place] = append(m.byPlace[place], n)
+	}
+	if n.Name() != "" {
+		m.byName[n.Name()] = append(m.byName[n.Name()], n)
+	}
+}
+
+func (m *matcher) offerFunction(function *ir.Node) {
+	m.copying = true
+	for n := range function.Descendants() {
+		m.offer(n)
+	}
+}
+
+func (m *matcher) layOut(function *ir.Node) {
+	for block := range function.Children() {
+		m.rank[block.ID()] = len(m.rank) + 1
+	}
+}
+
+// bind notes what a call passes to a function.
+func (m *matcher) bind(callee *ir.Node, passed []*ir.Node) {
+	for child := range callee.Children() {
+		if child.Class() == events.Argument && len(passed) > 0 {
+			m.actuals[child], passed = append(m.actuals[child], passed[0]), passed[1:]
+		}
+	}
+}
+
+func (m *matcher) match() {
+	if len(m.offered) == 0 {
+		return
+	}
+	for _, order := range [...]iter.Seq2[int, *fresh]{slices.All(m.made), slices.Backward(m.made), slices.All(m.made)} {
+		clear(m.weighed)
+		for _, f := range order {
+			m.choose(f)
+		}
+	}
+}
+
+// choose sets f's sources: the one clear best; or, for a vector made of scalars that go, one for each lane.
+func (m *matcher) choose(f *fresh) {
+	m.gather(f)
+	slices.SortFunc(m.candidates, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.node.ID(), b.node.ID()))
+	})
+	if f.sources = f.sources[:0]; len(m.candidates) == 0 {
+		return
+	}
+	best, lanes := m.candidates[0], m.formOf(f.shape).lanes
+	if m.gone[best.node] && lanes > m.formOf(best.node.Shape()).lanes {
+		f.sources = m.lanesOf(f, lanes)
+	} else if len(m.candidates) == 1 || best.score > m.candidates[1].score {
+		f.sources = append(f.sources, best.node)
+	}
+}
+
+// gather weighs each old instruction that some clue points to.
+func (m *matcher) gather(f *fresh) {
+	m.candidates = m.candidates[:0]
+	m.weighAll(f, m.byForm[m.formOf(f.shape).key])
+	m.weighAll(f, m.byPlace[m.placeOf(f.location)])
+	for end := len(f.name); end > 0; end-- {
+		if extendsName(f.name, f.name[:end]) {
+			m.weighAll(f, m.byName[f.name[:end]])
+		}
+	}
+	for _, operand := range f.operands {
+		m.eachPattern(operand, 0, func(pattern *ir.Node) { m.weighUsers(f, pattern, true) })
+	}
+	for _, user := range f.users[:min(len(f.users), maxBucket)] {
+		for _, source := range user.sources {
+			for i := range min(source.NumOperands(), maxBucket) {
+				m.weigh(f, source.Operand(i))
+			}
+		}
+	}
+	if f.previous != nil && len(f.previous.sources) > 0 {
+		m.weigh(f, neighbour(f.previous.sources[0], (*ir.Node).Next))
+	}
+	if f.next != nil && len(f.next.sources) > 0 {
+		m.weigh(f, neighbour(f.next.sources[0], (*ir.Node).Prev))
+	}
+}
+
+func (m *matcher) weighAll(f *fresh, bucket []*ir.Node) {
+	if len(bucket) <= maxBucket {
+		for _, n := range bucket {
+			m.weigh(f, n)
+		}
+	}
+}
+
+// weighUsers weighs the users of a value; and, since a copy may skip a phi or an address, theirs.
+func (m *matcher) weighUsers(f *fresh, value *ir.Node, deeper bool) {
+	var users []*ir.Node
+	for use := value.FirstUse(); use != nil; use = use.Next() {
+		if users = append(users, use.User()); len(users) > maxBucket {
+			return
+		}
+	}
+	for _, user := range users {
+		m.weigh(f, user)
+		if deeper && m.offered[user] && (user.Shape().Opcode() == "phi" || user.Shape().Opcode() == "getelementptr") {
+			m.weighUsers(f, user, false)
+		}
+	}
+}
+
+func (m *matcher) weigh(f *fresh, n *ir.Node) {
+	if !m.offered[n] || m.weighed[n] == f {
+		return
+	}
+	m.weighed[n] = f
+	if score := m.likeness(f, n); score >= leastLikeness {
+		m.candidates = append(m.candidates, candidate{n, score})
+	}
+}
+
+// lanesOf picks the scalars that a vector instruction stands for.
+func (m *matcher) lanesOf(f *fresh, lanes int) (sources []*ir.Node) {
+	best := m.candidates[0].node
+	if f.shape.Opcode() == "load" {
+		return m.adjacentAccesses(best, lanes)
+	}
+	for _, c := range m.candidates {
+		if len(sources) < lanes && m.gone[c.node] && (c.node == best || m.feeds(f, c.node)) {
+			sources = append(sources, c.node)
+		}
+	}
+	if len(sources) < lanes && f.shape.Opcode() == "store" {
+		return m.adjacentAccesses(best, lanes)
+	}
+	return sources
+}
+
+// neighbour returns the instruction beside n in its block, or nil.
+func neighbour(n *ir.Node, step func(*ir.Node) *ir.Node) *ir.Node {
+	for n = step(n); n != nil && n.Class() != events.Instruction; {
+		n = step(n)
+	}
+	return n
+}
