@@ -35,8 +35,13 @@ func newRootCommand(app *app) *cobra.Command {
 		newBranchCommand(app),
 		newServeCommand(app),
 	)
-	addGroup(root, "Audit the optimizer:") // blame, history, search, stats and remarks go here
-
+	addGroup(root, "Audit the optimizer:",
+		newBlameCommand(app),
+		newHistoryCommand(app),
+		newSearchCommand(app),
+		newStatsCommand(app),
+		newRemarksCommand(app),
+	)
 	addGroup(root, "Find a bad transform:",
 		newBisectCommand(app),
 		newReproCommand(app),

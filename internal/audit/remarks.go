@@ -2,8 +2,9 @@ package audit
 
 import (
 	"cmp"
-	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/names"
@@ -97,11 +98,26 @@ func Fold(remarks []Remark) (folded []Repeat) {
 	}
 	at := map[key]int{}
 	for _, r := range remarks {
-		k := key{r.Kind, r.Pass, r.Function, r.Message + fmt.Sprint(r.Args), Position{File: r.File, Line: r.Line, Column: r.Column}}
+		k := key{r.Kind, r.Pass, r.Function, r.Readable(), Position{File: r.File, Line: r.Line, Column: r.Column}}
 		if _, seen := at[k]; !seen {
 			at[k], folded = len(folded), append(folded, Repeat{Remark: r})
 		}
 		folded[at[k]].Count++
 	}
 	return folded
+}
+
+var mangledName = regexp.MustCompile(`\b_[ZR][\w$.]*[\w$]`)
+
+// Readable returns the message on one line, with its names demangled. A transaction's notes follow it.
+func (r *Remark) Readable() string {
+	text := mangledName.ReplaceAllStringFunc(strings.Join(strings.Fields(r.Message), " "), names.Short)
+	if r.Origin != "" || len(r.Args) == 0 { // LLVM's message is made of its arguments
+		return text
+	}
+	notes := make([]string, len(r.Args))
+	for i, note := range r.Args {
+		notes[i] = note.Key + "=" + note.Value
+	}
+	return text + " (" + strings.Join(notes, ", ") + ")"
 }

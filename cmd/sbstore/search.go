@@ -1,0 +1,112 @@
+package main
+
+import (
+	"regexp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sbstore/sbstore/internal/audit"
+	"github.com/sbstore/sbstore/internal/cli"
+	"github.com/sbstore/sbstore/internal/timeline"
+)
+
+type searchRow struct {
+	audit.Stamp
+	Function string `json:"function"`
+	Change   string `json:"change"`
+	Text     string `json:"text"`
+	Value    string `json:"value"`
+	Other    string `json:"other,omitempty"`
+	Both     bool   `json:"both"`
+	Outcome  string `json:"outcome"`
+	origin
+}
+
+func newSearchCommand(app *app) *cobra.Command {
+	var options audit.SearchOptions
+	var ignoreCase, fixed bool
+	writer := hitWriter{app: app, short: shortNames{}}
+	s := survey[audit.Hit]{app: app, write: writer.write}
+	s.query = func(h *timeline.History, filter audit.Filter, emit func(audit.Hit) error) error {
+		own := options
+		own.Filter = filter
+		return audit.Search(h, own, emit)
+	}
+	cmd := &cobra.Command{
+		Use:   "search REGEX [FOLDER]",
+		Short: "Find the steps that added or removed matching instructions",
+		Long: `Find the steps that added or removed an instruction that matches, as 'git log -G'
+does. REGEX has Go's syntax, and is tried on the text as 'show' prints it.
+
+A change in place removes the old text and adds the new. If both match, both are
+listed; --net leaves those out, so that 'search --net nsw' lists only where the flag
+came or went. New numbers for unnamed values are no change, and nor is a move.
+
+Given a folder, here or with -s, it searches each store in it.`,
+		Example: "  sbstore search poison --func main\n  sbstore search --net ' nsw '\n  sbstore search '<8 x float>' build/stores --json",
+		Args:    cobra.RangeArgs(1, 2),
+		RunE: func(_ *cobra.Command, args []string) (err error) {
+			if options.Pattern, err = compilePattern(args[0], fixed, ignoreCase); err != nil {
+				return err
+			}
+			if err = s.run(args[1:]); err == nil && writer.last.Step == 0 && !app.json {
+				app.notef("no step added or removed an instruction that matches")
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&options.Net, "net", false, "leave out changes that match both before and after")
+	cmd.Flags().BoolVar(&options.Reverted, "reverted", false, "search what reverted steps tried, too")
+	cmd.Flags().BoolVarP(&ignoreCase, "ignore-case", "i", false, "match either case")
+	cmd.Flags().BoolVarP(&fixed, "fixed-strings", "F", false, "take REGEX as plain text")
+	s.addFlags(cmd)
+	return cmd
+}
+
+func compilePattern(text string, fixed, ignoreCase bool) (*regexp.Regexp, error) {
+	if fixed {
+		text = regexp.QuoteMeta(text)
+	}
+	if ignoreCase {
+		text = "(?i)" + text
+	}
+	pattern, err := regexp.Compile(text)
+	if err != nil {
+		return nil, usagef("%v; give -F to search for plain text", err)
+	}
+	return pattern, nil
+}
+
+// hitWriter prints hits under a heading for each step and function.
+type hitWriter struct {
+	app   *app
+	short shortNames
+	last  audit.Hit
+	from  origin
+}
+
+func (w *hitWriter) write(from origin, hit audit.Hit) error {
+	out, change, sign, otherSign, style := w.app.out, "removed", "-", "now", cli.Removed
+	if hit.Added {
+		change, sign, otherSign, style = "added", "+", "was", cli.Added
+	}
+	heads := hit.Step != w.last.Step || hit.Function != w.last.Function || from != w.from
+	if w.last, w.from = hit, from; w.app.json {
+		return out.JSON(searchRow{hit.Stamp, hit.Function, change, hit.Text, hit.Value.String(), hit.Other, hit.Both, outcomeOf(hit.Reverted), from})
+	}
+	if heads {
+		from.label(out)
+		out.Paint(cli.Revision, "%d %s", hit.Step, cli.Cell(hit.Pass))
+		if out.Printf(" in %s", w.short.of(hit.Function)); hit.Reverted {
+			out.Paint(cli.Removed, " (reverted)")
+		}
+		out.Printf("\n")
+	}
+	from.label(out)
+	out.Paint(style, "  %-7s %s %s", hit.Value, sign, hit.Text)
+	if out.Printf("\n"); hit.Other != "" && !hit.Both {
+		from.label(out)
+		out.Paint(cli.Faint, "  %9s %s\n", otherSign, hit.Other)
+	}
+	return nil
+}
