@@ -31,7 +31,7 @@ const (
 	msgKind                 // an attachment kind's name
 	msgLine                 // value, the text of a top-level entity
 	msgNode                 // value, shape, name, operands' refs, attachments' kinds and refs
-	msgChildren             // value, values
+	msgChildren             // value, the last of its first children that stay, the first of its last that do, those between
 	msgPlace                // global, the global after it
 	msgReorder              // class, all globals of that class
 	msgDrop                 // value, ref to its replacement

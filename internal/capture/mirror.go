@@ -103,7 +103,7 @@ func (r *mirror) handle(kind uint64) error {
 	case msgNode:
 		r.wantNode()
 	case msgChildren:
-		r.plan.Order(r.needed(r.value()), r.list((*mirror).value))
+		r.wantChildren()
 	case msgPlace:
 		r.plan.Place(r.needed(r.value()), r.module.Root(), r.value())
 	case msgReorder:
@@ -166,6 +166,25 @@ func (r *mirror) wantNode() {
 		}
 	}
 	r.plan.Want(n, s.class, content)
+}
+
+func (r *mirror) wantChildren() {
+	parent, after, before := r.needed(r.value()), r.value(), r.value()
+	if after != nil && after.Parent() != parent || before != nil && before.Parent() != parent {
+		r.in.bad = true
+		return
+	}
+	r.nodes = r.nodes[:0]
+	for n := parent.First(); after != nil && n != after.Next(); n = n.Next() {
+		r.nodes = append(r.nodes, n)
+	}
+	for range r.in.count() {
+		r.nodes = append(r.nodes, r.needed(r.value()))
+	}
+	for n := before; n != nil; n = n.Next() {
+		r.nodes = append(r.nodes, n)
+	}
+	r.plan.Order(parent, r.nodes)
 }
 
 func (r *mirror) wantText(n *ir.Node, text string, values []*ir.Node) error {

@@ -73,8 +73,31 @@ public:
   void compare(Shadow &Of) {
     do {
       Retyped = false;
-      compareOnce(Of);
+      compareLayout(Of, [&](Shadow &S, const BasicBlock &Block) {
+        if (Word Now = digest(Block, Known.Salt); Now != S.Digest)
+          compareBlock(S, Block, Now);
+      });
     } while (Retyped);
+  }
+
+  // Compares a function's arguments and the order of its blocks, and calls take with each block.
+  template <class Take> void compareLayout(Shadow &Of, Take take) {
+    auto &F = Of.as<Function>();
+    Walk Parts(*this, Of);
+    if (!F.isDeclaration())
+      for (const Argument &A : F.args())
+        compare(Parts.next(A), A);
+    for (const BasicBlock &Block : F)
+      take(Parts.next(Block), Block);
+    Parts.finish();
+  }
+
+  LLVM_ATTRIBUTE_NOINLINE void compareBlock(Shadow &Of, const BasicBlock &Block, Word Digest = 0) {
+    Of.Digest = Digest ? Digest : digest(Block, Known.Salt);
+    compare(Of, Block);
+    Walk Statements(*this, Of);
+    forEachStatement(Block, [&](auto &N) { compare(Statements.next(N), N); });
+    Statements.finish();
   }
 
   // Reports whether a block is as its shadow says, and sends nothing.
@@ -126,18 +149,22 @@ private:
       if (!Differs && At == Had.size())
         return;
       diverge();
-      for (Shadow *S : Had) {
+      size_t Same = std::mismatch(Had.begin(), Had.end(), Has.begin(), Has.end()).first - Had.begin();
+      size_t Tail = std::mismatch(Had.rbegin(), Had.rend() - Same, Has.rbegin(), Has.rend() - Same).first - Had.rbegin();
+      for (Shadow *S : ArrayRef<Shadow *>(Had).drop_front(Same).drop_back(Tail)) {
         if (S->Parent == &Parent) {
           S->Parent = nullptr;
           B.Leaving.push_back(S);
         }
       }
-      SmallVector<uint32_t, 64> Ids;
-      for (Shadow *S : Has) {
-        S->Parent = &Parent;
-        Ids.push_back(S->Id);
+      SmallVector<uint32_t, 64> Between;
+      for (size_t N = Same; N < Has.size(); ++N) {
+        Has[N]->Parent = &Parent;
+        Has[N]->Position = N;
+        if (N < Has.size() - Tail)
+          Between.push_back(Has[N]->Id);
       }
-      B.Out.send(Message::Children, Parent.Id, Ids);
+      B.Out.send(Message::Children, Parent.Id, Same ? Has[Same - 1]->Id : 0, Tail ? Has[Has.size() - Tail]->Id : 0, Between);
       Had = std::move(Has);
     }
 
@@ -149,10 +176,10 @@ private:
 
     template <class Node> LLVM_ATTRIBUTE_NOINLINE Shadow &stray(const Node &N) {
       diverge();
-      while (At < Had.size() && !Had[At]->Subject)
-        ++At;
-      Shadow &S = At < Had.size() && Had[At]->Subject == subject(N) ? *Had[At++] : B.shadow(N);
-      if (Shadow *From = S.function(), *To = Parent.function(); From && From != To)
+      Shadow &S = At < Had.size() && Had[At]->Subject == subject(N) ? *Had[At] : B.shadow(N);
+      if (S.Parent == &Parent)
+        At = S.Position + 1;
+      else if (Shadow *From = S.function(), *To = Parent.function(); From && From != To)
         To->Holds->Globals.insert(From->Holds->Globals.begin(), From->Holds->Globals.end());
       S.Parent = &Parent;
       Has.push_back(&S);
@@ -165,27 +192,6 @@ private:
     size_t At = 0;
     bool Differs = false;
   };
-
-  void compareOnce(Shadow &Of) {
-    auto &F = Of.as<Function>();
-    Walk Parts(*this, Of);
-    if (!F.isDeclaration())
-      for (const Argument &A : F.args())
-        compare(Parts.next(A), A);
-    for (const BasicBlock &Block : F) {
-      Shadow &S = Parts.next(Block);
-      if (Word Now = digest(Block, Known.Salt); std::exchange(S.Digest, Now) != Now)
-        compareBlock(S, Block);
-    }
-    Parts.finish();
-  }
-
-  LLVM_ATTRIBUTE_NOINLINE void compareBlock(Shadow &Of, const BasicBlock &Block) {
-    compare(Of, Block);
-    Walk Statements(*this, Of);
-    forEachStatement(Block, [&](auto &N) { compare(Statements.next(N), N); });
-    Statements.finish();
-  }
 
   template <class Node> void compare(Shadow &S, const Node &N) {
     if (!matches(S, N))

@@ -1,7 +1,7 @@
 // Keeps the reader's copy of a module in step with LLVM's.
 #pragma once
 
-#include "bodies.h"
+#include "nearby.h"
 
 #include "llvm/IR/ValueSymbolTable.h"
 
@@ -20,12 +20,17 @@ public:
   }
 
   void include(Shadow &Function) { Known.Touched.insert(&Function); }
+  // Limits the comparison of a function to what is near these blocks, and to flags anywhere if Expands.
+  void narrow(Shadow &Function, SmallVector<Shadow *, 0> Blocks, bool Expands) { Near = {&Function, std::move(Blocks), Expands}; }
   void includeEverything() { Known.FarReaching = true; }
   void includeHeaders() { Headers = true; }
-  bool unchanged(const BasicBlock &Block) const { return Parts.unchanged(Block); }
 
   // Reports whether anything is included, or is known to have changed.
   bool pending() {
+    size_t Entries = M.getModuleInlineAsm().size();
+    for (const NamedMDNode &Named : M.named_metadata())
+      Entries += 1 + Named.getNumOperands();
+    Headers |= std::exchange(NamedEntries, Entries) != Entries;
     return Known.FarReaching || Headers || !Known.Touched.empty() || !Known.Gone.empty() || !Terms.NewGlobals.empty() ||
            M.getValueSymbolTable().size() != NamedGlobals || endsInNew(M.getFunctionList(), LastFunction) ||
            endsInNew(M.globals(), LastVariable);
@@ -58,6 +63,8 @@ public:
         Known.recycle(*S);
     Spent.clear();
     Known.Touched.clear();
+    Known.Distrusted.clear();
+    Near.Function = nullptr;
     Known.FarReaching = Headers = false;
   }
 
@@ -84,12 +91,30 @@ private:
     if (F.as<Function>().getParent() != &M)
       return Known.retire(F);
     compareHeader(F);
-    Parts.compare(F);
+    if (&F == Near.Function)
+      compareNearby(F);
+    else
+      compareBody(F);
     if (const DISubprogram *Subprogram = F.as<Function>().getSubprogram())
       Terms.compare(*Subprogram);
     for (Shadow *G : F.Holds->Globals)
       if (G->Subject && G->Placed && G->Digest != glance(G->as<GlobalValue>()))
         compareHeader(*G);
+  }
+
+  void compareBody(Shadow &F) {
+    FlagsWatched = nullptr;
+    Parts.compare(F);
+  }
+
+  void compareNearby(Shadow &F) {
+    Nearby Part(Parts, Known, F);
+    if (Near.Expands) {
+      if (std::exchange(FlagsWatched, &F) != &F)
+        Nearby::watchFlags(Known, F);
+      Part.findChangedFlags();
+    }
+    Part.compare(Near.Blocks);
   }
 
   void compareHeader(Shadow &S) {
@@ -134,7 +159,7 @@ private:
       Out.send(Message::Place, S->Id, G ? id(*G) : 0);
       compareHeader(*S);
       if (S->Of == Class::Function)
-        Parts.compare(*S);
+        compareBody(*S);
     }
   }
 
@@ -161,7 +186,7 @@ private:
     for (Shadow *S : Globals) {
       compareHeader(*S);
       if (Wholly && S->Of == Class::Function)
-        Parts.compare(*S);
+        compareBody(*S);
     }
     compareOrder(M.globals(), Class::Variable);
     compareOrder(M.aliases(), Class::Alias);
@@ -237,8 +262,13 @@ private:
   std::vector<Shadow *> Globals, Spent;
   SmallVector<uint32_t, 0> Orders[4];
   std::vector<std::pair<std::string, std::string>> ModuleLines;
-  Shadow *LastFunction = nullptr, *LastVariable = nullptr;
-  size_t NamedGlobals = 0;
+  Shadow *LastFunction = nullptr, *LastVariable = nullptr, *FlagsWatched = nullptr;
+  struct {
+    Shadow *Function = nullptr;
+    SmallVector<Shadow *, 0> Blocks;
+    bool Expands;
+  } Near;
+  size_t NamedGlobals = 0, NamedEntries = 0;
   bool Headers = false;
 };
 

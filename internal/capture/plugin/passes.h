@@ -14,7 +14,10 @@ struct PassClass {
     RunsOthers = among({"PassManager", "ModuleToFunctionPassAdaptor", "ModuleToPostOrderCGSCCPassAdaptor", "CGSCCToFunctionPassAdaptor",
                         "FunctionToLoopPassAdaptor", "DevirtSCCRepeatedPass", "ModuleInlinerWrapperPass"});
     OnlyReads = among({"RequireAnalysisPass", "InvalidateAnalysisPass", "VerifierPass"});
-    StaysNear = among({"InlinerPass", "PostOrderFunctionAttrsPass", "ArgumentPromotionPass"});
+    StaysNear = among({"InlinerPass", "PostOrderFunctionAttrsPass", "ArgumentPromotionPass", "LICMPass", "LoopRotatePass",
+                       "IndVarSimplifyPass", "LoopInstSimplifyPass", "LoopSimplifyCFGPass", "SimpleLoopUnswitchPass",
+                       "LoopIdiomRecognizePass", "LoopDeletionPass", "LoopFullUnrollPass"});
+    Expands = among({"IndVarSimplifyPass", "LoopIdiomRecognizePass", "LoopFullUnrollPass"});
     SparesBodies = among({"ForceFunctionAttrsPass", "InferFunctionAttrsPass", "ReversePostOrderFunctionAttrsPass", "CoroEarlyPass",
                           "CoroCleanupPass", "OpenMPOptPass", "MemProfRemoveInfo", "EliminateAvailableExternallyPass",
                           "RecomputeGlobalsAAPass", "GlobalDCEPass", "ConstantMergePass", "CGProfilePass", "RelLookupTableConverterPass"});
@@ -23,7 +26,10 @@ struct PassClass {
   unsigned Index = 0; // in the stream; zero until it is sent
   bool RunsOthers;    // and changes nothing by itself, but for erasing dead functions
   bool OnlyReads;
-  bool StaysNear;    // a call-graph pass that changes no other function without erasing part of it
+  // A call-graph pass that changes no other function without erasing part of it,
+  // or a loop pass whose changes are all connected to its loop.
+  bool StaysNear;
+  bool Expands;      // scalar evolutions, which reaches further
   bool SparesBodies; // a module pass that has changed no body when it says that it changed nothing
 };
 

@@ -75,9 +75,10 @@ public:
       Remarks->remove(*Context);
   }
 
-  // -opt-bisect-limit counts these calls.
+  // -opt-bisect-limit counts these calls, but for those of pass managers and
+  // their kin. From LLVM 22 it overlooks one only if that has no pipeline name.
   void offered(StringRef Name) {
-    if (!classOf(Name, false).RunsOthers)
+    if (!classOf(Name, false).RunsOthers || (LLVM_VERSION_MAJOR >= 22 && !Passes.passName(Name).empty()))
       Limit = ++Offers;
   }
   void skipped() { Limit = 0; }
@@ -95,6 +96,8 @@ public:
       if (!Runs.empty() && !Runs.back().Pass.RunsOthers)
         include(Next);
       sendInterlude();
+      if (On.L && Next.Pass.StaysNear && Next.Functions[0]->Holds->Children.size() > LargeFunction)
+        addSurroundings(*On.L, Next);
       SmallVector<uint32_t, 2> Ids;
       for (Shadow *F : Next.Functions)
         Ids.push_back(F->Id);
@@ -132,6 +135,7 @@ private:
     Unit::Kind On;
     bool Recorded;
     SmallVector<Shadow *, 2> Functions = {};
+    SmallVector<Shadow *, 0> Blocks = {}; // around a loop in a large function, before the pass and after
     Clock::time_point Entered = {}, Started = {};
     Clock::duration Nested = {};
   };
@@ -177,33 +181,57 @@ private:
   }
 
   // A claim to have preserved everything is not believed, but it narrows where to look.
-  void includeAfter(const Run &Done, const Any *IR, bool Idle) {
+  void includeAfter(Run &Done, const Any *IR, bool Idle) {
     if (Exhaustive)
       return Copy->includeEverything();
-    if (Done.Pass.OnlyReads || (Done.Pass.RunsOthers && Done.On != Unit::WholeModule))
+    if (Done.Pass.OnlyReads)
       return;
-    if (Done.On == Unit::WholeModule && (Done.Pass.RunsOthers || (Idle && Done.Pass.SparesBodies)))
-      return Copy->includeHeaders();
-    if (Done.On == Unit::OneLoop && Idle && IR && surroundingsUnchanged(*Unit(*IR).L))
-      return;
-    if (Done.On == Unit::Component && !Idle && !Done.Pass.StaysNear)
-      Copy->includeEverything();
+    switch (Done.On) {
+    case Unit::WholeModule:
+      if (Done.Pass.RunsOthers || (Idle && Done.Pass.SparesBodies))
+        return Copy->includeHeaders();
+      break;
+    case Unit::OneFunction:
+      if (Done.Pass.RunsOthers && !Narrowed)
+        return;
+      Narrowed = false;
+      break;
+    case Unit::Component:
+      if (Done.Pass.RunsOthers)
+        return;
+      if (!Idle && !Done.Pass.StaysNear)
+        Copy->includeEverything();
+      break;
+    case Unit::OneLoop:
+      if (Done.Pass.RunsOthers)
+        return;
+      if (!Done.Blocks.empty()) {
+        if (IR)
+          addSurroundings(*Unit(*IR).L, Done);
+        Copy->narrow(*Done.Functions[0], std::move(Done.Blocks), Done.Pass.Expands);
+        Narrowed = true;
+      }
+    }
     include(Done);
   }
 
-  bool surroundingsUnchanged(const Loop &L) const {
+  void addSurroundings(const Loop &L, Run &To) {
     SmallVector<BasicBlock *, 16> Blocks;
     L.getUniqueExitBlocks(Blocks);
     append_range(Blocks, L.blocks());
     for (const Loop *Outer = &L; Outer; Outer = Outer->getParentLoop())
       if (BasicBlock *Preheader = Outer->getLoopPredecessor())
         Blocks.push_back(Preheader);
-    return all_of(Blocks, [&](const BasicBlock *Block) { return Copy->unchanged(*Block); });
+    for (const BasicBlock *Block : Blocks)
+      To.Blocks.push_back(&Copy->shadow(*Block));
   }
 
   Pipeline Passes;
   std::string Directory;
   const bool Exhaustive = getenv("SBSTORE_PLUGIN_EXHAUSTIVE");
+  // In blocks. The variable is for tests.
+  const size_t LargeFunction = getenv("SBSTORE_PLUGIN_LARGE") ? atoi(getenv("SBSTORE_PLUGIN_LARGE")) : 100;
+  bool Narrowed = false; // since a function was last compared whole
   const Module *M = nullptr;
   LLVMContext *Context = nullptr;
   std::optional<Stream> Out;

@@ -24,6 +24,8 @@ struct Shadow final : CallbackVH {
   Word Digest = 0;     // of a block: as it was last compared, or zero if it must be again; of a global: a glance
   uint32_t Id = 0;
   uint32_t Users = 0; // its list in Shadows::Links
+  uint32_t Position = 0; // among its parent's children
+  uint32_t Watch = 0;    // of an instruction: perhaps its place in Shadows::Flagged
   Class Of;
   bool Placed = false;    // of a global: the reader has it
   bool Named = false;     // of a global: it was last seen with a name
@@ -61,13 +63,31 @@ struct Shadow final : CallbackVH {
 class Shadows {
 public:
   // What has happened since the last comparison.
-  std::vector<Shadow *> Gone, Replaced;
+  std::vector<Shadow *> Gone, Replaced, Distrusted;
   SetVector<Shadow *> Touched; // functions
   bool FarReaching = false;    // constants or metadata may have changed in place
   Word Salt = 0;               // of every digest
 
   // These follow further replacements, so each is the value that stands now.
   std::unordered_map<Shadow *, WeakTrackingVH> Replacements;
+
+  // The instructions of one function that have flags, in a list that is quick to read.
+  struct Flags {
+    const Instruction *Of;
+    unsigned Bits;
+  };
+  std::vector<Flags> Flagged;
+
+  void watchFlags(Shadow &S) {
+    if (S.Of != Class::Instruction || !S.Subject || S.Fields.empty())
+      return;
+    if (unsigned Bits = S.Fields[0] >> 8 & 0xFF; watched(S)) {
+      Flagged[S.Watch].Bits = Bits;
+    } else if (Bits) {
+      S.Watch = Flagged.size();
+      Flagged.push_back({&S.as<Instruction>(), Bits});
+    }
+  }
 
   Shadow *find(const void *Subject) const { return BySubject.lookup(Subject); }
 
@@ -82,15 +102,16 @@ public:
   void retire(Shadow &S) {
     if (!S.Subject)
       return;
+    if (watched(S))
+      Flagged[S.Watch].Of = nullptr;
     BySubject.erase(S.Subject);
     S.Subject = nullptr;
     S.letGo();
     // Another value may come to have the address, and no digest would show it.
-    distrust(S.Parent);
-    while (uint32_t At = S.Users) {
-      distrust(Links[At].User->Parent);
+    distrust(S.Of == Class::Block ? &S : S.Parent);
+    distrustUsers(S);
+    while (uint32_t At = S.Users)
       S.Users = std::exchange(Links[At].Next, std::exchange(FreeLinks, At));
-    }
     if (S.Of != Class::Constant)
       Gone.push_back(&S);
   }
@@ -110,6 +131,16 @@ public:
     Links[At] = {&User, std::exchange(Used.Users, At)};
   }
 
+  // Calls take with each node that has ever had S as an operand, and perhaps others.
+  template <class Take> void forEachUser(const Shadow &S, Take take) {
+    for (uint32_t At = S.Users; At; At = Links[At].Next)
+      take(*Links[At].User);
+  }
+
+  void distrustUsers(const Shadow &S) {
+    forEachUser(S, [&](Shadow &User) { distrust(User.Parent); });
+  }
+
   void touch(Shadow &S) {
     if (Shadow *F = S.function())
       Touched.insert(F);
@@ -126,9 +157,11 @@ public:
   }
 
 private:
-  static void distrust(Shadow *Block) {
-    if (Block)
-      Block->Digest = 0;
+  bool watched(const Shadow &S) const { return S.Watch < Flagged.size() && Flagged[S.Watch].Of == S.Subject; }
+
+  void distrust(Shadow *Holder) {
+    if (Holder && std::exchange(Holder->Digest, 0))
+      Distrusted.push_back(Holder);
   }
 
   struct Link {
@@ -154,6 +187,7 @@ void Shadow::allUsesReplacedWith(Value *New) {
   if (Of == Class::Constant)
     return;
   Owner.touch(*this);
+  Owner.distrustUsers(*this);
   Owner.Replacements[this] = New;
   Owner.Replaced.push_back(this);
 }
