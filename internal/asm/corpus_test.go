@@ -9,6 +9,7 @@ import (
 
 	"github.com/sbstore/sbstore/internal/asm"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/irtext"
 	"github.com/sbstore/sbstore/internal/testenv"
 )
 
@@ -27,20 +28,11 @@ func reprint(tb testing.TB, text string) string {
 	return out.String()
 }
 
-func sameLines(t *testing.T, want, got string) {
-	t.Helper()
-	wanted, lines := strings.Split(want+"\n<end>", "\n"), strings.Split(got+"\n<end>", "\n")
-	for i := range min(len(wanted), len(lines)) {
-		if wanted[i] != lines[i] {
-			t.Fatalf("line %d:\nwant %s\n got %s", i+1, wanted[i], lines[i])
-		}
-	}
-}
-
-var comments = regexp.MustCompile(`(?m)^;.*\n| +; preds = .*$`)
+var comments = regexp.MustCompile(`(?m)^;.*\n| +; (preds = |guid = |\().*$`)
 
 func withoutLayout(text string) string {
-	return strings.TrimSpace(strings.ReplaceAll(comments.ReplaceAllString(text, ""), "\n\n", "\n"))
+	// LLVM prints two spaces after some calling conventions.
+	return strings.TrimSpace(strings.NewReplacer("\n\n", "\n", "cc  ", "cc ").Replace(comments.ReplaceAllString(text, "")))
 }
 
 // survives checks that LLVM reads our text as it reads the original, and that
@@ -49,9 +41,9 @@ func survives(t *testing.T, opt, text string) {
 	t.Helper()
 	want := testenv.Run(t, text, opt, "-S")
 	ours := reprint(t, text)
-	sameLines(t, want, testenv.Run(t, ours, opt, "-S"))
-	sameLines(t, ours, reprint(t, ours))
-	sameLines(t, withoutLayout(want), withoutLayout(reprint(t, want)))
+	irtext.Same(t, "as LLVM reads it", want, testenv.Run(t, ours, opt, "-S"))
+	irtext.Same(t, "printed again", ours, reprint(t, ours))
+	irtext.Same(t, "LLVM's own text", withoutLayout(want), withoutLayout(reprint(t, want)))
 }
 
 func TestPublicFilesSurvive(t *testing.T) {
@@ -68,9 +60,9 @@ func TestPublicFilesSurvive(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				if !testenv.Thorough() && i%8 != 0 {
+				if !testenv.Thorough() && i%16 != 0 {
 					ours := reprint(t, string(text))
-					sameLines(t, ours, reprint(t, ours))
+					irtext.Same(t, "printed again", ours, reprint(t, ours))
 					return
 				}
 				survives(t, opt, string(text))

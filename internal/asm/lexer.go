@@ -138,7 +138,7 @@ func scan(s string, at int) (Kind, int) {
 		case (c == 'u' || c == 's') && strings.HasPrefix(s[at+1:], "0x"):
 			return Number, end
 		}
-		return Word, end
+		return Word, skip(s, at+1, isWordByte) // which may stop before end, as in i32-1
 	}
 	switch c {
 	case '%':

@@ -173,7 +173,7 @@ func (p *parser) topLevel() {
 		if p.names[e.symbol].defined {
 			p.failAt(start, "%s is defined twice", e.symbol)
 		}
-		p.names[e.symbol] = nameUse{defined: true}
+		p.names[e.symbol] = nameUse{defined: true, returnsVoid: e.returnsVoid}
 		fallthrough
 	default:
 		m.Create(m.Reserve(events.Values), e.class, m.Root(), nil, content)

@@ -36,6 +36,8 @@ func (p *parser) arguments() {
 			switch {
 			case p.Kind == '(':
 				p.arguments()
+			case p.Kind == '[' && p.startsRange():
+				p.list('[', ']', "", func() { p.copyKind(Number, "an offset") })
 			case p.startsType():
 				p.typ()
 			case p.Kind == ComdatName:
@@ -55,6 +57,14 @@ func (p *parser) arguments() {
 			p.write(" ")
 		}
 	})
+}
+
+// startsRange tells a summary's "[0, 7]" from an array type.
+func (p *parser) startsRange() bool {
+	ahead := p.Lexer
+	ahead.Next()
+	ahead.Next()
+	return ahead.Kind == ','
 }
 
 // flags reads what comes between a keyword and the first type, with a space before each and after the last.

@@ -203,7 +203,11 @@ func (p *parser) call() (void bool) {
 		p.keyword(" call")
 	}
 	p.flags()
+	alias := p.Token
 	_, result := p.typeAndResult()
+	if alias.Kind == Local && p.out[len(p.out)-1] != '*' && p.names[symbolOf('%', alias.Text[1:])].returnsVoid {
+		void, p.trace.irregular = true, true
+	}
 	p.write(" ")
 	p.valueOf(nil)
 	p.list('(', ')', "", p.argument)
@@ -227,7 +231,7 @@ func (p *parser) call() (void bool) {
 		p.write(" ")
 		p.labels()
 	}
-	return p.spells(result, "void")
+	return void || p.spells(result, "void")
 }
 
 func (p *parser) argument() {

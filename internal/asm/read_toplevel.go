@@ -7,10 +7,11 @@ import (
 
 // entity is a top-level node that has been read; of a function, the header.
 type entity struct {
-	class      events.Class
-	symbol     Symbol
-	hasBody    bool
-	parameters []parameter
+	class       events.Class
+	symbol      Symbol
+	hasBody     bool
+	returnsVoid bool // of a type
+	parameters  []parameter
 }
 
 type parameter struct {
@@ -54,7 +55,8 @@ func (p *parser) entity() entity {
 		if p.keyword("type "); p.isWord("opaque") {
 			p.copy()
 		} else {
-			p.typ()
+			_, result := p.typeAndResult()
+			e.returnsVoid = p.spells(result, "void")
 		}
 	case ComdatName:
 		e.class = events.Comdat

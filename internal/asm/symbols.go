@@ -25,8 +25,10 @@ type symbols struct {
 }
 
 type nameUse struct {
-	defined  bool
-	firstUse int
+	defined bool
+	// returnsVoid is set for a type that stands for a function type with no result.
+	returnsVoid bool
+	firstUse    int
 }
 
 // forward is a use of something that had no definition yet.

@@ -45,7 +45,7 @@ const (
 )
 
 var endsRun = func() (ends [256]bool) {
-	for _, c := range "%@!#\";\n\r" {
+	for _, c := range "%@!#\";/\n\r" {
 		ends[c] = true
 	}
 	return ends
@@ -56,7 +56,7 @@ func looksLikeType(name string) bool {
 	return strings.HasPrefix(name, "struct.") || strings.HasPrefix(name, "class.") || strings.HasPrefix(name, "union.")
 }
 
-// scan outlines the line at an offset and returns where it ends.
+// scan outlines the line at an offset and returns where it ends; or, if it cannot, where s does.
 func (t *Templates) scan(s string, at int) int {
 	outline, gaps, from := t.outline[:0], t.gaps[:0], at
 line:
@@ -70,6 +70,8 @@ line:
 		case c == '"':
 			at += strings.IndexByte(s[at:limit], '"') + 1
 			continue
+		case c == '/': // a comment that may hide the line's end
+			return len(s)
 		case c == ';' || c < ' ':
 			at--
 			break line

@@ -34,15 +34,13 @@ func looksCut(s *section, draft, previous *ir.Module) bool {
 	switch {
 	case had == nil || has == nil:
 		return has == nil
-	case printOrder(has) != printOrder(had):
-		return printOrder(has) < printOrder(had) && !(s.reach == onModule && erases(s.pass))
+	case printOrder(has) > printOrder(had):
+		return false
+	case had.Class() == events.NamedMetadata:
+		return has.Class() != events.NamedMetadata && !strings.HasPrefix(s.pass, "Strip")
 	}
-	return had.IsGlobal() && had.Name() != "" && draft.Global(had.Name()) == nil && (lastLine == "" || !erases(s.pass) && s.reach != onModule)
-}
-
-// erases reports whether a pass is known for emptying whole parts of a module.
-func erases(pass string) bool {
-	return strings.HasPrefix(pass, "Strip") || strings.HasPrefix(pass, "Global")
+	// A pass on the module may well have erased its last global.
+	return had.Name() != "" && had.IsGlobal() && draft.Global(had.Name()) == nil && (lastLine == "" || s.reach != onModule)
 }
 
 func printOrder(n *ir.Node) int {
