@@ -67,16 +67,23 @@ func local(function *ir.Node, name string) *ir.Node {
 	return nil
 }
 
+func create(tb testing.TB, base string, info store.Info) (path string, w *timeline.Writer) {
+	path, m := filepath.Join(tb.TempDir(), "viewed.db"), ir.NewModule()
+	check(tb, asm.Read(m, "base.ll", base, asm.Options{}))
+	w, err := timeline.Create(path, m, info, false)
+	check(tb, err)
+	tb.Cleanup(w.Abandon)
+	return path, w
+}
+
 // writeStory makes a history with one of each thing that the viewer shows:
 //
 //	1 LICM hoists %twice                     4 InstCombine replaces %twice with %shifted
 //	2 a pass named in HTML, on markup        5 SimplifyCFG removes %detour; then the compiler dies
 //	3 a reverted attempt                     6 on the branch "other", forked at 1
 func writeStory(tb testing.TB) string {
-	path, m := filepath.Join(tb.TempDir(), "story.db"), ir.NewModule()
-	check(tb, asm.Read(m, "story.ll", source, asm.Options{}))
-	w, err := timeline.Create(path, m, store.Info{Tool: "test", Module: markup, Remarks: true}, false)
-	check(tb, err)
+	path, w := create(tb, source, store.Info{Tool: "test", Module: markup, Remarks: true})
+	m := w.Module
 	f, odd := m.Global(scale), m.Global(markup)
 	commit := func(pass string, on *ir.Node) {
 		_, err := w.Commit(store.Step{Pass: pass, Function: on.Name(), Func: on.ID()})
@@ -105,7 +112,7 @@ func writeStory(tb testing.TB) string {
 	}
 	mark := m.Save()
 	shift("tried")
-	_, err = w.CommitReverted(store.Step{Pass: "try-shift", Function: scale, Func: f.ID(), Reason: "too costly", Notes: []store.Note{{Key: "cost", Value: "9"}}}, m.LoggedSince(mark))
+	_, err := w.CommitReverted(store.Step{Pass: "try-shift", Function: scale, Func: f.ID(), Reason: "too costly", Notes: []store.Note{{Key: "cost", Value: "9"}}}, m.LoggedSince(mark))
 	check(tb, err)
 	m.Revert(mark)
 

@@ -201,8 +201,23 @@ func (f *flow) around(centre *flowBlock, limit int) map[*flowBlock]bool {
 	near := map[*flowBlock]bool{}
 	for ; len(queue) > 0 && len(near) < limit; queue = queue[1:] {
 		if b := queue[0]; !near[b] {
-			near[b], queue = true, append(queue, b.neighbours...)
+			near[b], queue = true, append(queue, b.nextToDraw()...)
 		}
 	}
 	return near
+}
+
+// maxFan keeps a large switch from filling the drawing with one row of its cases.
+const maxFan = 6
+
+func (b *flowBlock) nextToDraw() []*flowBlock {
+	var changed, same []*flowBlock
+	for _, n := range b.neighbours {
+		if n.change() == diff.Same {
+			same = append(same, n)
+		} else {
+			changed = append(changed, n)
+		}
+	}
+	return append(changed, same...)[:min(len(b.neighbours), maxFan)]
 }

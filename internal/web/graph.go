@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	// maxBlocks bounds a drawing: layout takes more than quadratic time, and a larger one cannot be read.
-	maxBlocks = 80
+	// These bound a drawing: layout takes more than quadratic time, and a larger one cannot be read.
+	maxBlocks, maxEdges = 80, 200
+	// In a graph of more blocks than this, only those that changed show lines.
+	fewBlocks = 12
 	// A block shows this many lines at most, cut to this many characters.
 	blockLines, blockColumns = 6, 44
 )
@@ -63,7 +65,7 @@ func describeGraph(q *query) (*graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &graph{Total: len(f.blocks), Changed: []string{}, Edges: []edge{}}
+	g := &graph{Total: len(f.blocks), Changed: []string{}}
 	var focus *flowBlock
 	if value, err := events.ParseID(q.params.Get("value")); err == nil {
 		focus = f.holder(value)
@@ -75,7 +77,15 @@ func describeGraph(q *query) (*graph, error) {
 	}
 	focus = cmp.Or(focus, f.blocks[0])
 	g.Focus = focus.value()
-	drawn := f.around(focus, maxBlocks)
+	g.draw(f, f.around(focus, maxBlocks))
+	for len(g.Edges) > maxEdges {
+		g.draw(f, f.around(focus, len(g.Blocks)*3/4))
+	}
+	return g, g.layOut()
+}
+
+func (g *graph) draw(f *flow, drawn map[*flowBlock]bool) {
+	g.Blocks, g.Edges = nil, []edge{}
 	for _, b := range f.blocks {
 		if drawn[b] {
 			g.Blocks = append(g.Blocks, describeBlock(b, drawn))
@@ -86,7 +96,6 @@ func describeGraph(q *query) (*graph, error) {
 			g.Edges = append(g.Edges, edge{From: e.from.value(), To: e.to.value(), Change: e.change().String(), Label: e.label})
 		}
 	}
-	return g, g.layOut()
 }
 
 // flowOf returns a flow that has at least one block.
@@ -114,7 +123,10 @@ func (b *flowBlock) value() string { return cmp.Or(b.new, b.old).ID().String() }
 
 func describeBlock(b *flowBlock, drawn map[*flowBlock]bool) block {
 	described := block{Value: b.value(), Label: cut(b.label), Change: b.change().String(), Lines: []blockLine{}}
-	rows := telling(b.rows)
+	var rows []diff.Row
+	if len(drawn) <= fewBlocks || b.change() != diff.Same {
+		rows = telling(b.rows)
+	}
 	for _, r := range rows {
 		l := shownLine(r)
 		described.Lines = append(described.Lines, blockLine{valueOf(l), r.Op.String(), cut(strings.TrimSpace(l.Text))})

@@ -69,7 +69,9 @@ func pixels(label any, key string) int { return int(label.(dagro.Attrs)[key].(fl
 
 func (b *block) measure() {
 	columns, lines := utf8.RuneCountInString(b.Label), 1+len(b.Lines)
-	if b.More > 0 {
+	if len(b.Lines) == 0 {
+		columns += len("  1000 lines")
+	} else if b.More > 0 {
 		columns += len("  1000 more lines")
 	}
 	if b.Hidden > 0 {

@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/asm"
 	"github.com/sbstore/sbstore/internal/historytest"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/testenv"
@@ -118,12 +117,10 @@ func writeLong(tb testing.TB, blocks int) string {
 		fmt.Fprintf(&text, "b%d:\n  %%x%d = add i32 %%a, %d\n  br label %%b%d\n", i, i, i, i+1)
 	}
 	fmt.Fprintf(&text, "b%d:\n  ret i32 %%a\n}\n", blocks)
-	path, m := filepath.Join(tb.TempDir(), "long.db"), ir.NewModule()
-	check(tb, asm.Read(m, "long.ll", text.String(), asm.Options{}))
-	w, err := timeline.Create(path, m, store.Info{}, false)
-	check(tb, err)
+	path, w := create(tb, text.String(), store.Info{})
+	m := w.Module
 	m.SetOperand(local(m.Global("long"), fmt.Sprint("x", blocks-1)), 1, m.Constant("i32", "-1"))
-	_, err = w.Commit(store.Step{Pass: "edit"})
+	_, err := w.Commit(store.Step{Pass: "edit"})
 	check(tb, err)
 	check(tb, w.Close(store.Outcome{}))
 	return path
@@ -134,6 +131,23 @@ func TestLargeGraphIsDrawnAroundItsFocus(t *testing.T) {
 	equal(t, "blocks drawn and in all", []int{len(g.Blocks), g.Total}, []int{maxBlocks, 1001})
 	equal(t, "the focus", []string{g.Focus}, g.Changed)
 	equal(t, "edges cut off", []int{g.Blocks[0].Hidden, g.Blocks[1].Hidden}, []int{1, 0})
+	checkDrawing(t, &g)
+}
+
+func TestDenseGraphIsCutDown(t *testing.T) {
+	var labels []string
+	for i := range 60 {
+		labels = append(labels, fmt.Sprintf("label %%b%d", i))
+	}
+	text := "define void @dense(ptr %p) {\n"
+	for i := range labels {
+		text += fmt.Sprintf("b%d:\n  indirectbr ptr %%p, [%s]\n", i, strings.Join(labels, ", "))
+	}
+	path, _ := create(t, text+"}\n", store.Info{})
+	g := get[graph](t, serve(t, path)+"/api/graph", "func", "dense")
+	if len(g.Edges) > maxEdges || len(g.Blocks) < 2 {
+		t.Errorf("%d blocks and %d edges", len(g.Blocks), len(g.Edges))
+	}
 	checkDrawing(t, &g)
 }
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sbstore/sbstore/internal/timeline"
 	"github.com/sbstore/sbstore/store"
@@ -21,6 +22,7 @@ var assets embed.FS
 type Server struct {
 	hostName string
 	routes   *http.ServeMux
+	lastLife atomic.Pointer[life]
 
 	mu      sync.Mutex
 	history *timeline.History
@@ -39,7 +41,7 @@ func New(h *timeline.History, hostName string) *Server {
 	s.routes.Handle("GET /api/steps", route(s, listSteps))
 	s.routes.Handle("GET /api/diff", route(s, describeDiff))
 	s.routes.Handle("GET /api/graph", route(s, describeGraph))
-	s.routes.Handle("GET /api/value", route(s, describeValue))
+	s.routes.Handle("GET /api/value", route(s, s.describeValue))
 	return s
 }
 

@@ -42,7 +42,15 @@ type lifeEntry struct {
 	Inferred string `json:"inferred,omitempty"`
 }
 
-func describeValue(q *query) (*valueView, error) {
+// life is a value's, as far as a step. The last is kept: it can take long to trace, and each step of a selected value asks for it.
+type life struct {
+	history *timeline.History
+	value   events.ID
+	end     int
+	entries []lifeEntry
+}
+
+func (s *Server) describeValue(q *query) (*valueView, error) {
 	if q.function == nil || q.params.Get("value") == "" {
 		return nil, errors.New("name a value with value, and its function with func")
 	}
@@ -62,7 +70,18 @@ func describeValue(q *query) (*valueView, error) {
 			}
 		}
 	}
-	return view, view.traceLife(q, id, c)
+	if view.Created != nil {
+		// A value that a reverted step made has no life beyond that step.
+		if step, err := q.history.Step(view.Created.Step); err != nil || step.Reverted {
+			return view, err
+		}
+	}
+	end := q.branch.Head
+	if view.At == c.before.String() && !q.line().Contains(c.before.Step) {
+		end = audit.EndFor(q.history, c.before)
+	}
+	view.Life, err = s.lifeOf(q, id, end)
+	return view, err
 }
 
 // lookAt fills in what one state says of the value, if it has it.
@@ -113,22 +132,20 @@ func (v *valueView) blame(q *query, id events.ID, p timeline.Point) error {
 	return nil
 }
 
-func (v *valueView) traceLife(q *query, id events.ID, c comparison) error {
-	if v.Created != nil {
-		// A value that a reverted step made has no life beyond that step.
-		if step, err := q.history.Step(v.Created.Step); err != nil || step.Reverted {
-			return err
-		}
-	}
-	end := q.branch.Head
-	if v.At == c.before.String() && !q.line().Contains(c.before.Step) {
-		end = audit.EndFor(q.history, c.before)
+func (s *Server) lifeOf(q *query, id events.ID, end int) ([]lifeEntry, error) {
+	if last := s.lastLife.Load(); last != nil && last.history == q.history && last.value == id && last.end == end {
+		return last.entries, nil
 	}
 	entries, err := audit.History(q.history, q.function, id, audit.HistoryOptions{End: end})
-	for _, e := range entries {
-		v.Life = append(v.Life, describeEntry(&e))
+	if err != nil {
+		return nil, err
 	}
-	return err
+	described := make([]lifeEntry, len(entries))
+	for i := range entries {
+		described[i] = describeEntry(&entries[i])
+	}
+	s.lastLife.Store(&life{q.history, id, end, described})
+	return described, nil
 }
 
 func describeEntry(e *audit.Entry) lifeEntry {

@@ -1,6 +1,6 @@
 // The searchable list of functions.
 
-import {byId, classes, count, html, number, span} from './dom.js';
+import {byId, classes, count, html, largest, number, span} from './dom.js';
 import {List} from './list.js';
 import {sizePlot} from './plot.js';
 import {go, link, route} from './route.js';
@@ -10,7 +10,7 @@ const order = byId('order');
 const list = new List(byId('functions'), 26, drawRow);
 const wholeModule = {name: ''};
 const orders = {
-  size: (a, b) => b.sizes.at(-1) - a.sizes.at(-1),
+  size: (a, b) => b.sizes.at(-1) - a.sizes.at(-1) || largest(b.sizes) - largest(a.sizes),
   steps: (a, b) => b.steps - a.steps,
   name: (a, b) => (a.short.toLowerCase() < b.short.toLowerCase() ? -1 : 1),
 };

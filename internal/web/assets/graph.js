@@ -9,10 +9,13 @@ const lineHeight = 16;
 const padding = 8;
 
 const changes = ['same', 'changed', 'added', 'removed'];
+// Unless the user has zoomed, a graph shrinks toward fitting, but no further than this.
+const legibleZoom = 0.8;
 const frame = byId('graph');
 
 let graph;
 let zoom = 1;
+let isZoomed = false; // by the user
 
 function drawBlock(block, selected) {
   const text = (line, attributes, ...children) => svg('text', {x: padding, y: padding + (line + 0.75) * lineHeight, ...attributes}, children);
@@ -21,7 +24,7 @@ function drawBlock(block, selected) {
     svg('a', {href: link({value: block.value}), 'aria-label': `${block.label}, ${block.change}`},
       svg('rect', {width: block.width, height: block.height, rx: 6}),
       text(0, {class: 'name'}, block.label),
-      block.more > 0 && text(0, {class: 'aside', x: block.width - padding}, count(block.more, 'more line')),
+      block.more > 0 && text(0, {class: 'aside', x: block.width - padding}, count(block.more, block.lines.length ? 'more line' : 'line')),
       block.hidden > 0 && text(block.lines.length + 1, {class: 'hidden'}, `${count(block.hidden, 'edge')} not drawn`)),
     block.lines.map((line, i) => svg('a', {href: link({value: line.value ?? block.value}), tabindex: -1},
       text(i + 1, {class: classes(line.change, selected && line.value === selected && 'selected')}, `${signs[line.change] ?? ' '} ${line.text}`))));
@@ -50,7 +53,7 @@ function drawLegend() {
   const partial = graph.blocks.length < graph.total;
   const button = (text, label, click) => html('button', {title: label, 'aria-label': label, click}, text);
   show(byId('legend'),
-    partial ? `${graph.blocks.length} of ${number(graph.total)} blocks; click one to see around it` : count(graph.total, 'block'),
+    span('clip', partial ? `${graph.blocks.length} of ${number(graph.total)} blocks; click one to see around it` : count(graph.total, 'block')),
     changes.slice(1).map((change) => span(`chip ${change}`, change)),
     button('−', 'Zoom out (-)', () => zoomBy(0.8)), button('+', 'Zoom in (+)', () => zoomBy(1.25)), button('Fit', 'Fit (0)', zoomToFit));
 }
@@ -64,20 +67,24 @@ export function zoomBy(factor) {
   if (!frame.offsetParent) return;
   const middle = (scrolled, seen, size) => (scrolled + Math.min(seen, size * zoom) / 2) / zoom;
   const [x, y] = [middle(frame.scrollLeft, frame.clientWidth, graph.width), middle(frame.scrollTop, frame.clientHeight, graph.height)];
+  isZoomed = true;
   zoom = Math.max(0.05, Math.min(zoom * factor, 2));
   centre(x, y);
 }
 
-export const zoomToFit = () => graph && zoomBy(Math.min(1, (frame.clientWidth - 2) / graph.width, (frame.clientHeight - 2) / graph.height) / zoom);
+const fittingZoom = () => Math.min(1, (frame.offsetWidth - 2) / graph.width, (frame.offsetHeight - 2) / graph.height);
+
+export const zoomToFit = () => graph && zoomBy(fittingZoom() / zoom);
 
 export function showGraph(answer, view) {
   const samePicture = answer.width === graph?.width && answer.height === graph.height;
   const sameFocus = answer.focus === graph?.focus;
   const {scrollLeft, scrollTop} = frame;
   graph = answer;
+  drawLegend();
+  if (!isZoomed && !samePicture) zoom = Math.max(legibleZoom, fittingZoom());
   show(frame, svg('svg', {viewBox: `0 0 ${graph.width} ${graph.height}`},
     svg('defs', {}, changes.map(drawArrowhead)), graph.edges.map(drawEdge), graph.blocks.map((block) => drawBlock(block, view.value))));
-  drawLegend();
   const focus = graph.blocks.find((block) => block.value === graph.focus);
   centre(focus.x + focus.width / 2, focus.y + focus.height / 2);
   if (samePicture) {

@@ -1,6 +1,6 @@
 // What stands around the IR: the step's heading, and its reasons and remarks.
 
-import {byId, classes, count, html, number, passName, show, span} from './dom.js';
+import {byId, count, html, number, passName, show, span} from './dom.js';
 import {shortName} from './functions.js';
 import {link} from './route.js';
 
@@ -23,7 +23,7 @@ function titleOf(diff, view) {
     span('faint', diff.rev.includes('.') ? 'Event ' : 'Step ', diff.rev, ' '),
     span('pass', step.pass), step.reverted && [' ', span('chip reverted', 'reverted')], span('faint', ' on '),
     elsewhere ? html('a', {href: link({func: step.function, rev: diff.rev, value: ''})}, shortName(step.function)) : step.function ? subject : 'the module',
-    step.scope && span('faint', ', ', step.scope),
+    step.scope && step.scope !== `(${step.function})` && span('faint', ', ', step.scope),
     diff.function && step.function !== diff.function && [span('faint', ', seen in '), subject],
   ];
 }
@@ -47,12 +47,12 @@ export function showHeading(diff, view) {
 }
 
 function drawRemark(remark, diff) {
-  return html('li', {class: classes(remark.idle && 'idle')},
+  return html('li', {class: remark.idle && 'idle'},
     span(`chip ${remark.kind}`, remark.kind),
     span('message',
       remark.idle && span('faint', passName(remark.pass), ': '), remark.message,
       span('faint', remark.location && `  ${remark.location}`,
-        !diff.function && remark.function && `  in ${shortName(remark.function)}`, remark.count > 1 && `  ×${remark.count}`)));
+        remark.function && remark.function !== (diff.function ?? diff.step.function) && `  in ${shortName(remark.function)}`, remark.count > 1 && `  ×${remark.count}`)));
 }
 
 export function showRemarks(diff, view) {

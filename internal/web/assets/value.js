@@ -31,7 +31,7 @@ function drawStamp(verb, stamp) {
 function drawEntry(entry, value, diff) {
   const href = link({rev: entry.step, from: '', func: entry.function ?? diff.function, value: entry.value ?? value});
   const detail = [
-    entry.kind === 'move' && `${entry.was} → ${entry.block}`,
+    entry.kind === 'move' && entry.block && `to ${entry.block}`,
     entry.function && entry.function !== diff.function && `in ${shortName(entry.function)}`,
     entry.source,
   ];
@@ -49,7 +49,8 @@ export function showValue(answer, diff) {
   const {value, at, text, operands, users, created, changed, life} = answer;
   const place = at === diff.after ? '' : at ? 'gone after this change' : 'not in this revision';
   const scrolled = pane.dataset.value === value ? byId('life')?.scrollTop : undefined;
-  Object.assign(pane, {hidden: false}).dataset.value = value;
+  pane.hidden = false;
+  pane.dataset.value = value;
   show(pane,
     html('div', {class: 'bar'}, span('chip', value), text && code(text), place && span('chip removed', place),
       span('blame', drawStamp('created', created), drawStamp('last changed', changed)), closer()),
@@ -58,7 +59,7 @@ export function showValue(answer, diff) {
       at && [html('h2', {}, 'Users'), html('div', {id: 'users'}, listOf(users, drawRelative))]),
     html('div', {id: 'life'}, html('h2', {}, 'Life'), listOf(life, (entry) => drawEntry(entry, value, diff))));
   if (scrolled) byId('life').scrollTop = scrolled;
-  pane.querySelector('.current')?.scrollIntoView({block: 'nearest'});
+  pane.querySelector('.current')?.scrollIntoView({block: scrolled === undefined ? 'center' : 'nearest'});
 }
 
 export function failValue(error) {
