@@ -87,6 +87,9 @@ func differs(t *testing.T, state *timeline.State, step int, text string) error {
 func TestEveryStateIsLLVMs(t *testing.T) {
 	for _, release := range releases {
 		for name, flags := range map[string][]string{"plain": {"-fdiscard-value-names"}, "debug": {"-g", "-fno-discard-value-names"}} {
+			if name == "plain" && release != "22" && !testenv.Thorough() {
+				continue
+			}
 			t.Run(release+"/"+name, func(t *testing.T) {
 				ran := checkHistory(t, "opt-"+release, "default<O3>", frontEnd(t, release, "passes.c", flags...))
 				for _, pass := range []string{"InlinerPass", "ArgumentPromotionPass", "LoopDeletionPass", "LoopVectorizePass", "SimpleLoopUnswitchPass"} {

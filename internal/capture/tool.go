@@ -56,7 +56,9 @@ func identify(command []string) (*tool, error) {
 	if t.path, err = filepath.EvalSymlinks(path); err != nil {
 		return nil, err
 	}
-	if t.recall(stamp(t.path)) {
+	// One program may stand for several, as ccache does, and go by the name that it is called.
+	key := path + stamp(t.path)
+	if t.recall(key) {
 		return t, nil
 	}
 	t.banner = t.ask("--version")
@@ -74,7 +76,7 @@ func identify(command []string) (*tool, error) {
 		return nil, fmt.Errorf("%s is not opt, clang, rustc or cargo, going by its --version; put the compiler itself after --", command[0])
 	}
 	// A script or rustup's proxy stays the same when the compiler behind it changes.
-	if (t.Kind == rustc || isScript(t.path)) && !t.recall(stamp(t.path)+t.banner) && t.Kind == rustc {
+	if (t.Kind == rustc || isScript(t.path)) && !t.recall(key+t.banner) && t.Kind == rustc {
 		t.LegacyMangling = t.manglesAsCxx()
 	}
 	return t, nil
