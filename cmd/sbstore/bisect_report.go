@@ -105,14 +105,13 @@ func writeBisection(app *app, r *bisect.Report, o *bisect.Options) error {
 			return err
 		}
 	}
-	if len(first.Skipped) > 0 {
-		return nil
-	}
 	out.Printf("\n")
-	if err := newReasons(app.history).write(out, &first.Step, "# "); err != nil {
-		return err
+	if len(first.Skipped) == 0 {
+		if err := newReasons(app.history).write(out, &first.Step, "# "); err != nil {
+			return err
+		}
 	}
-	span := timeline.Span{From: timeline.Point{Step: first.Step.Parent}, To: timeline.Point{Step: first.Step.Number}}
+	span := timeline.Span{From: timeline.Point{Step: first.From}, To: timeline.Point{Step: first.Step.Number}}
 	if err := writeDiff(app, app.history, span, diff.Options{}, defaultContext); err != nil || !o.Edits {
 		return err
 	}
