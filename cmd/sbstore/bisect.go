@@ -144,8 +144,8 @@ func runBisect(app *app, options bisect.Options) error {
 		err = writeBisection(app, report, &options)
 	}
 	if flake := report.Flake; err == nil && flake != nil {
-		err = fmt.Errorf("the test is flaky, so the answer cannot be trusted: %s was %s (%s) and then %s (%s)\n"+
-			"Make the test repeat itself until it fails, or raise --timeout.",
+		err = fmt.Errorf("the test is flaky, so the answer cannot be trusted: %s was %s (%s) and then %s (%s); "+
+			"make the test repeat itself until it fails, or raise --timeout",
 			flake.State, flake.First.Result, flake.First.Detail, flake.Second.Result, flake.Second.Detail)
 	}
 	return err
