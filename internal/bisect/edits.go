@@ -1,6 +1,7 @@
 package bisect
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -17,6 +18,8 @@ import (
 const (
 	// maxSuspects is how many failing sets are tried for one without which the step passes.
 	maxSuspects = 6
+	// maxWeighed is how many groups are worth verifying one by one, to order them.
+	maxWeighed = 64
 	// Part of a step may loop for ever where the whole does not. With no timeout, a run
 	// is given up after minPatience plus patienceFactor times the slowest so far.
 	minPatience, patienceFactor = 5 * time.Second, 10
@@ -68,8 +71,8 @@ func (s *search) findEdits(ctx context.Context, step *store.Step) error {
 		chosen = e.refine(chosen)
 		e.confirmSet(chosen)
 	}
-	if e.err != nil {
-		return e.err
+	if err := cmp.Or(e.err, ctx.Err()); err != nil {
+		return err
 	}
 	s.report.Edits = edits
 	state, err := s.history.At(timeline.Point{Step: step.Parent})
@@ -92,8 +95,7 @@ func (s *search) findEdits(ctx context.Context, step *store.Step) error {
 func (e *editSearch) causeOf(fault *split.Fault) split.Set {
 	fine := e.step.Fine()
 	return fine.Closure(minimise(fine.Within(e.step.All()), func(groups []int) bool {
-		e.err = e.ctx.Err()
-		return e.err != nil || e.step.Shows(fine.Closure(groups), fault)
+		return e.ctx.Err() != nil || e.step.Shows(fine.Closure(groups), fault)
 	}))
 }
 
@@ -102,17 +104,17 @@ func (e *editSearch) causeOf(fault *split.Fault) split.Set {
 func (e *editSearch) culprit() (set split.Set, sufficient bool) {
 	coarse := e.step.Coarse()
 	all := coarse.Within(e.step.All())
-	result := func(groups []int) Result { return e.result(coarse.Valid(groups)) }
+	result := func(groups []int) Result { return e.result(coarse.Valid(e.ctx, groups)) }
 	pool := all
 	for range maxSuspects {
 		found := minimise(pool, func(groups []int) bool { return result(groups) == Bad })
-		if result(coarse.Without(all, found)) == Good {
-			return coarse.Valid(found), true
+		if result(coarse.Without(e.ctx, all, found)) == Good {
+			return coarse.Valid(e.ctx, found), true
 		}
 		if set == nil {
-			set = coarse.Valid(found)
+			set = coarse.Valid(e.ctx, found)
 		}
-		if pool = coarse.Without(pool, found); result(pool) != Bad {
+		if pool = coarse.Without(e.ctx, pool, found); result(pool) != Bad {
 			break
 		}
 	}
@@ -123,13 +125,20 @@ func (e *editSearch) culprit() (set split.Set, sufficient bool) {
 func (e *editSearch) refine(set split.Set) split.Set {
 	fine := e.step.Fine()
 	groups := fine.Within(set)
-	result := func(groups []int) Result { return e.result(fine.Valid(groups)) }
+	result := func(groups []int) Result { return e.result(fine.Valid(e.ctx, groups)) }
 	if result(groups) != Bad {
 		return set
 	}
+	// A group may fail only through another that the verifier makes it bring along, so the lighter go first.
+	if weights := map[int]int{}; len(groups) <= maxWeighed {
+		for _, group := range groups {
+			weights[group] = len(e.step.Events(fine.Valid(e.ctx, []int{group})))
+		}
+		slices.SortStableFunc(groups, func(a, b int) int { return weights[a] - weights[b] })
+	}
 	found := minimise(groups, func(groups []int) bool { return result(groups) == Bad })
-	smaller := fine.Valid(found)
-	if len(e.step.Events(smaller)) < len(e.step.Events(set)) && result(fine.Without(groups, found)) == Good {
+	smaller := fine.Valid(e.ctx, found)
+	if len(e.step.Events(smaller)) < len(e.step.Events(set)) && result(fine.Without(e.ctx, groups, found)) == Good {
 		return smaller
 	}
 	return set

@@ -2,17 +2,22 @@ package bisect_test
 
 import (
 	"bytes"
+	"errors"
 	"math/rand/v2"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/sbstore/sbstore/internal/bisect"
 	"github.com/sbstore/sbstore/internal/bisect/split"
 	"github.com/sbstore/sbstore/internal/capture"
 	"github.com/sbstore/sbstore/internal/historytest"
 	"github.com/sbstore/sbstore/internal/testenv"
 	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/overlay"
+	"github.com/sbstore/sbstore/replay"
 )
 
 var check = historytest.Check
@@ -76,7 +81,7 @@ func checkCandidates(t *testing.T, h *timeline.History, opt string, every, choic
 				continue
 			}
 			random.Shuffle(len(groups), func(i, j int) { groups[i], groups[j] = groups[j], groups[i] })
-			set := grouping.Valid(groups[:1+i%2*random.IntN(len(groups)-1)])
+			set := grouping.Valid(t.Context(), groups[:1+i%2*random.IntN(len(groups)-1)])
 			if seen[set.Key()] {
 				continue
 			}
@@ -116,5 +121,33 @@ func TestSplitKeepsTheEffectOfAnyEvents(t *testing.T) {
 		for number := 1; number <= h.NumSteps(); number++ {
 			splitExactly(t, h, number)
 		}
+	}
+}
+
+// No rule sees that the move of %b needs the later erasure of %early, which needs the wrong edit.
+func TestLeavesOutAGroupThatOnlyBringsTheWrongOneAlong(t *testing.T) {
+	c, err := overlay.Parse(`define i32 @f(i32 %a) {
+  %b = add i32 %a, 1
+  %early = mul i32 %b, 2
+  %late = sub i32 %early, 3
+  %last = xor i32 %late, %b
+  ret i32 %last
+}`)
+	check(t, err)
+	path := filepath.Join(t.TempDir(), "s.db")
+	session, err := replay.Create(path, c)
+	check(t, err)
+	body := slices.Collect(c.Function("f").Instructions())
+	check(t, c.Update("sink", func(*overlay.Tx) error {
+		return errors.Join(body[0].MoveBefore(body[3]), body[1].ReplaceAllUsesWith(c.ConstInt(c.IntType(32), 666)), body[1].EraseFromParent())
+	}))
+	check(t, session.Close())
+
+	h := historytest.Open(t, path)
+	test := bisect.Test{Command: []string{"sh", "-c", `"$0" -passes=verify -disable-output {} && ! grep -q 666 {}`, testenv.Tool(t, "opt-22")}}
+	report, err := bisect.Run(t.Context(), h, bisect.Options{Test: test, Bad: h.Head(), Edits: true})
+	check(t, err)
+	if got := report.Edits.Events; len(got) != 2 || got[0].Text != "%late = sub i32 666, 3" || got[1].Node != body[1].ID() {
+		t.Errorf("found %+v, want the use-set and the erasure", got)
 	}
 }

@@ -1,6 +1,8 @@
 package split
 
 import (
+	"iter"
+	"maps"
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
@@ -246,6 +248,16 @@ func (c *change) opcode() string {
 		return ""
 	}
 	return c.latest().Shape.Opcode()
+}
+
+func (c *change) sortedSlots() iter.Seq2[int, *atom] {
+	return func(yield func(int, *atom) bool) {
+		for _, i := range slices.Sorted(maps.Keys(c.slots)) {
+			if !yield(i, c.slots[i]) {
+				return
+			}
+		}
+	}
 }
 
 // atomFor returns the atom that changes an operand of a node that the step keeps, or nil.

@@ -105,8 +105,8 @@ func (g *Grouping) Within(set Set) (groups []int) {
 	return groups
 }
 
-// Without returns the groups, but for the dropped ones and those that need them.
-func (g *Grouping) Without(groups, dropped []int) []int {
+// unlinked returns the groups, but for the dropped ones and those that link to them.
+func (g *Grouping) unlinked(groups, dropped []int) []int {
 	lost := make([]bool, len(g.parts))
 	for _, group := range dropped {
 		lost[g.groups[group]] = true

@@ -3,7 +3,6 @@ package split
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"slices"
 	"strings"
 
@@ -94,14 +93,14 @@ func (s *Step) linkValues() {
 		}
 		// An erased value is replaced in all its uses at once. So is the value of a phi for one block.
 		sameBlock := map[*ir.Node]*atom{}
-		for _, i := range slices.Sorted(maps.Keys(c.slots)) {
+		for i, slot := range c.sortedSlots() {
 			if r := (replacement{c.old.Operands[i], c.new.Operands[i]}); s.at(r.old).erase != nil {
-				tie(c.slots[i], first[r])
-				first[r] = c.slots[i]
+				tie(slot, first[r])
+				first[r] = slot
 			}
 			if c.opcode() == "phi" && i+1 < len(c.old.Operands) {
-				tie(c.slots[i], sameBlock[c.old.Operands[i+1]])
-				sameBlock[c.old.Operands[i+1]] = c.slots[i]
+				tie(slot, sameBlock[c.old.Operands[i+1]])
+				sameBlock[c.old.Operands[i+1]] = slot
 			}
 		}
 	}
@@ -109,12 +108,14 @@ func (s *Step) linkValues() {
 
 // exit is a change to how a block ends.
 type exit struct {
+	block    *ir.Node
 	atoms    []*atom
 	old, new []*ir.Node // successors
 }
 
 // linkControl keeps one terminator in each block, and phis in step with the edges into theirs.
-func (s *Step) linkControl() {
+// For each block that gets other successors it returns an atom that brings that about.
+func (s *Step) linkControl() (rerouted map[*ir.Node]*atom) {
 	exits, phis := map[*ir.Node]*exit{}, map[*ir.Node][]*atom{}
 	var order []*exit
 	for _, c := range s.changes {
@@ -126,7 +127,7 @@ func (s *Step) linkControl() {
 			case asm.IsTerminator(opcode):
 				e := exits[v.parent]
 				if e == nil {
-					e = &exit{}
+					e = &exit{block: v.parent}
 					exits[v.parent], order = e, append(order, e)
 				}
 				if e.atoms = append(e.atoms, c.placer(), c.rest); v == c.old {
@@ -139,14 +140,18 @@ func (s *Step) linkControl() {
 			}
 		}
 	}
+	rerouted = map[*ir.Node]*atom{}
 	for _, e := range order {
-		s.linkExit(e, phis)
+		if s.linkExit(e, phis); !slices.Equal(e.old, e.new) {
+			rerouted[e.block] = cmp.Or(e.atoms...)
+		}
 	}
 	for _, list := range s.lists {
 		if list.oldEntry != list.newEntry {
 			tie(s.at(list.oldEntry).placer(), s.at(list.newEntry).placer())
 		}
 	}
+	return rerouted
 }
 
 func (s *Step) linkExit(e *exit, phis map[*ir.Node][]*atom) {

@@ -71,9 +71,8 @@ func New(h *timeline.History, step *store.Step) (*Step, error) {
 		s.divide(c)
 	}
 	s.linkValues()
-	s.linkControl()
 	s.linkGlobals()
-	s.linkMeaning()
+	s.linkMeaning(s.linkControl())
 	return s, nil
 }
 

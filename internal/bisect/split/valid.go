@@ -1,6 +1,7 @@
 package split
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"sort"
@@ -78,9 +79,13 @@ func (s *Step) changedBy(set Set) (globals []*ir.Node) {
 
 // Valid returns the groups with what they need, and whatever more it takes to
 // pass the verifier. The step must have no [Step.Faults], so that all of it will do.
-func (g *Grouping) Valid(groups []int) Set {
+// That is also what it returns once ctx has ended.
+func (g *Grouping) Valid(ctx context.Context, groups []int) Set {
 	set := g.Closure(groups)
 	for slices.Contains(set, false) {
+		if ctx.Err() != nil {
+			return g.step.All()
+		}
 		fault := g.step.verify(set, g.step.changedBy(set), false)
 		if fault == nil {
 			break
@@ -88,6 +93,19 @@ func (g *Grouping) Valid(groups []int) Set {
 		set = g.repair(set, fault)
 	}
 	return set
+}
+
+// Without returns the groups, but for the dropped ones and those that are not valid without them.
+func (g *Grouping) Without(ctx context.Context, groups, dropped []int) []int {
+	bringBack := func(groups ...int) bool {
+		set := g.Valid(ctx, groups)
+		return slices.ContainsFunc(dropped, func(group int) bool { return set.has(g.parts[g.groups[group]].atoms[0]) })
+	}
+	for groups = g.unlinked(groups, dropped); bringBack(groups...) && ctx.Err() == nil; {
+		first := sort.Search(len(groups)-1, func(last int) bool { return bringBack(groups[:last+1]...) })
+		groups = g.unlinked(groups, groups[first:first+1])
+	}
+	return groups
 }
 
 // repair adds an atom that takes a fault away, or helps to. It looks near the fault first.

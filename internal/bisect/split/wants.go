@@ -1,7 +1,6 @@
 package split
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -16,7 +15,7 @@ func join(atoms ...*atom) { ring(atoms, (*atom).want) }
 
 // linkMeaning joins atoms that are valid apart but are likely to be parts of one
 // rewrite. Half of a correct rewrite fails a test as well as a wrong one does.
-func (s *Step) linkMeaning() {
+func (s *Step) linkMeaning(rerouted map[*ir.Node]*atom) {
 	for _, c := range s.changes {
 		if c.class != events.Instruction {
 			continue
@@ -31,7 +30,9 @@ func (s *Step) linkMeaning() {
 			}
 		}
 		s.joinToSlot(c)
+		s.joinToExit(c, rerouted)
 	}
+	s.joinPromotions()
 	for _, list := range s.lists {
 		s.joinEffects(list.places)
 	}
@@ -45,9 +46,9 @@ func (s *Step) rewrite(c *change) (atoms []*atom) {
 	if c.rest != nil {
 		atoms = append(atoms, c.rest)
 	}
-	for _, i := range slices.Sorted(maps.Keys(c.slots)) {
-		if c.opcode() != "phi" && !s.replaces(c.old.Operands[i], c.new.Operands[i]) {
-			atoms = append(atoms, c.slots[i])
+	for i, slot := range c.sortedSlots() {
+		if old := c.old.Operands[i]; (c.opcode() != "phi" || old.Class() == events.Constant) && !s.replaces(old, c.new.Operands[i]) {
+			atoms = append(atoms, slot)
 		}
 	}
 	return atoms
@@ -90,6 +91,17 @@ func (s *Step) joinEffects(places []place) {
 	join(effects...)
 }
 
+// base returns what an address is an offset into.
+func base(address *ir.Node) *ir.Node {
+	for range maxAddressDepth {
+		if address.Class() != events.Instruction || address.Shape().Opcode() != "getelementptr" && address.Shape().Opcode() != "bitcast" {
+			break
+		}
+		address = address.Operand(0)
+	}
+	return address
+}
+
 // joinToSlot joins an access to the making or the erasure of the stack slot that it goes to.
 func (s *Step) joinToSlot(c *change) {
 	if c.opcode() != "load" && !c.hasEffect() {
@@ -97,15 +109,47 @@ func (s *Step) joinToSlot(c *change) {
 	}
 	for _, v := range [...]*version{c.old, c.new} {
 		for operand, address := range v.references() {
-			for range maxAddressDepth {
-				if address.Class() != events.Instruction || address.Shape().Opcode() != "getelementptr" && address.Shape().Opcode() != "bitcast" {
-					break
-				}
-				address = address.Operand(0)
-			}
-			if slot := s.at(address); slot.opcode() == "alloca" {
+			if slot := s.at(base(address)); slot.opcode() == "alloca" {
 				join(c.setter(operand), slot.create, slot.erase)
 			}
+		}
+	}
+}
+
+// joinPromotions joins the stores that come or go at an address to the loads from it that go.
+func (s *Step) joinPromotions() {
+	type memory struct{ function, base *ir.Node }
+	loads, stores := map[memory][]*atom{}, map[memory][]*atom{}
+	var order []memory
+	for _, c := range s.changes {
+		if v := c.latest(); c.opcode() == "load" && c.erase != nil && len(v.Operands) == 1 {
+			at := memory{v.function, base(v.Operands[0])}
+			if loads[at] = append(loads[at], c.erase); len(loads[at]) == 1 {
+				order = append(order, at)
+			}
+		} else if c.opcode() == "store" && c.placer() != nil && len(v.Operands) == 2 {
+			at := memory{v.function, base(v.Operands[1])}
+			stores[at] = append(stores[at], c.placer())
+		}
+	}
+	for _, at := range order {
+		if len(stores[at]) > 0 {
+			join(append(loads[at], stores[at]...)...)
+		}
+	}
+}
+
+// joinToExit joins a change of the edges out of a block to what it makes true: the
+// instructions that move in or out of the block, its effects, and the phis that it feeds.
+func (s *Step) joinToExit(c *change, rerouted map[*ir.Node]*atom) {
+	for _, v := range [...]*version{c.old, c.new} {
+		if v != nil && (c.move != nil || c.hasEffect()) {
+			join(c.placer(), rerouted[v.parent])
+		}
+	}
+	for i, slot := range c.sortedSlots() {
+		if c.opcode() == "phi" && i+1 < len(c.new.Operands) {
+			join(slot, rerouted[c.new.Operands[i+1]])
 		}
 	}
 }
