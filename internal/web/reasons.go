@@ -1,9 +1,7 @@
 package web
 
 import (
-	"fmt"
-
-	"github.com/sbstore/sbstore/store"
+	"github.com/sbstore/sbstore/internal/audit"
 )
 
 type stepDetail struct {
@@ -59,19 +57,22 @@ func remarksAt(q *query, step int) ([]remark, error) {
 		return nil, err
 	}
 	all, err := q.history.Remarks(step, last)
-	folded, indexOf, line := []remark{}, map[remark]int{}, q.line()
+	var own, idle []audit.Remark
+	line := q.line()
 	for _, r := range all {
-		elsewhere := q.function != nil && r.Function != q.function.Name && (r.Function != "" || r.Step != step)
-		if elsewhere || r.Step != step && (!r.Idle || !line.Contains(r.Step)) {
-			continue
+		switch {
+		case q.function != nil && r.Function != q.function.Name && (r.Function != "" || r.Step != step):
+		case r.Idle && line.Contains(r.Step):
+			idle = append(idle, audit.Remark{Remark: r})
+		case !r.Idle && r.Step == step:
+			own = append(own, audit.Remark{Remark: r})
 		}
-		described := describeRemark(&r)
-		if _, seen := indexOf[described]; !seen {
-			indexOf[described], folded = len(folded), append(folded, described)
-		}
-		folded[indexOf[described]].Count++
 	}
-	return folded, err
+	described := []remark{}
+	for _, r := range append(audit.Fold(own), audit.Fold(idle)...) {
+		described = append(described, describeRemark(&r))
+	}
+	return described, err
 }
 
 // lastUnchanged returns the last step before the function's next.
@@ -89,10 +90,10 @@ func lastUnchanged(q *query, step int) (int, error) {
 	return q.branch.Head, nil
 }
 
-func describeRemark(r *store.Remark) remark {
-	described := remark{Kind: r.Kind.String(), Pass: r.Pass, Function: funcParam(r.Function), Message: r.Message, Idle: r.Idle}
+func describeRemark(r *audit.Repeat) remark {
+	described := remark{Kind: r.Kind.String(), Pass: r.Pass, Function: funcParam(r.Function), Message: r.Readable(), Idle: r.Idle, Count: r.Count}
 	if r.File != "" {
-		described.Location = fmt.Sprintf("%s:%d:%d", r.File, r.Line, r.Column)
+		described.Location = audit.Position{File: r.File, Line: r.Line, Column: r.Column}.String()
 	}
 	return described
 }
