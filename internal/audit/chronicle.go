@@ -70,7 +70,7 @@ func scanFunction(h *timeline.History, function events.ID, end timeline.Point, v
 			return nil
 		}
 		switch {
-		case touch.Step == 0:
+		case touch.Step == 0 && touch.Snapshot:
 			err = h.Snapshot(touch, each)
 		case touch.Step == end.Step && end.Event > 0:
 			err = scanPart(h, end, touch.Unit, each)

@@ -41,7 +41,7 @@ func (t *tracer) findCopies(l *linker, step *store.Step, function events.ID, cal
 	for _, f := range l.made {
 		for _, source := range f.sources {
 			k := link{from: source.ID(), to: f.id, relation: m.relation(f, source, body), basis: m.basis(f, source)}
-			if k.relation == replaced || k.relation == vectorized && l.gone[source] {
+			if k.relation == replaced {
 				l.add(source, k)
 			} else if k.relation == inlined || !slices.Contains(l.successors[source], f.id) {
 				l.links, l.copied[source] = append(l.links, k), true

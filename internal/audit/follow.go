@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/timeline"
 	"github.com/sbstore/sbstore/store"
 )
@@ -254,7 +255,7 @@ func (f *follower) tellChange(step *store.Step, c *concern) {
 	c.last = after
 	if slices.Contains(kinds, events.Erase) {
 		delete(f.active, c.value)
-		if f.cursor.lookup(f.function) == nil {
+		if !hasBody(f.cursor.lookup(f.function)) {
 			c.end = step
 		} else if !c.life && !c.succeeded {
 			f.tell(step, Dropped, c.role, c.depth, after)
@@ -265,6 +266,18 @@ func (f *follower) tellChange(step *store.Step, c *concern) {
 		moved.since = step.Number + 1
 		f.watch(after.function, &moved)
 	}
+}
+
+// hasBody is false for a function that is erased, or left empty or unreachable, as the inliner leaves a dead one.
+func hasBody(function *ir.Node) bool {
+	if function != nil {
+		for n := range function.Descendants() {
+			if n.Class() == events.Instruction {
+				return n.Shape().Opcode() != "unreachable"
+			}
+		}
+	}
+	return false
 }
 
 func (f *follower) tellEvent(step *store.Step, kind events.Kind, c *concern, after sighting) {

@@ -45,12 +45,13 @@ func newForm(shape *ir.Shape) form {
 }
 
 // sameCallee allows for the types in an intrinsic's name, which change when it is widened.
-func sameCallee(a, b *ir.Node) bool {
+// A is nil too if the step has only just declared it.
+func sameCallee(a, b *ir.Node, widened bool) bool {
 	if a == b || b == nil { // an indirect call may become a direct one
 		return true
 	}
 	if a == nil || !strings.HasPrefix(a.Name(), "llvm.") {
-		return false
+		return widened
 	}
 	stem := func(name string) string { return strings.SplitN(strings.TrimPrefix(name, "llvm."), ".", 2)[0] }
 	return stem(a.Name()) == stem(b.Name())

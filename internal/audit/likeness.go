@@ -40,8 +40,7 @@ func (m *matcher) likeness(f *fresh, n *ir.Node) (score float64) {
 	own, other := m.formOf(f.shape), m.formOf(n.Shape())
 	switch {
 	case own.key == "call" && other.key == "call":
-		callee := calleeOf(n.Shape(), operands)
-		if !sameCallee(calleeOf(f.shape, f.operands), callee) {
+		if !sameCallee(calleeOf(f.shape, f.operands), calleeOf(n.Shape(), operands), own.lanes > other.lanes) {
 			return 0
 		}
 	case f.shape.Opcode() != n.Shape().Opcode():
@@ -101,7 +100,7 @@ func (m *matcher) affinity(own, other *ir.Node) float64 {
 		return sameLiteral
 	case own == other:
 		return sameOperand
-	case other.Class() == events.Block:
+	case other.Class() == events.Block || other.Class() == events.Function:
 		return 0
 	case m.standsFor(own, other):
 		return mappedOperand

@@ -49,13 +49,23 @@ func (l *linker) reported(exact bool) {
 		for hops := 0; l.replacement[to] != 0 && hops < len(l.replacement); hops++ {
 			to = l.replacement[to]
 		}
-		if k := (link{to: to, observed: exact}); to != 0 {
+		if k := (link{to: to, observed: exact}); to != 0 && !l.isCleanup(to) {
 			if !exact {
 				k.basis = "uses"
 			}
 			l.add(n, k)
 		}
 	}
+}
+
+// isCleanup reports whether a replacement is an undef or a poison that no instruction
+// gets. Passes put one in the uses of what is already replaced or dead, before they erase it.
+func (l *linker) isCleanup(to events.ID) bool {
+	if to.Space() != events.Terms {
+		return false
+	}
+	constant, err := l.module.Resolve(to)
+	return err == nil && l.terms[constant] == 0 && (constant.Shape().Text() == "undef" || constant.Shape().Text() == "poison")
 }
 
 // takeovers links each value that lost all its uses to what its users have instead.
