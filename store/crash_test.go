@@ -57,18 +57,20 @@ func writeForever(path, mode, limit string) (err error) {
 	return err
 }
 
-// runWriter returns the last step that was acknowledged, or -1, and the writer's error if it had one.
-func runWriter(path, mode, limit string, life time.Duration) (acknowledged int, failure string) {
+// runWriter kills a writer some time after it has printed so many lines. It returns
+// the last step that was acknowledged, or -1, and the writer's error if it had one.
+func runWriter(path, mode, limit string, after int, life time.Duration) (acknowledged int, failure string) {
 	cmd := exec.Command(must(os.Executable()))
 	cmd.Env, cmd.Stderr = append(os.Environ(), "WRITER_PATH="+path, "WRITER_MODE="+mode, "WRITER_LIMIT="+limit), os.Stderr
 	lines := bufio.NewScanner(must(cmd.StdoutPipe()))
 	check(cmd.Start())
 	for acknowledged = -1; lines.Scan(); {
+		if after--; after == 0 {
+			defer time.AfterFunc(life, func() { _ = cmd.Process.Kill() }).Stop()
+		}
 		if step, err := strconv.Atoi(lines.Text()); err == nil {
 			acknowledged = step
-		} else if lines.Text() == "ready" {
-			defer time.AfterFunc(life, func() { _ = cmd.Process.Kill() }).Stop()
-		} else {
+		} else if lines.Text() != "ready" {
 			failure += lines.Text()
 		}
 	}
@@ -104,7 +106,9 @@ func TestKilledWritersLoseNothing(t *testing.T) {
 		} else {
 			old.Close()
 		}
-		acknowledged, failure := runWriter(path, mode, "", time.Duration(random.IntN(1000<<random.IntN(7)))*time.Microsecond)
+		// A third of the kills come as the store is made or opened, and the rest among its commits.
+		after := 1 + min(seed%3, 1)*(1+random.IntN(20))
+		acknowledged, failure := runWriter(path, mode, "", after, time.Duration(random.IntN(1000<<random.IntN(5)))*time.Microsecond)
 		equal(t, "failure", failure, "")
 		s, err := Open(path)
 		switch {
@@ -128,7 +132,7 @@ func TestKilledWritersLoseNothing(t *testing.T) {
 func TestAFullDiskKeepsEarlierSteps(t *testing.T) {
 	for _, limit := range []int{100, 10_000, 20_000, 300_000} {
 		path := tempPath(t)
-		acknowledged, failure := runWriter(path, "create", strconv.Itoa(limit), time.Minute)
+		acknowledged, failure := runWriter(path, "create", strconv.Itoa(limit), 1, time.Minute)
 		if !strings.Contains(failure, "disk has room") || !strings.Contains(failure, path) {
 			t.Fatalf("at %d bytes: %q", limit, failure)
 		}
@@ -141,7 +145,7 @@ func TestAFullDiskKeepsEarlierSteps(t *testing.T) {
 		if !strings.Contains(failure, fmt.Sprintf("keeps its first %d steps", s.NumSteps())) {
 			t.Errorf("it has %d steps: %s", s.NumSteps(), failure)
 		}
-		if _, failure = runWriter(path, "replace", "10000", time.Minute); failure == "" {
+		if _, failure = runWriter(path, "replace", "10000", 1, time.Minute); failure == "" {
 			t.Fatal("a replacement fitted")
 		}
 		w := must(s.Continue(Continuation{}))

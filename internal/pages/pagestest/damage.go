@@ -104,16 +104,20 @@ func (d *damager) cut() string {
 	return fmt.Sprintf("cut to %d bytes", len(d.data))
 }
 
-// stalePage is a write that the disk lost.
+// stalePage is a write that the disk lost; but not that of the last meta page,
+// which leaves the very bytes that a crash before it does.
 func (d *damager) stalePage(earlier []byte) string {
 	for {
 		id := d.IntN(len(earlier) / pages.Size)
-		if old := earlier[id*pages.Size:][:pages.Size]; !bytes.Equal(old, d.page(id)) {
+		old := earlier[id*pages.Size:][:pages.Size]
+		if !bytes.Equal(old, d.page(id)) && (id > 1 || commitOf(old)+1 != commitOf(d.page(1-id))) {
 			copy(d.page(id), old)
 			return fmt.Sprintf("page %d put back as it was", id)
 		}
 	}
 }
+
+func commitOf(meta []byte) uint64 { return binary.NativeEndian.Uint64(meta[64:]) }
 
 func (d *damager) deleteRecord(path string) error {
 	db, err := bbolt.Open(path, 0, &bbolt.Options{NoSync: true})
