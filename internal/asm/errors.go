@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // SyntaxError says where and why text is not IR.
@@ -65,6 +66,10 @@ func (p *parser) expected(what string) {
 		p.failAt(p.Start, "expected %s, but the text ends here; is it cut short?", what)
 	case Unclosed:
 		p.failAt(p.Start, "this string or comment never ends; is the text cut short?")
+	case Invalid:
+		if r, size := utf8.DecodeRuneInString(p.source[p.Start:]); size > 1 {
+			p.failAt(p.Start, "expected %s, found %q (%U), which IR allows only in quotes or a comment", what, r, r)
+		}
 	}
 	p.failAt(p.Start, "expected %s, found %.40q", what, p.Text)
 }

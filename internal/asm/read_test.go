@@ -79,6 +79,7 @@ func TestHandWrittenForms(t *testing.T) {
 func TestSyntaxErrors(t *testing.T) {
 	body := func(line string) string { return "define void @f(i32 %x) {\n" + line + "\n  ret void\n}\n" }
 	for text, want := range map[string]string{
+		"@g =\u00A0global i8 0":                 `1:5: expected global, constant, alias or ifunc, found '\u00a0' (U+00A0)`,
 		"Hello there":                           "1:1: expected a top-level entity",
 		"@g = global i32":                       "1:16: expected a value, but the text ends here",
 		"@g = global i8 0\n@g = global i8 0":    "2:1: @g is defined twice",

@@ -53,6 +53,8 @@ func (im *Importer) readFile(path string, buffer *bufio.Reader, final bool) erro
 		text, err = disassemble(name, buffer)
 	case compression(start) != "":
 		return fmt.Errorf("%s is compressed; pipe it in with '%s -dc FILE | sbstore import -'", name, compression(start))
+	case isBanner(head) && bytes.Count(head, []byte("\r")) > 2 && !bytes.Contains(head, []byte("\n")):
+		return fmt.Errorf(`%s:1: its lines end in a carriage return alone; convert them with tr '\r' '\n'`, name)
 	case isDumpFile(name) || isDump(name, head, err == io.EOF):
 		return im.readDump(name, buffer, final)
 	case len(bytes.TrimSpace(head)) == 0 && path == "-":
@@ -83,6 +85,9 @@ func compression(start string) string {
 func (im *Importer) readIR(name, text string) error {
 	if err := im.settleUnreadable(); err != nil {
 		return err
+	}
+	if strings.TrimSpace(text) == "" {
+		im.emptyFile = name
 	}
 	s := section{
 		banner:  banner{moment: after, reach: unstated, pass: filepath.Base(name)},

@@ -69,6 +69,7 @@ type Importer struct {
 	outputs        outputs
 
 	firstFile  string
+	emptyFile  string
 	otherLines int
 	crash      crashWatch
 	inFlight   store.PassRun

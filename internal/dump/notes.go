@@ -23,6 +23,7 @@ func (im *Importer) notes(h *history) (notes []store.Note) {
 		}
 	}
 	note(h.baseAfter != "", "base", "the state after %s, since the dump does not show the input", h.baseAfter)
+	note(im.emptyFile != "", "empty file", "%s, taken for a module with nothing in it; LLVM writes dumps to standard error", im.emptyFile)
 	note(h.loopSections > 0, "skipped loop dumps",
 		"%d, which show only a loop; add -print-loop-func-scope (LLVM 20 and later) or -print-module-scope", h.loopSections)
 	note(h.mixedSteps > 0, "mixed steps", "%d may include the work of passes whose result is not in the dump; 'log -v' names them", h.mixedSteps)
