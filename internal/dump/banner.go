@@ -62,6 +62,9 @@ func parseBanner(line string) (b banner, rest string, ok bool) {
 	if text, ok = b.cutMoment(text); ok && b.moment != atStart {
 		b.parsePass(text, strings.TrimSpace(rest))
 	}
+	if b.moment == invalidated && isAdaptor(b.pass) {
+		b.moment = silent
+	}
 	b.machine = b.machine || line[0] == '#'
 	if !strings.HasPrefix(rest, ";") && !strings.HasPrefix(rest, "de") {
 		rest = ""
@@ -156,6 +159,11 @@ func (b *banner) parseUnit(unit string) {
 	default:
 		b.reach, b.functions = onFunction, []string{unit}
 	}
+}
+
+// isAdaptor reports whether a pass does nothing but run others.
+func isAdaptor(pass string) bool {
+	return strings.HasPrefix(pass, "PassManager") || strings.HasSuffix(pass, "PassAdaptor") || pass == "DevirtSCCRepeatedPass"
 }
 
 // onlyLooks reports whether a pass is one of those that never change IR.

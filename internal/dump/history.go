@@ -29,8 +29,9 @@ type history struct {
 	// verbose is set when every run has a banner; function is then the one being worked on.
 	verbose  bool
 	function string
-	// whole is the last text of the whole module, while that is still its state.
-	whole []byte
+	// shown is the last text, which most dumps repeat, and shownFunctions are those in it if it is not whole.
+	shown          []byte
+	shownFunctions []string
 	counts
 }
 
@@ -116,10 +117,12 @@ func (h *history) show(s *section, r run) error {
 	}
 	var err error
 	switch {
+	case string(h.shown) == s.text && text.Partial:
+		err = h.commit(own, h.unseen.take(h.shownFunctions))
+	case string(h.shown) == s.text:
+		err = h.commit(own, h.unseen.takeAll())
 	case text.Partial:
 		err = h.showFunctions(s, text, own)
-	case string(h.whole) == s.text:
-		err = h.commit(own, h.unseen.takeAll())
 	default:
 		err = h.showModule(s, text, own)
 	}
@@ -182,7 +185,7 @@ func (h *history) showFunctions(s *section, text infer.Text, own *run) error {
 	if err != nil {
 		return err
 	}
-	if h.whole = h.whole[:0]; !h.Partial {
+	if !h.Partial {
 		h.Partial = true
 		if err := h.writer.UpdateInfo(func(info *store.Info) { info.Partial = true }); err != nil {
 			return err
@@ -193,6 +196,7 @@ func (h *history) showFunctions(s *section, text infer.Text, own *run) error {
 	if err := update.Apply(); err != nil {
 		return err
 	}
+	h.shown, h.shownFunctions = append(h.shown[:0], s.text...), names
 	hidden := h.unseen.take(names)
 	if isNew {
 		return h.commitFirstDump(s)
@@ -205,6 +209,7 @@ func (h *history) showModule(s *section, text infer.Text, own *run) error {
 	if err != nil {
 		return err
 	}
+	h.shown = h.shown[:0]
 	if caughtUp, err := h.catchUp(s, text, update.Draft(), own); err != nil {
 		return err
 	} else if caughtUp {
@@ -217,7 +222,7 @@ func (h *history) showModule(s *section, text infer.Text, own *run) error {
 	} else if err != nil {
 		return err
 	}
-	h.whole, h.sawWhole = append(h.whole[:0], s.text...), true
+	h.shown, h.sawWhole = append(h.shown[:0], s.text...), true
 	return h.commit(own, h.unseen.takeAll())
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -222,22 +223,41 @@ func FuzzReadDump(f *testing.F) {
 	f.Add(shortLog(f, "function"))
 	f.Add("; *** IR Dump Before A on f ***\ndefine void @f() #0 {\n  call void @0(), !dbg !4\n}\n*** IR Pass B invalidated ***\n" +
 		"; *** IR Dump Before C on [module] ***\n; ModuleID = 'a'\n@0 = global i8 0\ndefine void @f() {\n  ret void\n}\nStack dump:\n1.\tRunning pass \"c\" on function \"f\"\n")
-	f.Fuzz(func(t *testing.T, log string) {
-		im := dump.New(dump.Options{StoreFor: dump.OneStore(filepath.Join(t.TempDir(), "h.db"), ""), SkipDamaged: true, Other: io.Discard})
-		defer im.Abandon()
-		if err := im.ReadDump("log", strings.NewReader(log)); err != nil {
-			if !strings.HasPrefix(err.Error(), "log:") {
-				t.Fatalf("an error with no place: %v", err)
-			}
-			return
+	f.Fuzz(readsOrRefuses)
+}
+
+// TestShuffledLines damages a log as threads and editors do, which changes of single bytes seldom reach.
+func TestShuffledLines(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	source := slices.Collect(strings.Lines(shortLog(t, "function") + strings.ReplaceAll(shortLog(t, "module"), "After LICM", "Before LICM")))
+	for range testenv.Share(40, 1500) {
+		start := random.IntN(len(source) / 2)
+		lines := slices.Clone(source[start*random.IntN(2):])
+		for range 1 + random.IntN(4) {
+			at, from, count := random.IntN(len(lines)), random.IntN(len(source)), random.IntN(2)*random.IntN(30)+random.IntN(2)
+			lines = slices.Replace(lines, at, min(at+random.IntN(3), len(lines)), source[from:min(from+count, len(source))]...)
 		}
-		results, err := im.Close(store.Outcome{})
-		if errors.Is(err, dump.ErrNoIR) {
-			return
+		readsOrRefuses(t, strings.Join(lines, ""))
+	}
+}
+
+func readsOrRefuses(t *testing.T, log string) {
+	im := dump.New(dump.Options{StoreFor: dump.OneStore(filepath.Join(t.TempDir(), "h.db"), ""), SkipDamaged: true, Other: io.Discard})
+	defer im.Abandon()
+	if err := im.ReadDump("log", strings.NewReader(log)); err != nil {
+		if !strings.HasPrefix(err.Error(), "log:") {
+			t.Fatalf("an error with no place: %v", err)
 		}
-		check(t, err)
-		if story := open(t, results[0].Path).story(); strings.Contains(story, "<badref>") && !strings.Contains(log, "badref") {
-			t.Fatalf("a dangling use in\n%s", story)
-		}
-	})
+		return
+	}
+	results, err := im.Close(store.Outcome{})
+	if errors.Is(err, dump.ErrNoIR) {
+		return
+	}
+	check(t, err)
+	h := open(t, results[0].Path)
+	defer h.Close()
+	if story := h.story(); strings.Contains(story, "<badref>") && !strings.Contains(log, "badref") {
+		t.Fatalf("a dangling use in\n%s", story)
+	}
 }
