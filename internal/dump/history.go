@@ -116,10 +116,10 @@ func (h *history) show(s *section, r run) error {
 		return h.start(s, text)
 	}
 	var err error
-	switch {
-	case string(h.shown) == s.text && text.Partial:
+	switch repeated := s.text != "" && string(h.shown) == s.text; {
+	case repeated && text.Partial:
 		err = h.commit(own, h.unseen.take(h.shownFunctions))
-	case string(h.shown) == s.text:
+	case repeated:
 		err = h.commit(own, h.unseen.takeAll())
 	case text.Partial:
 		err = h.showFunctions(s, text, own)

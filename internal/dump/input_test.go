@@ -201,6 +201,12 @@ func TestABannerInPlainIRIsAComment(t *testing.T) {
 	}
 }
 
+func TestAnEmptyFileIsAnEmptyModule(t *testing.T) {
+	if h := importPaths(t, "testdata/short.ll", writeFile(t, "empty.ll", "")); len(h.steps) != 1 || h.module(1) != "" || h.note("empty file") == "" {
+		t.Errorf("steps %s, notes %v", h.passes(), h.Info().Notes)
+	}
+}
+
 func TestBitcode(t *testing.T) {
 	for _, version := range []string{"19", "22"} {
 		testenv.Tool(t, "llvm-dis-22")
