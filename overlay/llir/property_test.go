@@ -119,11 +119,15 @@ func TestRandomEditsOnRealModules(t *testing.T) {
 		if k%testenv.Share(6, 1) != 0 || !defines || len(c.String()) > 30_000 {
 			continue
 		}
+		if c.Function("llvm.localescape") != nil { // opt insists on rules for it that Verify does not know
+			continue
+		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			l, err := Follow(c)
 			if errors.Is(err, ErrInexpressible) {
 				return
 			}
+			check(t, err)
 			for _, valid := range []bool{true, false} {
 				m, r := editAtRandom(t, l, uint64(k), valid)
 				made, refused = made+m, refused+r
