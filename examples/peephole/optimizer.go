@@ -46,7 +46,7 @@ func (o *optimizer) run(work []events.ID) error {
 
 func (o *optimizer) try(r rule, i *overlay.Instruction, cursor string) error {
 	tx := i.Context().Save(r.name)
-	defer tx.Revert()
+	defer func() { _ = tx.Revert() }() // does nothing once it has ended
 	o.added, o.removed = 0, 0
 	replacement, err := r.build(i)
 	if replacement == nil || replacement == overlay.Value(i) || err != nil { // unreachable code may use itself

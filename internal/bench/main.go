@@ -31,6 +31,7 @@ var groups = []struct {
 	{"size", (*bench).sizes},
 	{"import", (*bench).importing},
 	{"read", (*bench).reading},
+	{"resume", (*bench).resuming},
 }
 
 func main() {
