@@ -36,6 +36,7 @@ operand or a flag. A new name or new metadata is no change. Give the ID to
 			if app.function == "" {
 				return usagef("name a function with --func; 'sbstore stats --by function' lists them")
 			}
+			spareCollector()
 			h, f, err := app.openWithin()
 			if err != nil {
 				return err

@@ -88,6 +88,7 @@ func (flags *historyFlags) ask(app *app, args []string) ([]audit.Entry, error) {
 	if flags.line != "" && err != nil {
 		return nil, usageError{err}
 	}
+	spareCollector()
 	h, f, err := app.openWithin()
 	if err != nil {
 		return nil, err

@@ -1,6 +1,10 @@
 package audit
 
 import (
+	"cmp"
+
+	"golang.org/x/sync/errgroup"
+
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/timeline"
@@ -31,12 +35,13 @@ func Blame(h *timeline.History, f *timeline.Function, at timeline.Point) (*Blame
 	if err != nil {
 		return nil, err
 	}
-	function, err := state.Function(f)
-	if err != nil {
-		return nil, err
+	past := newChronicle(h, 0, at)
+	var reading errgroup.Group
+	if id := state.Lookup(f).ID(); id != 0 {
+		reading.Go(func() error { return past.read(id) })
 	}
-	past := newChronicle(h, at)
-	if err := past.read(function.ID()); err != nil {
+	function, err := state.Function(f)
+	if err := cmp.Or(err, reading.Wait()); err != nil {
 		return nil, err
 	}
 	printer, stamps := state.Printer(), stamps{history: h, known: map[int]Stamp{}}

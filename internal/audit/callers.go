@@ -77,7 +77,7 @@ func (f *follower) intoCallers() (err error) {
 		}
 	}
 	for _, i := range f.inlinings[f.function] {
-		step, links, err := f.linksAt(i.step, i.caller)
+		step, links, err := f.linksAt(i.step, i.caller, interest{callees: true})
 		if err != nil {
 			return err
 		}

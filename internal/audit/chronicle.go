@@ -17,12 +17,14 @@ type dates struct {
 type chronicle struct {
 	history *timeline.History
 	end     timeline.Point
-	values  map[events.ID]dates
-	done    map[events.ID]bool
+	// after is -1, or 0 to leave what the base has without a home.
+	after  int
+	values map[events.ID]dates
+	done   map[events.ID]bool
 }
 
-func newChronicle(h *timeline.History, end timeline.Point) *chronicle {
-	return &chronicle{history: h, end: end, values: map[events.ID]dates{}, done: map[events.ID]bool{}}
+func newChronicle(h *timeline.History, after int, end timeline.Point) *chronicle {
+	return &chronicle{history: h, after: after, end: end, values: map[events.ID]dates{}, done: map[events.ID]bool{}}
 }
 
 // read takes in functions, and those that they took blocks or instructions from.
@@ -33,7 +35,7 @@ func (c *chronicle) read(functions ...events.ID) error {
 			continue
 		}
 		c.done[function] = true
-		err := scanFunction(c.history, function, c.end, func(step int, e *events.Event) {
+		err := scanFunction(c.history, function, c.after, c.end, func(step int, e *events.Event) {
 			if c.note(step, e); e.From != 0 {
 				donors = append(donors, e.From)
 			}
@@ -60,9 +62,10 @@ func (c *chronicle) note(step int, e *events.Event) {
 	c.values[e.Node] = d
 }
 
-// scanFunction visits the events that lead to a function's body as it is at end, those of the base first.
-func scanFunction(h *timeline.History, function events.ID, end timeline.Point, visit func(step int, e *events.Event)) error {
-	touches, err := h.Touches(events.Unit(function), h.Line(end.Step), -1)
+// scanFunction visits the events that lead to a function's body as it is at end, from the steps
+// above after. An after of -1 takes in the base.
+func scanFunction(h *timeline.History, function events.ID, after int, end timeline.Point, visit func(step int, e *events.Event)) error {
+	touches, err := h.Touches(events.Unit(function), h.Line(end.Step), after)
 	for i := 0; i < len(touches) && err == nil; i++ {
 		touch := &touches[i]
 		each := func(e *events.Event) error {
@@ -104,7 +107,7 @@ func scanModule(h *timeline.History, line store.Line, visit func(*store.Step, *e
 	}
 	var base store.Step
 	for function := range functions {
-		if err := scanFunction(h, function, timeline.Point{}, func(_ int, e *events.Event) { visit(&base, e) }); err != nil {
+		if err := scanFunction(h, function, -1, timeline.Point{}, func(_ int, e *events.Event) { visit(&base, e) }); err != nil {
 			return err
 		}
 	}

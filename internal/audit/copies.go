@@ -14,7 +14,7 @@ import (
 // the pass could have copied.
 
 // findCopies adds the links from old instructions to the new ones that were made after their pattern.
-func (t *tracer) findCopies(l *linker, step *store.Step, function events.ID, callees bool) error {
+func (t *tracer) findCopies(l *linker, step *store.Step, function events.ID, want interest) error {
 	body := t.cursor.lookup(function)
 	if len(l.made) == 0 {
 		return nil
@@ -32,12 +32,12 @@ func (t *tracer) findCopies(l *linker, step *store.Step, function events.ID, cal
 			}
 		}
 	}
-	if callees && copiesAcross(step) {
+	if want.callees && copiesAcross(step) {
 		if err := t.offerCallees(m); err != nil {
 			return err
 		}
 	}
-	m.match()
+	m.match(around(l.made, want.only))
 	for _, f := range l.made {
 		for _, source := range f.sources {
 			k := link{from: source.ID(), to: f.id, relation: m.relation(f, source, body), basis: m.basis(f, source)}
@@ -49,6 +49,25 @@ func (t *tracer) findCopies(l *linker, step *store.Step, function events.ID, cal
 		}
 	}
 	return nil
+}
+
+// clueSpan is how many instructions on each side of one are matched for the clues that they give.
+const clueSpan = 256
+
+// around returns the new instructions that are near some of them; or all, given none.
+func around(made []*fresh, wanted []events.ID) (near []*fresh) {
+	if len(wanted) == 0 {
+		return made
+	}
+	end := 0
+	for i, f := range made {
+		if slices.Contains(wanted, f.id) {
+			start := max(end, i-clueSpan)
+			end = min(len(made), i+clueSpan)
+			near = append(near, made[start:end]...)
+		}
+	}
+	return near
 }
 
 // offerCallees offers the bodies of the functions whose calls were erased, and

@@ -53,6 +53,26 @@ func (c *cursor) across(step *store.Step, look func()) error {
 	return c.err
 }
 
+// acrossWithin is across for a caller that follows one function, and has read its events.
+func (c *cursor) acrossWithin(step *store.Step, touch *store.Touch, edits []events.Event, look func()) (err error) {
+	switch {
+	case step.Reverted || step.Number == 0:
+		return c.across(step, look)
+	case step.Crossing && touch.Snapshot: // its values may be in another function now
+		defer func() { c.crowded = true }()
+		return c.across(step, look)
+	case step.Crossing || c.crowded:
+		c.crowded = true
+		err = c.seek(step.Number, events.ID(touch.Unit))
+	default:
+		c.printer, err = nil, c.state.Advance(step, touch.Unit, edits)
+	}
+	if err == nil {
+		look()
+	}
+	return cmp.Or(err, c.err)
+}
+
 func (c *cursor) attempt(step *store.Step, look func()) error {
 	if err := c.state.Load(step.Units...); err != nil {
 		return err

@@ -131,13 +131,12 @@ func (f *follower) visit(step *store.Step, touch *store.Touch, mayEnd bool) erro
 			f.tellAncestor(step, l, w.depth)
 		}
 	}
-	err = f.cursor.across(step, func() {
+	err = f.cursor.acrossWithin(step, touch, f.edits.events, func() {
 		f.tellSuccessors(step, links, f.active)
 		for i := range concerns {
 			f.tellChange(step, &concerns[i])
 		}
 	})
-	f.cursor.crowded = f.cursor.crowded || step.Crossing
 	return err
 }
 
@@ -171,18 +170,22 @@ func (f *follower) links(step *store.Step) ([]link, error) {
 			copyable[n.Shape().Opcode()] = true
 		}
 	}
-	involved, born := false, false
+	involved := false
+	var born []events.ID
 	for i := range f.edits.events {
 		e := &f.edits.events[i]
 		if w := f.active[e.Node]; w != nil && w.back && e.Kind == events.Create {
-			born = true
+			born = append(born, e.Node)
 		}
 		involved = involved || f.involves(e, copyable)
 	}
-	if !involved && !born {
+	if !involved && born == nil {
 		return nil, nil
 	}
-	return f.inferLinks(step, f.function, born)
+	if involved && !isInliner(step) {
+		return f.inferLinks(step, f.function, interest{callees: born != nil})
+	}
+	return f.inferLinks(step, f.function, interest{callees: born != nil, only: born})
 }
 
 func (f *follower) involves(e *events.Event, copyable map[string]bool) bool {

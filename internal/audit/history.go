@@ -27,7 +27,11 @@ func History(h *timeline.History, f *timeline.Function, value events.ID, options
 	if err != nil {
 		return nil, err
 	}
-	birth, err := t.past.locate(value, f)
+	var functions []events.ID
+	if f != nil {
+		functions = f.IDs
+	}
+	birth, err := t.past.locate(value, functions...)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +85,7 @@ type relative struct {
 func newTracer(h *timeline.History, end int) (*tracer, error) {
 	names, err := functionNames(h)
 	return &tracer{
-		history: h, line: h.Line(end), names: names, past: newChronicle(h, timeline.Point{Step: end}), sources: newSourceMap(h, end),
+		history: h, line: h.Line(end), names: names, past: newChronicle(h, -1, timeline.Point{Step: end}), sources: newSourceMap(h, end),
 		cursor: cursor{history: h}, waiting: map[events.ID][]*watch{}, watched: map[events.ID]*watch{}, ancestors: map[events.ID]*relative{},
 	}, err
 }
@@ -114,9 +118,10 @@ func (t *tracer) tellAncestor(step *store.Step, l link, depth int) {
 }
 
 // date finds when and where a relative was made.
-func (t *tracer) date(r *relative) error {
-	err := t.past.read(r.function)
-	r.birth = t.past.values[r.value]
+func (t *tracer) date(r *relative) (err error) {
+	if r.birth = t.past.values[r.value]; r.birth.home == 0 {
+		r.birth, err = t.past.locate(r.value, r.function)
+	}
 	return err
 }
 
@@ -145,7 +150,11 @@ func (t *tracer) traceAncestors() error {
 }
 
 func (t *tracer) traceBirths(birth dates, batch []*relative) error {
-	step, links, err := t.linksAt(birth.created, birth.home)
+	var newborn []events.ID
+	for _, r := range batch {
+		newborn = append(newborn, r.value)
+	}
+	step, links, err := t.linksAt(birth.created, birth.home, interest{callees: true, only: newborn})
 	if err != nil {
 		return err
 	}
@@ -164,15 +173,19 @@ func (t *tracer) traceBirths(birth dates, batch []*relative) error {
 	if len(origins) == 0 {
 		return nil
 	}
-	return t.cursor.across(&step, func() {
-		for _, r := range origins {
-			t.tell(&step, Origin, Ancestor, r.depth, t.cursor.sight(t.cursor.lookup(r.value)))
+	if err := t.cursor.seek(step.Number, birth.home); err != nil {
+		return err
+	}
+	for _, r := range origins {
+		if s := t.cursor.sight(t.cursor.lookup(r.value)); s.value != 0 {
+			t.tell(&step, Origin, Ancestor, r.depth, s)
 		}
-	})
+	}
+	return nil
 }
 
 // linksAt puts the cursor before a step, and returns the step's links within and into a function.
-func (t *tracer) linksAt(number int, function events.ID) (step store.Step, links []link, err error) {
+func (t *tracer) linksAt(number int, function events.ID, want interest) (step store.Step, links []link, err error) {
 	if step, err = t.history.Step(number); err != nil {
 		return step, nil, err
 	}
@@ -186,7 +199,7 @@ func (t *tracer) linksAt(number int, function events.ID) (step store.Step, links
 	if err = t.readEdits(&touches[0]); err != nil {
 		return step, nil, err
 	}
-	links, err = t.inferLinks(&step, function, true)
+	links, err = t.inferLinks(&step, function, want)
 	return step, links, err
 }
 

@@ -9,9 +9,16 @@ import (
 	"github.com/sbstore/sbstore/store"
 )
 
-// inferLinks returns the links that the tracer's edits make. The cursor is before
-// the step. Links from other functions cost their loading, so come only with callees.
-func (t *tracer) inferLinks(step *store.Step, function events.ID, callees bool) ([]link, error) {
+// interest says which of a step's copies are worth the search.
+type interest struct {
+	// callees asks for copies from other functions, which have to be loaded.
+	callees bool
+	// only, if set, holds the new instructions whose sources are wanted.
+	only []events.ID
+}
+
+// inferLinks returns the links that the tracer's edits make. The cursor is before the step.
+func (t *tracer) inferLinks(step *store.Step, function events.ID, want interest) ([]link, error) {
 	d, err := newDelta(t.cursor.state.Module, t.edits.events)
 	if err != nil {
 		return nil, err
@@ -19,7 +26,7 @@ func (t *tracer) inferLinks(step *store.Step, function events.ID, callees bool) 
 	l := linker{delta: d, successors: map[*ir.Node][]events.ID{}, copied: map[*ir.Node]bool{}}
 	l.reported(t.history.Info().Identity == store.Exact)
 	l.takeovers()
-	if err := t.findCopies(&l, step, function, callees); err != nil {
+	if err := t.findCopies(&l, step, function, want); err != nil {
 		return nil, err
 	}
 	l.folds()

@@ -101,11 +101,11 @@ func (m *matcher) bind(callee *ir.Node, passed []*ir.Node) {
 	}
 }
 
-func (m *matcher) match() {
+func (m *matcher) match(made []*fresh) {
 	if len(m.offered) == 0 {
 		return
 	}
-	for _, order := range [...]iter.Seq2[int, *fresh]{slices.All(m.made), slices.Backward(m.made), slices.All(m.made)} {
+	for _, order := range [...]iter.Seq2[int, *fresh]{slices.All(made), slices.Backward(made), slices.All(made)} {
 		clear(m.weighed)
 		for _, f := range order {
 			m.choose(f)

@@ -11,7 +11,8 @@ import (
 // In their steps, a new instruction that looks like an old one is a coincidence.
 var rewriters = []string{
 	"ADCEPass", "AggressiveInstCombinePass", "ArgumentPromotionPass", "BDCEPass", "ConstraintEliminationPass", "CorrelatedValuePropagationPass",
-	"DSEPass", "DeadArgumentEliminationPass", "DivRemPairsPass", "EarlyCSEPass", "Float2IntPass", "GlobalOptPass", "InstCombinePass",
+	"DSEPass", "DeadArgumentEliminationPass", "DivRemPairsPass", "EarlyCSEPass", "Float2IntPass", "GlobalOptPass",
+	"IndVarSimplifyPass", "InstCombinePass", "LICMPass",
 	"InstSimplifyPass", "LCSSAPass", "LoopDeletionPass", "LoopIdiomRecognizePass", "LoopSimplifyPass", "LowerExpectIntrinsicPass",
 	"MemCpyOptPass", "PromotePass", "ReassociatePass", "SCCPPass", "SROAPass", "TailCallElimPass", "VectorCombinePass",
 }

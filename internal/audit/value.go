@@ -78,7 +78,7 @@ func spellPresent(h *timeline.History, f *timeline.Function, at timeline.Point, 
 
 func spellPast(h *timeline.History, f *timeline.Function, at timeline.Point, spelled map[string]events.ID) error {
 	for _, function := range f.IDs {
-		err := scanFunction(h, function, at, func(_ int, e *events.Event) {
+		err := scanFunction(h, function, -1, at, func(_ int, e *events.Event) {
 			if isLocal(e.Class) && e.Name != "" {
 				spelled[string(asm.AppendName([]byte("%"), e.Name))] = e.Node
 			}
@@ -88,26 +88,6 @@ func spellPast(h *timeline.History, f *timeline.Function, at timeline.Point, spe
 		}
 	}
 	return nil
-}
-
-// locate dates a value. It looks in f, which may be nil, and then in the whole module.
-func (c *chronicle) locate(value events.ID, f *timeline.Function) (dates, error) {
-	if f != nil {
-		if err := c.read(f.IDs...); err != nil || c.values[value].home != 0 {
-			return c.values[value], err
-		}
-	}
-	var found dates
-	err := scanModule(c.history, c.history.Line(c.end.Step), func(step *store.Step, e *events.Event) {
-		if e.Kind == events.Create && e.Node == value && isLocal(e.Class) {
-			found = dates{created: step.Number, home: e.Func}
-		}
-	})
-	if err == nil && found.home == 0 {
-		err = fmt.Errorf("no instruction, argument or block has the ID %s up to revision %s; "+
-			"blame lists the IDs of a function, and a value of another branch needs --at with that branch", value, c.end)
-	}
-	return found, err
 }
 
 // EndFor returns the head of a branch that a point is on: the current one if it can.

@@ -36,6 +36,21 @@ func (s *State) Seek(step int) error {
 	return nil
 }
 
+// Advance is [State.Seek] from a step's parent to the step, for a caller that has read the step's events in one unit.
+func (s *State) Advance(step *store.Step, unit events.Unit, edits []events.Event) error {
+	other := func(u events.Unit) bool { return u != unit && s.has(u) }
+	if s.partial != nil || s.line.Head() != step.Parent || step.Reverted || step.Crossing || !s.has(unit) || slices.ContainsFunc(step.Units, other) {
+		return s.Seek(step.Number)
+	}
+	for i := range edits {
+		if err := s.apply(&edits[i]); err != nil {
+			return err
+		}
+	}
+	s.line = s.history.Line(step.Number)
+	return nil
+}
+
 func (s *State) reload(step int) error {
 	units, allBodies := slices.Sorted(maps.Keys(s.loaded)), s.allBodies
 	err := s.reset(step)
