@@ -29,7 +29,8 @@ func pair(m, other *ir.Module, anyTypeNumbers bool) (map[*ir.Node]*ir.Node, erro
 		}
 	}
 	for n := range m.Root().Children() {
-		if n.Class() == events.Comdat || n.Class() == events.TypeDef && !(anyTypeNumbers && typeNumber.MatchString("%"+n.Name())) {
+		renumbered := anyTypeNumbers && typeNumber.MatchString("%"+n.Name())
+		if n.Class() == events.Comdat || n.Class() == events.TypeDef && !renumbered {
 			if !p.same(n, other.Named(n.Class(), n.Name())) {
 				return nil, fmt.Errorf("%s %s is missing", n.Class(), n.Name())
 			}
