@@ -43,6 +43,9 @@ func isList(question string) bool {
 }
 
 func TestDamageNeverGivesAWrongAnswer(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under the race detector, and has one goroutine")
+	}
 	path := tempPath(t)
 	buildForked(t, path)
 	earlier := must(os.ReadFile(path))
