@@ -158,8 +158,8 @@ func writeHistory(out *cli.Output, entries []audit.Entry) {
 	function := ""
 	for i := range entries {
 		row := describeEntry(&entries[i])
-		if i == 0 || row.Step != entries[i-1].Step || row.Function != function && row.Link == "" {
-			function = headingFunction(entries[i:])
+		if i == 0 || row.Step != entries[i-1].Step || workedIn(&entries[i]) != function {
+			function = workedIn(&entries[i])
 			out.Paint(cli.Revision, "%d %s", row.Step, cli.Cell(row.Pass))
 			if out.Printf(" in %s", short.of(function)); row.Reason != "" {
 				out.Printf(": %s", cli.Cell(row.Reason))
@@ -176,14 +176,12 @@ func writeHistory(out *cli.Output, entries []audit.Entry) {
 	}
 }
 
-// headingFunction returns the function that the first entry's step worked in. What it inlined is elsewhere.
-func headingFunction(entries []audit.Entry) string {
-	for _, e := range entries {
-		if e.Step == entries[0].Step && (e.Link == nil || e.Role == audit.Successor) {
-			return e.Function
-		}
+// workedIn returns the function that an entry's step worked in. What it inlined is elsewhere.
+func workedIn(e *audit.Entry) string {
+	if e.Link != nil {
+		return e.Link.In
 	}
-	return entries[0].Function
+	return e.Function
 }
 
 func isMove(row historyRow) bool { return cmp.Or(row.Tried, row.Kind) == "move" }

@@ -82,7 +82,7 @@ func (f *follower) intoCallers() (err error) {
 			return err
 		}
 		links = slices.DeleteFunc(links, func(l link) bool { return l.relation != inlined })
-		if err := f.cursor.across(&step, func() { f.tellSuccessors(&step, links, from) }); err != nil {
+		if err := f.cursor.across(&step, func() { f.tellSuccessors(&step, links, i.caller, from) }); err != nil {
 			return err
 		}
 	}

@@ -116,7 +116,7 @@ func calleeOf(shape *ir.Shape, operands []*ir.Node) *ir.Node {
 
 func (m *matcher) relation(f *fresh, source, body *ir.Node) relation {
 	switch {
-	case source.Function() != body:
+	case source.Function() != body && !m.gone[source]:
 		return inlined
 	case m.formOf(f.shape).lanes > m.formOf(source.Shape()).lanes:
 		return vectorized

@@ -54,6 +54,8 @@ type Entry struct {
 // Link joins the value of an [Entry] to one that is nearer to the value that was asked about.
 type Link struct {
 	Of events.ID
+	// In is the function in which the step made the link.
+	In string
 	// Observed is set if LLVM or the overlay reported the link. Otherwise it is inferred, and may be wrong.
 	Observed bool
 	// Basis says what an inferred link rests on.

@@ -107,7 +107,7 @@ type concern struct {
 }
 
 func (f *follower) visit(step *store.Step, touch *store.Touch, mayEnd bool) error {
-	if err := f.readEdits(touch); err != nil {
+	if err := f.readEdits(step, touch); err != nil {
 		return err
 	}
 	concerns := f.concerns(step.Crossing || mayEnd || step.Number == 0)
@@ -128,11 +128,11 @@ func (f *follower) visit(step *store.Step, touch *store.Touch, mayEnd bool) erro
 	}
 	for _, l := range links {
 		if w := f.active[l.to]; w != nil && w.back {
-			f.tellAncestor(step, l, w.depth)
+			f.tellAncestor(step, l, f.function, w.depth)
 		}
 	}
 	err = f.cursor.acrossWithin(step, touch, f.edits.events, func() {
-		f.tellSuccessors(step, links, f.active)
+		f.tellSuccessors(step, links, f.function, f.active)
 		for i := range concerns {
 			f.tellChange(step, &concerns[i])
 		}
@@ -207,7 +207,7 @@ func (f *follower) involves(e *events.Event, copyable map[string]bool) bool {
 }
 
 // tellSuccessors reports the links that lead on from some values. The cursor is after the step.
-func (t *tracer) tellSuccessors(step *store.Step, links []link, from map[events.ID]*watch) {
+func (t *tracer) tellSuccessors(step *store.Step, links []link, function events.ID, from map[events.ID]*watch) {
 	for _, l := range links {
 		w := from[l.from]
 		if w == nil || w.since > step.Number || w.forward == noLinks || w.forward == replacements && l.relation != replaced {
@@ -220,10 +220,8 @@ func (t *tracer) tellSuccessors(step *store.Step, links []link, from map[events.
 		}
 		w.succeeded = true
 		e := t.tell(step, linkKinds[l.relation].forward, Successor, w.depth+1, s)
-		e.Link = &Link{l.from, l.observed, l.basis}
-		if e.Function == "" {
-			e.Function = t.names[w.last.function]
-		}
+		e.Function = cmp.Or(e.Function, t.names[function])
+		e.Link = &Link{l.from, e.Function, l.observed, l.basis}
 		if w.forward == everyLink && n.Class() == events.Instruction && t.watched[l.to] == nil {
 			t.watch(s.function, &watch{value: l.to, role: Successor, depth: w.depth + 1, since: step.Number + 1, forward: everyLink, last: s})
 			t.relatives = append(t.relatives, &relative{value: l.to, function: s.function, role: Successor, depth: w.depth + 1})
@@ -241,7 +239,7 @@ func (f *follower) tellChange(step *store.Step, c *concern) {
 		kinds, after = []events.Kind{events.Erase}, c.before
 	case c.before.value == 0:
 		kinds = []events.Kind{events.Create}
-	case after.function != c.before.function && !slices.Contains(kinds, events.Move):
+	case f.names[after.function] != f.names[c.before.function] && !slices.Contains(kinds, events.Move):
 		kinds = append(kinds, events.Move)
 	}
 	if after.value == 0 {

@@ -108,9 +108,9 @@ func (t *tracer) result() ([]Entry, error) {
 }
 
 // tellAncestor reports a link that leads to a value at some depth. The cursor is before the step.
-func (t *tracer) tellAncestor(step *store.Step, l link, depth int) {
+func (t *tracer) tellAncestor(step *store.Step, l link, function events.ID, depth int) {
 	s := t.cursor.sight(t.cursor.lookup(l.from))
-	t.tell(step, linkKinds[l.relation].back, Ancestor, depth+1, s).Link = &Link{l.to, l.observed, l.basis}
+	t.tell(step, linkKinds[l.relation].back, Ancestor, depth+1, s).Link = &Link{l.to, t.names[function], l.observed, l.basis}
 	if t.ancestors[l.from] == nil && (t.watched[l.from] == nil || t.watched[l.from].role != Self) {
 		r := &relative{value: l.from, function: s.function, role: Ancestor, depth: depth + 1}
 		t.ancestors[l.from], t.untraced, t.relatives = r, append(t.untraced, r), append(t.relatives, r)
@@ -163,7 +163,7 @@ func (t *tracer) traceBirths(birth dates, batch []*relative) error {
 		before := len(t.entries)
 		for _, l := range links {
 			if l.to == r.value {
-				t.tellAncestor(&step, l, r.depth)
+				t.tellAncestor(&step, l, birth.home, r.depth)
 			}
 		}
 		if len(t.entries) == before {
@@ -196,18 +196,32 @@ func (t *tracer) linksAt(number int, function events.ID, want interest) (step st
 	if err != nil || len(touches) == 0 {
 		return step, nil, err
 	}
-	if err = t.readEdits(&touches[0]); err != nil {
+	if err = t.readEdits(&step, &touches[0]); err != nil {
 		return step, nil, err
 	}
 	links, err = t.inferLinks(&step, function, want)
 	return step, links, err
 }
 
-func (t *tracer) readEdits(touch *store.Touch) error {
-	if t.edits.reset(); touch.Events == 0 {
-		return nil
+// readEdits reads a step's events in a function, and in those that it trades blocks or instructions with.
+func (t *tracer) readEdits(step *store.Step, touch *store.Touch) error {
+	t.edits.reset()
+	if !step.Crossing || !touch.Snapshot {
+		if touch.Events == 0 {
+			return nil
+		}
+		return t.history.TouchEvents(touch, t.edits.add)
 	}
-	return t.history.TouchEvents(touch, t.edits.add)
+	err := t.history.Events(step, t.edits.add)
+	function := events.ID(touch.Unit)
+	partners := map[events.ID]bool{function: true}
+	for _, e := range t.edits.events {
+		if e.From != 0 && (e.From == function || e.Func == function) {
+			partners[e.From], partners[e.Func] = true, true
+		}
+	}
+	t.edits.events = slices.DeleteFunc(t.edits.events, func(e events.Event) bool { return !partners[e.Func] })
+	return err
 }
 
 // followRelatives tells the changes of each relative, which make its first and last entries needless.
