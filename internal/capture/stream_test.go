@@ -54,9 +54,11 @@ func FuzzStream(f *testing.F) {
 func TestDamagedStreamsAreRefusedOrRead(t *testing.T) {
 	stream, dir := realStream(t, "-passes=early-cse,loop-mssa(licm),simplifycfg", writeIR(t, loop)), t.TempDir()
 	random, refused := rand.New(rand.NewPCG(1, 2)), 0
-	for range testenv.Share(200, 20000) {
+	for range testenv.Share(200, 10000) {
 		damaged := slices.Clone(stream)
-		damaged[random.IntN(len(damaged))] = byte(random.IntN(40))
+		for range 1 + random.IntN(3) {
+			damaged[random.IntN(len(damaged))] = byte(random.IntN(64))
+		}
 		if _, err := readStream(dir, damaged); err != nil {
 			refused++
 		}
