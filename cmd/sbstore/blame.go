@@ -64,9 +64,10 @@ operand or a flag. A new name or new metadata is no change. Give the ID to
 func writeBlameJSON(out *cli.Output, function string, blamed *audit.Blamed) error {
 	block := ""
 	for _, line := range blamed.Lines {
-		if line.Class == events.Block {
+		switch line.Class {
+		case events.Block:
 			block = "%" + strings.TrimSuffix(line.Text, ":")
-		} else if line.Class == events.Instruction {
+		case events.Instruction:
 			if err := out.JSON(blameRow{line.Text, line.Value.String(), line.Created, line.Changed, block, function}); err != nil {
 				return err
 			}
@@ -96,9 +97,10 @@ func writeBlame(out *cli.Output, function string, blamed *audit.Blamed) {
 	}
 	out.Paint(cli.Heading, "%-*s  %-*s  %-*s  %s\n", value, "VALUE", created, "CREATED", changed, "CHANGED", blamed.Header)
 	for _, line := range blamed.Lines {
-		if line.Class == events.Block {
+		switch line.Class {
+		case events.Block:
 			out.Printf("%*s%s\n", value+created+changed+6, "", line.Text)
-		} else if line.Class == events.Instruction {
+		case events.Instruction:
 			last := ""
 			if line.Changed != line.Created {
 				last = spelled[line.Changed]

@@ -35,7 +35,7 @@ func (t *tracer) findInlinings() (inlinings, error) {
 	}
 	err := scanModule(t.history, t.line, func(step *store.Step, e *events.Event) {
 		switch {
-		case e.Class != events.Instruction:
+		case e.Class != events.Instruction || step.Reverted:
 		case e.Kind == events.UseSet:
 			note(e, e.Value)
 		case e.Kind != events.Erase:

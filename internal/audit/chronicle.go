@@ -36,7 +36,7 @@ func (c *chronicle) read(functions ...events.ID) error {
 		}
 		c.done[function] = true
 		err := scanFunction(c.history, function, c.after, c.end, func(step int, e *events.Event) {
-			if c.note(step, e); e.From != 0 {
+			if c.note(step, e); e.From != 0 && isLocal(e.Class) {
 				donors = append(donors, e.From)
 			}
 		})
@@ -99,7 +99,7 @@ func scanPart(h *timeline.History, end timeline.Point, unit events.Unit, visit f
 	})
 }
 
-// scanModule visits the base's function bodies, and then all events of a line's accepted steps.
+// scanModule visits the base's function bodies, and then all events of a line's steps, reverted or not.
 func scanModule(h *timeline.History, line store.Line, visit func(*store.Step, *events.Event)) error {
 	functions, err := functionNames(h)
 	if err != nil {
@@ -112,7 +112,7 @@ func scanModule(h *timeline.History, line store.Line, visit func(*store.Step, *e
 		}
 	}
 	for step, err := range h.Steps(line.After(0)) {
-		if err == nil && !step.Reverted {
+		if err == nil {
 			err = h.Events(&step, func(e *events.Event) error {
 				visit(&step, e)
 				return nil

@@ -13,6 +13,8 @@ type fresh struct {
 	name                string
 	shape               *ir.Shape
 	operands            []*ir.Node
+	// index is its place among all that the step makes.
+	index int
 	// previous and next are the fresh instructions beside it in its block.
 	previous, next *fresh
 	users          []*fresh
@@ -52,7 +54,8 @@ func newDelta(m *ir.Module, edits []events.Event) (*delta, error) {
 	d.made = slices.DeleteFunc(d.made, func(f *fresh) bool { return d.fresh[f.id] == nil })
 	d.rewired = slices.DeleteFunc(d.rewired, func(n *ir.Node) bool { return d.gone[n] })
 	last := map[events.ID]*fresh{}
-	for _, f := range d.made {
+	for i, f := range d.made {
+		f.index = i
 		if f.previous, last[f.block] = last[f.block], f; f.previous != nil {
 			f.previous.next = f
 		}

@@ -216,7 +216,7 @@ func (t *tracer) readEdits(step *store.Step, touch *store.Touch) error {
 	function := events.ID(touch.Unit)
 	partners := map[events.ID]bool{function: true}
 	for _, e := range t.edits.events {
-		if e.From != 0 && (e.From == function || e.Func == function) {
+		if e.From != 0 && isLocal(e.Class) && (e.From == function || e.Func == function) {
 			partners[e.From], partners[e.Func] = true, true
 		}
 	}

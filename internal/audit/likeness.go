@@ -26,6 +26,7 @@ const (
 	otherOperand   = -1.5
 	mappedUser     = 2.5
 	sameNeighbour  = 2.0
+	sameBody       = 1.0
 	sameAttachment = 0.25
 	nearBlock      = 0.75
 	sourceErased   = 0.5
@@ -185,10 +186,21 @@ func (m *matcher) contextClues(f *fresh, n *ir.Node) (score float64) {
 	if f.next != nil && slices.Contains(f.next.sources, neighbour(n, (*ir.Node).Next)) {
 		score += sameNeighbour
 	}
+	if m.nearbyIsFrom(f, n.Function()) {
+		score += sameBody
+	}
 	if rank := m.rank[n.Parent().ID()]; rank > 0 {
 		score += nearBlock / (1 + math.Abs(float64(rank)-m.rankOf(f.block)))
 	}
 	return score
+}
+
+// nearbyIsFrom reports whether a function is inlined just before or after f, in whatever block.
+func (m *matcher) nearbyIsFrom(f *fresh, function *ir.Node) bool {
+	const reach = 3
+	return len(m.actuals) > 0 && slices.ContainsFunc(m.made[max(0, f.index-reach):min(len(m.made), f.index+reach+1)], func(near *fresh) bool {
+		return near != f && len(near.sources) > 0 && near.sources[0].Function() == function
+	})
 }
 
 // rankOf places a block among the old ones. A new one is just before the old one that follows it.

@@ -20,8 +20,8 @@ type interest struct {
 // inferLinks returns the links that the tracer's edits make. The cursor is before the step.
 func (t *tracer) inferLinks(step *store.Step, function events.ID, want interest) ([]link, error) {
 	for i := 0; step.Crossing && i < len(t.edits.events); i++ {
-		if donor := t.edits.events[i].From; donor != 0 {
-			if err := t.cursor.state.Load(events.Unit(donor)); err != nil {
+		if e := &t.edits.events[i]; e.From != 0 && isLocal(e.Class) {
+			if err := t.cursor.state.Load(events.Unit(e.From)); err != nil {
 				return nil, err
 			}
 		}

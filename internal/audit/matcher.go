@@ -26,7 +26,8 @@ type matcher struct {
 	byName  map[string][]*ir.Node
 	forms   map[*ir.Shape]form
 	// actuals holds what the erased calls passed for each argument of their callees.
-	actuals map[*ir.Node][]*ir.Node
+	// formals is the reverse.
+	actuals, formals map[*ir.Node][]*ir.Node
 	// rank is the place of each old block in the function.
 	rank map[events.ID]int
 
@@ -43,7 +44,7 @@ func newMatcher(d *delta, sources *sourceMap) *matcher {
 	return &matcher{
 		delta: d, sources: sources, offered: map[*ir.Node]bool{}, byForm: map[string][]*ir.Node{}, byPlace: map[Position][]*ir.Node{},
 		byName: map[string][]*ir.Node{}, forms: map[*ir.Shape]form{}, actuals: map[*ir.Node][]*ir.Node{}, rank: map[events.ID]int{},
-		weighed: map[*ir.Node]*fresh{},
+		formals: map[*ir.Node][]*ir.Node{}, weighed: map[*ir.Node]*fresh{},
 	}
 }
 
@@ -96,7 +97,10 @@ func (m *matcher) layOut(function *ir.Node) {
 func (m *matcher) bind(callee *ir.Node, passed []*ir.Node) {
 	for child := range callee.Children() {
 		if child.Class() == events.Argument && len(passed) > 0 {
-			m.actuals[child], passed = append(m.actuals[child], passed[0]), passed[1:]
+			if actual := passed[0]; !slices.Contains(m.formals[actual], child) {
+				m.actuals[child], m.formals[actual] = append(m.actuals[child], actual), append(m.formals[actual], child)
+			}
+			passed = passed[1:]
 		}
 	}
 }
@@ -141,7 +145,12 @@ func (m *matcher) gather(f *fresh) {
 		}
 	}
 	for _, operand := range f.operands {
-		m.eachPattern(operand, 0, func(pattern *ir.Node) { m.weighUsers(f, pattern, true) })
+		m.eachPattern(operand, 0, func(pattern *ir.Node) {
+			m.weighUsers(f, pattern, true)
+			for i := 0; len(m.formals[pattern]) <= maxBucket && i < len(m.formals[pattern]); i++ {
+				m.weighUsers(f, m.formals[pattern][i], false)
+			}
+		})
 	}
 	for _, user := range f.users[:min(len(f.users), maxBucket)] {
 		for _, source := range user.sources {

@@ -21,8 +21,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// session writes three steps as a Go pass would. The first tries to erase %a and
-// is reverted, the second gives its use to %b, and the third erases it.
+// session writes three steps as a Go pass would. The first tries a fence in place
+// of %a and is reverted, the second gives its use to %b, and the third erases it.
 func session(t *testing.T) (h *timeline.History, f *timeline.Function, a events.ID) {
 	m, path := ir.NewModule(), filepath.Join(t.TempDir(), "s.db")
 	const text = "define i32 @f(i32 %x) {\n  %a = mul i32 %x, 2\n  %b = shl i32 %x, 1\n  ret i32 %a\n}\n"
@@ -34,6 +34,7 @@ func session(t *testing.T) (h *timeline.History, f *timeline.Function, a events.
 	mark := m.Save()
 	m.SetOperand(body[2], 0, m.Constant("i32", "poison"))
 	m.Erase(body[0], nil)
+	m.Create(m.Reserve(events.Values), events.Instruction, body[2].Parent(), body[2], ir.Content{Shape: m.Shape("fence seq_cst")})
 	tried := step
 	tried.Reason, tried.Notes = "too costly", []store.Note{{Key: "cost", Value: "3"}}
 	must(w.CommitReverted(tried, m.LoggedSince(mark)))
@@ -68,6 +69,13 @@ func TestHistoryHasAttemptsAndALateErasure(t *testing.T) {
 		return fmt.Sprintf("%d %s%s %s [%s]", e.Step, e.Kind, e.Tried, e.Text, e.Reason)
 	}, "0 create %a = mul i32 %x, 2 []", "1 revertederase %a = mul i32 %x, 2 [too costly]",
 		"2 replaced-by %b = shl i32 %x, 1 [cheaper]", "3 erase %a = mul i32 %x, 2 []")
+}
+
+func TestHistoryOfWhatOnlyAnAttemptMade(t *testing.T) {
+	h, f, _ := session(t)
+	lines := must(Blame(h, f, timeline.Point{Step: 1, Event: 3})).Lines
+	entries := must(History(h, f, lines[len(lines)-2].Value, HistoryOptions{End: 3}))
+	expect(t, entries, func(e Entry) string { return fmt.Sprintf("%d %s %s %s", e.Step, e.Kind, e.Tried, e.Text) }, "1 reverted create fence seq_cst")
 }
 
 func TestBlameSeesAnAttemptOnlyFromWithin(t *testing.T) {
