@@ -31,6 +31,8 @@ var groups = []struct {
 	{"size", (*bench).sizes},
 	{"import", (*bench).importing},
 	{"read", (*bench).reading},
+	{"edit", (*bench).editing},
+	{"bisect", (*bench).bisecting},
 	{"resume", (*bench).resuming},
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"log"
 	"os"
@@ -89,8 +90,18 @@ func (b *bench) inTurn(commands ...[]string) []cost {
 	return medians
 }
 
+// pairs calls a function that times both sides several times over, and returns the pair with the median ratio.
+func (b *bench) pairs(both func() (ours, theirs seconds)) (ours, theirs seconds) {
+	list := make([][2]seconds, b.runs)
+	for i := range list {
+		list[i][0], list[i][1] = both()
+	}
+	pair := median(list, func(p [2]seconds) seconds { return p[0] / p[1] })
+	return pair[0], pair[1]
+}
+
 func median[T any](list []T, by func(T) seconds) T {
-	slices.SortFunc(list, func(a, b T) int { return int((by(a) - by(b)) * 1e12) })
+	slices.SortFunc(list, func(a, b T) int { return cmp.Compare(by(a), by(b)) })
 	return list[len(list)/2]
 }
 

@@ -3,14 +3,16 @@ package main
 import (
 	"os"
 	"os/exec"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/asm"
+	"github.com/sbstore/sbstore/internal/bench/bisecting"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/overlay"
 )
 
 // revisionSamples is how many revisions, evenly spread, stand for any revision. The slowest counts.
@@ -62,12 +64,22 @@ func largestFunction(h *timeline.History, point timeline.Point) (name string, mi
 
 func (b *bench) reading() {
 	path := b.workload("duktape")
-	var pairs [][2]seconds
-	for range b.runs {
+	ours, theirs := b.pairs(func() (seconds, seconds) {
+		debug.FreeOSMemory() // so that it starts as a new process would
 		start := time.Now()
-		check(asm.ReadFile(ir.NewModule(), path))
-		pairs = append(pairs, [2]seconds{seconds(time.Since(start).Seconds()), run(opt, "-disable-output", "-disable-verify", path).wall})
-	}
-	pair := median(pairs, func(p [2]seconds) seconds { return p[0] / p[1] })
-	report(b, "Reading duktape's IR", "`opt -disable-output -disable-verify`", pair[0], pair[1], 0.5)
+		must(overlay.ReadFile(path))
+		return seconds(time.Since(start).Seconds()), run(opt, "-disable-output", "-disable-verify", path).wall
+	})
+	report(b, "Reading duktape's IR into the overlay", "`opt -disable-output -disable-verify`", ours, theirs, 0.5)
+}
+
+// bisecting runs each side once, since the scripted search takes minutes.
+func (b *bench) bisecting() {
+	const name, peer = "duktape", "a scripted `-opt-bisect-limit` search"
+	b.store("long") // builds the plugin
+	recording := run(b.record(name)...).wall
+	ours, scripted, err := bisecting.Compare(b.sbstore, opt, b.workload(name), b.store(name))
+	check(err)
+	report(b, "`bisect` on duktape", peer, seconds(ours.Seconds()), seconds(scripted.Seconds()), 1.0/8)
+	report(b, "… with the recording", peer, seconds(ours.Seconds())+recording, seconds(scripted.Seconds()), 0)
 }

@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"fmt"
+
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/asm"
 	"github.com/sbstore/sbstore/internal/ir"
@@ -40,16 +42,22 @@ func Edits(state *timeline.State, step *store.Step, visit func(Edit) error) erro
 		return err
 	}
 	var edit Edit
+	var replaced events.ID // the operand that a UseSet takes away
 	return state.Play(step, timeline.Hook{
 		Before: func(number int, e *events.Event) error {
 			edit = Edit{Number: number, Kind: e.Kind, Class: e.Class, Node: e.Node, Func: e.Func, Function: n.functionName(e.Func), Was: n.text(e.Node)}
-			if node := state.Module.Lookup(e.Node); node != nil && e.Kind == events.Erase {
+			switch node := state.Module.Lookup(e.Node); {
+			case node != nil && e.Kind == events.Erase:
 				n.remember(node)
+			case node != nil && e.Kind == events.UseSet && int(e.Index) < node.NumOperands():
+				replaced = node.Operand(int(e.Index)).ID()
 			}
 			return nil
 		},
 		After: func(_ int, e *events.Event) error {
-			n.finish(&edit, e)
+			if n.finish(&edit, e); e.Kind == events.UseSet && edit.Was == edit.Text {
+				edit.Was += fmt.Sprintf("  ; using %s, whose name %s takes", replaced, e.Value)
+			}
 			return visit(edit)
 		},
 	})
