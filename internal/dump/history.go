@@ -133,6 +133,10 @@ func (h *history) show(s *section, r run) error {
 }
 
 func (h *history) read(s *section, text infer.Text) (*infer.Update, error) {
+	if s.update != nil {
+		s.update.Pass = text.Pass
+		return s.update, nil
+	}
 	update, err := h.tracker.Read(text)
 	if err == nil && s.last && looksCut(s, update.Draft(), h.module) {
 		err = errCut

@@ -105,10 +105,12 @@ func (im *Importer) ReadDump(name string, r io.Reader) error {
 func (im *Importer) readDump(name string, r *bufio.Reader, final bool) error {
 	im.firstFile = cmp.Or(im.firstFile, name)
 	s := scanner{input: r, file: name, other: im.other}
-	return s.scan(func(s *section) error {
+	p := newPipeline(im)
+	err := s.scan(func(s *section) error {
 		s.last = s.last && final
-		return im.section(s)
+		return p.add(s)
 	})
+	return cmp.Or(p.close(), err)
 }
 
 func (im *Importer) other(line []byte) {

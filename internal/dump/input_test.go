@@ -3,6 +3,7 @@ package dump_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -204,6 +205,27 @@ func TestABannerInPlainIRIsAComment(t *testing.T) {
 func TestAnEmptyFileIsAnEmptyModule(t *testing.T) {
 	if h := importPaths(t, "testdata/short.ll", writeFile(t, "empty.ll", "")); len(h.steps) != 1 || h.module(1) != "" || h.note("empty file") == "" {
 		t.Errorf("steps %s, notes %v", h.passes(), h.Info().Notes)
+	}
+}
+
+// TestManyDumpsOfFunctions has more of them than are read ahead, with repeats and a fault among them.
+func TestManyDumpsOfFunctions(t *testing.T) {
+	var log strings.Builder
+	for i := range 200 {
+		fmt.Fprintf(&log, "*** IR Dump After Pass%d on f ***\n; Function Attrs: alignstack(%d)\ndefine i32 @f() #0 {\n  %%v%d = freeze i32 %d\n  ret i32 %%v%[3]d\n}\n", i, i/8, i/2, i/2)
+	}
+	h := importLog(t, log.String())
+	if len(h.steps) != 99 {
+		t.Fatalf("steps: %s", h.passes())
+	}
+	for _, step := range h.steps {
+		if n := step.Number; step.Pass != fmt.Sprint("Pass", 2*n) || !strings.Contains(h.function(n, "f"), fmt.Sprintf("%%v%d = freeze i32 %[1]d\n", n)) {
+			t.Fatalf("step %d, of %s:\n%s", n, step.Pass, h.function(n, "f"))
+		}
+	}
+	_, err := tryImport(t, dump.Options{}, writeFile(t, "log", strings.Replace(log.String(), "i32 50\n", "i32 )\n", 1)))
+	if err == nil || !strings.Contains(err.Error(), "log:604:") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"unsafe"
 
 	"github.com/sbstore/sbstore/internal/asm"
+	"github.com/sbstore/sbstore/internal/infer"
 )
 
 // content is what follows a banner.
@@ -34,6 +35,8 @@ type section struct {
 	line int
 	// text is good until the scanner moves on. Other lines within it are left blank.
 	text string
+	// update is text as read, if that was done ahead.
+	update *infer.Update
 	// last is set when the input ends with no other line after the IR.
 	last bool
 	// isFile is set for a file of plain IR, which has no banner.

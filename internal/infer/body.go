@@ -103,7 +103,7 @@ func (u *Update) matchBody(function *ir.Node) {
 			u.erased = append(u.erased, erasure{it.node, replacements[int32(i)]})
 		}
 	}
-	if u.text.Partial { // the next text is likely of this function again
+	if u.Partial { // the next text is likely of this function again
 		u.flattened = u.target(function)
 		for i := range m.new.items {
 			it := &m.new.items[i]

@@ -7,6 +7,7 @@ package infer
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/asm"
@@ -42,8 +43,13 @@ type Tracker struct {
 	distinct   []*ir.Node // those of the last whole text
 	sawPartial bool
 
+	// reading guards the templates, and the shapes that drafts share with the module.
+	reading   sync.Mutex
+	slots     [Ahead]slot
+	readAhead int
+
 	// Each update reuses these.
-	draft     *ir.Module
+	scratch   *ir.Module
 	flattened *ir.Node // the function, if any, that the matcher's new side shows as it now is
 	taken     nodeSet
 	templates asm.Templates
@@ -55,7 +61,7 @@ type Tracker struct {
 // New returns a tracker for m, which is empty or wholly loaded.
 func New(m *ir.Module) *Tracker {
 	t := &Tracker{
-		module: m, draft: m.Scratch(), plan: reconcile.New(m), bodies: map[*ir.Node]*knownBody{},
+		module: m, scratch: m.Scratch(), plan: reconcile.New(m), bodies: map[*ir.Node]*knownBody{},
 		uniqued: map[uint64]*ir.Node{}, copies: map[*ir.Node]*ir.Node{},
 	}
 	numbered, _ := asm.Reachable(m.Root().Descendants(), nil) // only a loader can fail
@@ -73,7 +79,9 @@ func New(m *ir.Module) *Tracker {
 // drafts, and the node of the module that a draft stands for is its target.
 type Update struct {
 	*Tracker
-	text     Text
+	// Text may have its Pass set until Apply.
+	Text
+	draft    *ir.Module
 	sources  map[*ir.Node]string // the text of each body that was read
 	skipped  map[*ir.Node]*skippedBody
 	comments map[*ir.Node]string // the attributes that are spelled out above each function
@@ -87,9 +95,15 @@ type erasure struct{ node, replacement *ir.Node }
 
 // Read reads a text and changes nothing. The result is good until the next Read.
 func (t *Tracker) Read(text Text) (*Update, error) {
-	t.draft = t.draft.Recycle()
+	t.scratch = t.scratch.Recycle()
+	return t.read(text, t.scratch)
+}
+
+func (t *Tracker) read(text Text, draft *ir.Module) (*Update, error) {
+	t.reading.Lock()
+	defer t.reading.Unlock()
 	u := &Update{
-		Tracker: t, text: text,
+		Tracker: t, Text: text, draft: draft,
 		sources: map[*ir.Node]string{}, skipped: map[*ir.Node]*skippedBody{},
 	}
 	options := asm.Options{Partial: text.Partial, FirstLine: text.FirstLine, Templates: &t.templates, BorrowNames: true}
@@ -111,11 +125,11 @@ func (u *Update) Draft() *ir.Module { return u.draft }
 
 // Apply edits the module. If the error is an [*asm.SyntaxError], it has made no edit.
 func (u *Update) Apply() error {
-	u.sawPartial = u.sawPartial || u.text.Partial
-	if !u.text.Partial {
+	u.sawPartial = u.sawPartial || u.Partial
+	if !u.Partial {
 		u.flattened = nil
 	}
-	u.matcher.habits = habitsOf(u.text.Pass)
+	u.matcher.habits = habitsOf(u.Pass)
 	count := int(u.draft.Counters()[events.Values])
 	u.values = slices.Grow(u.values[:0], count)[:count]
 	clear(u.values)
@@ -130,7 +144,7 @@ func (u *Update) Apply() error {
 	u.matchNumbered()
 	if !u.skippedBodiesHold() {
 		clear(u.bodies)
-		again, err := u.Read(u.text)
+		again, err := u.Read(u.Text)
 		if err != nil {
 			return err
 		}
@@ -144,7 +158,7 @@ func (u *Update) Apply() error {
 
 // hasOwnBody reports whether the text says what a draft function holds, be that nothing.
 func (u *Update) hasOwnBody(n *ir.Node) bool {
-	return n.Class() == events.Function && u.skipped[n] == nil && !(u.text.Partial && isPlaceholder(n))
+	return n.Class() == events.Function && u.skipped[n] == nil && !(u.Partial && isPlaceholder(n))
 }
 
 // target returns the module's node for a draft.

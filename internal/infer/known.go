@@ -32,7 +32,7 @@ type skippedBody struct {
 // skipKnown is an [asm.Options.SkipBody].
 func (u *Update) skipKnown(function *ir.Node, rest string, resolve asm.Resolver) int {
 	old := u.module.Global(function.Name())
-	if old != nil && u.text.Keep != nil && u.text.Keep(function.Name()) && old.Shape() == function.Shape() {
+	if old != nil && u.Keep != nil && u.Keep(function.Name()) && old.Shape() == function.Shape() {
 		if end := strings.Index(rest, "\n}"); end >= 0 {
 			u.skipped[function] = &skippedBody{}
 			return end + len("\n}")
@@ -105,7 +105,7 @@ func (u *Update) skippedBodiesHold() bool {
 			if draft := u.draft.Global(old.Name()); (draft == nil || u.target(draft) != old) && isUsedIn(old, guessed) {
 				return false
 			}
-		case old.Class() == events.TypeDef && u.text.Pass == "" && u.draft.Named(events.TypeDef, old.Name()) == nil:
+		case old.Class() == events.TypeDef && u.Pass == "" && u.draft.Named(events.TypeDef, old.Name()) == nil:
 			return false // reading it all will tell if the type is still used
 		}
 	}

@@ -61,7 +61,7 @@ func (m *numberedMatch) take(e *numberedEntry, target *ir.Node) {
 func (u *Update) matchNumbered() {
 	m := &u.numbered
 	m.taken = u.taken.emptied()
-	if u.text.Partial {
+	if u.Partial {
 		u.matchUndefined()
 		return
 	}
@@ -230,7 +230,7 @@ func (u *Update) planNumbered() {
 			}
 		}
 	}
-	if !u.text.Partial {
+	if !u.Partial {
 		u.distinct = distinct
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 func (u *Update) planTopLevel() {
 	for _, n := range u.topLevel {
-		if u.text.Partial && isPlaceholder(n) && u.target(n).Live() {
+		if u.Partial && isPlaceholder(n) && u.target(n).Live() {
 			continue
 		}
 		if u.hasOwnBody(n) {
@@ -103,7 +103,7 @@ func (u *Update) holds(n, draft *ir.Node) bool {
 // interleave is never printed, so that stays as it is.
 func (u *Update) planTopLevelOrder() {
 	root := u.module.Root()
-	if u.text.Partial {
+	if u.Partial {
 		for _, n := range u.topLevel {
 			if target := u.target(n); !target.Live() {
 				u.plan.Place(target, root, nil)
@@ -124,7 +124,7 @@ func (u *Update) planTopLevelOrder() {
 			for placed := false; !placed; *queue = (*queue)[1:] {
 				order, placed = append(order, (*queue)[0]), (*queue)[0].Live()
 			}
-		case n.Class() == events.Directive || u.text.Keep != nil:
+		case n.Class() == events.Directive || u.Keep != nil:
 			order = append(order, n)
 		default:
 			delete(u.bodies, n)

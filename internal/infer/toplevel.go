@@ -19,7 +19,7 @@ func (u *Update) namesake(n *ir.Node) *ir.Node {
 }
 
 func (u *Update) matchTopLevel() error {
-	if u.text.Partial {
+	if u.Partial {
 		return u.matchMentioned()
 	}
 	taken := map[*ir.Node]bool{}
@@ -109,7 +109,7 @@ func (u *Update) matchMentioned() error {
 	var unnamed []*ir.Node
 	for n := range u.draft.Root().Children() {
 		if n.Class() != events.Function {
-			return fmt.Errorf("%s:%d: expected only functions here, found a %s", u.text.File, u.text.FirstLine, n.Class())
+			return fmt.Errorf("%s:%d: expected only functions here, found a %s", u.File, u.FirstLine, n.Class())
 		}
 		old := u.namesake(n)
 		if n.Name() == "" {
@@ -117,10 +117,10 @@ func (u *Update) matchMentioned() error {
 				unnamed = u.unnamedGlobals()
 			}
 			if n.Slot < 0 || int(n.Slot) > len(unnamed)+maxUnseenGlobals {
-				return fmt.Errorf("%s:%d: @%d is far past the module's last unnamed global", u.text.File, u.text.FirstLine, n.Slot)
+				return fmt.Errorf("%s:%d: @%d is far past the module's last unnamed global", u.File, u.FirstLine, n.Slot)
 			}
 			for len(unnamed) <= int(n.Slot) {
-				placeholder := ir.Content{Shape: u.module.Shape("")}
+				placeholder := ir.Content{Shape: u.shape("")}
 				unnamed = append(unnamed, u.module.Create(u.module.Reserve(events.Values), events.Function, u.module.Root(), nil, placeholder))
 			}
 			old = unnamed[n.Slot]

@@ -64,7 +64,12 @@ func (u *Update) matchFunctionGroup(function *ir.Node) {
 			rest = old.Shape().Text()[at:]
 		}
 	}
-	shape := u.module.Shape("attributes " + ir.OwnName + " = {" + words + rest)
+	var shape *ir.Shape
+	if text := "attributes " + ir.OwnName + " = {" + words + rest; old != nil && old.Live() && old.Shape().Text() == text {
+		shape = old.Shape()
+	} else {
+		shape = u.shape(text)
+	}
 	u.draft.Create(group, events.Attributes, nil, nil, ir.Content{Shape: shape})
 	u.numbered.entry(group).hint = old
 	u.numberedTarget(group)
@@ -74,7 +79,7 @@ func (u *Update) matchFunctionGroup(function *ir.Node) {
 // What a function used undefined is defined where it is, even if the module
 // has its equal already, since its users have not changed.
 func (u *Update) localCopies(function *ir.Node) (local map[*ir.Node]*ir.Node) {
-	if u.text.Partial || !u.sawPartial {
+	if u.Partial || !u.sawPartial {
 		return nil
 	}
 	local = map[*ir.Node]*ir.Node{}
