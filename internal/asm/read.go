@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -25,8 +26,8 @@ const MaxSize = 1 << 30
 // Options say how to read text that is not a whole file.
 type Options struct {
 	// Partial allows uses of what the text does not define, as in the dump of
-	// one function. Such a global becomes a node with an empty shape, and
-	// such metadata stays a stub.
+	// one function. Such a global becomes a node with an empty shape, which
+	// holds any of its blocks whose address is taken. Such metadata stays a stub.
 	Partial bool
 	// FirstLine is the line of the file at which the text starts, if not the first.
 	FirstLine int
@@ -255,12 +256,18 @@ func (p *parser) finish(partial bool) {
 			m.Create(use.node, events.Function, m.Root(), nil, ir.Content{Name: use.symbol.valueName(), Shape: m.Shape("")})
 		}
 	}
-	if partial {
-		return
-	}
-	uses := append(p.globals.forwards, p.numbered...)
-	for _, blocks := range p.addressed {
+	var uses []forward
+	for function, blocks := range p.addressed {
+		for _, use := range blocks {
+			if partial && function.Shape().Text() == "" {
+				use.node.Slot = int32(number(use.symbol))
+				m.Create(use.node, events.Block, function, nil, ir.Content{Name: use.symbol.valueName(), Shape: m.Shape("")})
+			}
+		}
 		uses = append(uses, blocks...)
+	}
+	if !partial {
+		uses = slices.Concat(uses, p.globals.forwards, p.numbered)
 	}
 	for symbol, use := range p.names {
 		if !use.defined {

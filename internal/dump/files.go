@@ -44,7 +44,8 @@ func (im *Importer) readFile(path string, buffer *bufio.Reader, final bool) erro
 	}
 	buffer.Reset(asm.Decoded(input))
 	head, err := buffer.Peek(headSize)
-	if err != nil && err != io.EOF {
+	whole := errors.Is(err, io.EOF)
+	if err != nil && !whole {
 		return fmt.Errorf("reading %s: %w", name, err)
 	}
 	var text string
@@ -55,7 +56,7 @@ func (im *Importer) readFile(path string, buffer *bufio.Reader, final bool) erro
 		return fmt.Errorf("%s is compressed; pipe it in with '%s -dc FILE | sbstore import -'", name, compression(start))
 	case isBanner(head) && bytes.Count(head, []byte("\r")) > 2 && !bytes.Contains(head, []byte("\n")):
 		return fmt.Errorf(`%s:1: its lines end in a carriage return alone; convert them with tr '\r' '\n'`, name)
-	case isDumpFile(name) || isDump(name, head, err == io.EOF):
+	case isDumpFile(name) || isDump(name, head, whole):
 		return im.readDump(name, buffer, final)
 	case len(bytes.TrimSpace(head)) == 0 && path == "-":
 		return errors.New("standard input is empty; LLVM writes dumps to standard error, so add 2>&1 before the pipe")

@@ -177,7 +177,7 @@ func (h *history) start(s *section, text infer.Text) (err error) {
 // definedNames lists the functions that have a body in a draft, but for some.
 func definedNames(draft *ir.Module, except ...string) (names []string) {
 	for function := range draft.TopLevel(events.Function) {
-		if function.First() != nil && !slices.Contains(except, function.Name()) {
+		if function.First() != nil && function.Shape().Text() != "" && !slices.Contains(except, function.Name()) {
 			names = append(names, function.Name())
 		}
 	}
@@ -251,7 +251,7 @@ func (h *history) commit(own *run, hidden []run) error {
 		return nil
 	}
 	step := attribute(own, hidden)
-	if !(own != nil && own.wide) && !strings.Contains(step.Pass, "Inliner") && h.onlyErasesFunctions() && !slices.ContainsFunc(hidden, run.isOnModule) {
+	if (own == nil || !own.wide) && !strings.Contains(step.Pass, "Inliner") && h.onlyErasesFunctions() && !slices.ContainsFunc(hidden, run.isOnModule) {
 		if own != nil {
 			h.writer.Tally(own.pass, own.function, 1, 0)
 		}

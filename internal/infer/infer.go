@@ -158,7 +158,7 @@ func (u *Update) Apply() error {
 
 // hasOwnBody reports whether the text says what a draft function holds, be that nothing.
 func (u *Update) hasOwnBody(n *ir.Node) bool {
-	return n.Class() == events.Function && u.skipped[n] == nil && !(u.Partial && isPlaceholder(n))
+	return n.Class() == events.Function && u.skipped[n] == nil && (!u.Partial || !isPlaceholder(n))
 }
 
 // target returns the module's node for a draft.

@@ -179,6 +179,15 @@ func TestAFunctionAloneKeepsItsMetadata(t *testing.T) {
 	}
 }
 
+func TestAFunctionAloneCanTakeTheAddressOfAnothersBlock(t *testing.T) {
+	const other = "define ptr @other() {\n  ret ptr blockaddress(@f, %10)\n}\n"
+	tr := track(t, loop+"define ptr @other() {\n  ret ptr null\n}\n")
+	tr.update(infer.Text{Source: other, Partial: true})
+	if text := asm.Sprint(tr.module); !strings.Contains(text, "blockaddress(@f, %10)") {
+		t.Errorf("got\n%s", text)
+	}
+}
+
 func TestAPassIsKnownByItsHabits(t *testing.T) {
 	changed := strings.Replace(loop, "icmp slt i32 %8, 100", "icmp eq i32 %8, 101", 1)
 	if edits := track(t, loop).update(infer.Text{Source: changed}); edits != "reshape instruction, use-set instruction" {

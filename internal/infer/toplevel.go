@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/asm"
 	"github.com/sbstore/sbstore/internal/ir"
 )
 
@@ -130,9 +131,25 @@ func (u *Update) matchMentioned() error {
 			old = nil
 		}
 		u.pair(n, old)
-		u.topLevel = append(u.topLevel, n)
+		if u.topLevel = append(u.topLevel, n); isPlaceholder(n) {
+			u.matchAddressed(n)
+		}
 	}
 	return nil
+}
+
+// matchAddressed matches the blocks that a partial text names in a function that it does not show.
+func (u *Update) matchAddressed(function *ir.Node) {
+	for block := range function.Children() {
+		asm.NewPrinter(u.module).Number(u.target(function))
+		var found *ir.Node
+		for old := range u.target(function).Children() {
+			if old.Class() == events.Block && old.Name() == block.Name() && (old.Name() != "" || old.Slot == block.Slot) {
+				found = old
+			}
+		}
+		u.pair(block, found)
+	}
 }
 
 // unnamedGlobals lists them as the printer numbers them.
