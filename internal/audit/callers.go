@@ -18,40 +18,78 @@ type inlinings map[events.ID][]inlining
 
 // findInlinings lists the steps that erased a use of a function and made instructions.
 func (t *tracer) findInlinings() (inlinings, error) {
-	found := inlinings{}
-	callees := map[events.ID][]events.ID{} // of each instruction, and of each function in all its life
-	note := func(e *events.Event, operand events.ID) {
-		if _, isFunction := t.names[operand]; isFunction {
-			callees[e.Node] = append(callees[e.Node], operand)
-			if !slices.Contains(callees[e.Func], operand) {
-				callees[e.Func] = append(callees[e.Func], operand)
+	calls := callGraph{names: t.names, callees: map[events.ID][]events.ID{}, counts: map[events.ID]map[events.ID]int{}, found: inlinings{}}
+	err := scanModule(t.history, t.line, calls.take)
+	return calls.found, err
+}
+
+// callGraph keeps track of which functions use which, from events alone.
+type callGraph struct {
+	names   map[events.ID]string
+	callees map[events.ID][]events.ID       // by instruction
+	counts  map[events.ID]map[events.ID]int // by caller, then by callee
+	// erased holds this step's erasures, which count until it ends.
+	step   int
+	erased []erasedCall
+	found  inlinings
+}
+
+type erasedCall struct{ caller, callee events.ID }
+
+func (g *callGraph) take(step *store.Step, e *events.Event) {
+	if step.Number != g.step {
+		for _, call := range g.erased {
+			if counts := g.counts[call.caller]; counts[call.callee] > 0 {
+				counts[call.callee]--
+			}
+		}
+		g.step, g.erased = step.Number, g.erased[:0]
+	}
+	switch {
+	case step.Reverted:
+	case e.From != 0 && e.Class == events.Block && g.counts[e.Func] == nil:
+		g.counts[e.Func] = g.counts[e.From]
+	case e.Class != events.Instruction:
+	case e.Kind == events.UseSet:
+		g.use(e, e.Value)
+	case e.Kind == events.Erase:
+		g.erase(step, e)
+	default:
+		for _, operand := range e.Operands {
+			g.use(e, operand)
+		}
+	}
+}
+
+func (g *callGraph) use(e *events.Event, operand events.ID) {
+	if _, isFunction := g.names[operand]; !isFunction {
+		return
+	}
+	if g.counts[e.Func] == nil {
+		g.counts[e.Func] = map[events.ID]int{}
+	}
+	g.callees[e.Node] = append(g.callees[e.Node], operand)
+	g.counts[e.Func][operand]++
+}
+
+func (g *callGraph) erase(step *store.Step, e *events.Event) {
+	for _, callee := range g.callees[e.Node] {
+		if g.erased = append(g.erased, erasedCall{e.Func, callee}); step.Gained == 0 || !copiesAcross(step) {
+			continue
+		}
+		g.found.add(callee, inlining{step.Number, e.Func})
+		for nested, count := range g.counts[callee] { // one run can inline a call that it has just copied
+			if count > 0 {
+				g.found.add(nested, inlining{step.Number, e.Func})
 			}
 		}
 	}
-	add := func(callee events.ID, i inlining) {
-		if list := found[callee]; len(list) == 0 || list[len(list)-1] != i {
-			found[callee] = append(list, i)
-		}
+}
+
+func (all inlinings) add(callee events.ID, i inlining) {
+	if list := all[callee]; len(list) == 0 || list[len(list)-1] != i {
+		all[callee] = append(list, i)
 	}
-	err := scanModule(t.history, t.line, func(step *store.Step, e *events.Event) {
-		switch {
-		case e.Class != events.Instruction || step.Reverted:
-		case e.Kind == events.UseSet:
-			note(e, e.Value)
-		case e.Kind != events.Erase:
-			for _, operand := range e.Operands {
-				note(e, operand)
-			}
-		case step.Gained > 0 && copiesAcross(step):
-			for _, callee := range callees[e.Node] {
-				add(callee, inlining{step.Number, e.Func})
-				for _, nested := range callees[callee] { // one run can inline a call that it has just copied
-					add(nested, inlining{step.Number, e.Func})
-				}
-			}
-		}
-	})
-	return found, err
 }
 
 // intoCallers follows values into the functions that theirs was inlined into.
@@ -82,9 +120,13 @@ func (f *follower) intoCallers() (err error) {
 			return err
 		}
 		links = slices.DeleteFunc(links, func(l link) bool { return l.relation != inlined })
-		if err := f.cursor.across(&step, func() { f.tellSuccessors(&step, links, i.caller, from) }); err != nil {
+		if !slices.ContainsFunc(links, func(l link) bool { return from[l.from] != nil }) {
+			continue
+		}
+		if err := f.cursor.seek(step.Number, i.caller); err != nil {
 			return err
 		}
+		f.tellSuccessors(&step, links, i.caller, from)
 	}
 	for _, w := range f.all {
 		if w.end != nil && !w.life && !w.succeeded {
