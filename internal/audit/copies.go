@@ -70,6 +70,13 @@ func around(made []*fresh, wanted []events.ID) (near []*fresh) {
 	return near
 }
 
+// A call in code that the inliner pruned leads to bodies that it never copied. So
+// calls within callees are followed only until this much more is on offer than was made.
+const (
+	maxSurplus   = 2
+	surplusSlack = 200
+)
+
 // offerCallees offers the bodies of the functions whose calls were erased, and
 // then of those that they call, unless the step made such a call again.
 func (t *tracer) offerCallees(m *matcher) error {
@@ -77,7 +84,7 @@ func (t *tracer) offerCallees(m *matcher) error {
 	for _, f := range m.made {
 		remade[calleeOf(f.shape, f.operands)]++
 	}
-	copies := map[*ir.Node]bool{}
+	copies, own := map[*ir.Node]bool{}, len(m.offered)
 	calls := slices.Clone(m.erased)
 	for i := 0; i < len(calls); i++ {
 		call := calls[i]
@@ -86,7 +93,7 @@ func (t *tracer) offerCallees(m *matcher) error {
 		if callee == nil || callee.Shape().Opcode() != "define" {
 			continue
 		}
-		if i >= len(m.erased) && remade[callee] > 0 {
+		if i >= len(m.erased) && (remade[callee] > 0 || len(m.offered)-own > maxSurplus*len(m.made)+surplusSlack) {
 			continue
 		}
 		if err := t.cursor.state.Load(events.Unit(callee.ID())); err != nil {
