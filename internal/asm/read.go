@@ -7,6 +7,7 @@
 package asm
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"os"
@@ -45,9 +46,9 @@ type Options struct {
 	AttributeComment func(function *ir.Node, words string)
 }
 
-// Decoded returns r as UTF-8, going by its byte-order mark if it has one.
+// Decoded returns r as UTF-8, going by its byte-order mark if it has one. It reads r in large pieces.
 func Decoded(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	return transform.NewReader(bufio.NewReaderSize(r, 64<<10), unicode.BOMOverride(transform.Nop))
 }
 
 // ReadFile reads a .ll file into m, which must be empty.
