@@ -12,7 +12,8 @@ struct PassClass {
     StringRef Bare = Name.take_until([](char C) { return C == '<'; });
     auto among = [&](std::initializer_list<StringRef> Names) { return is_contained(Names, Bare); };
     RunsOthers = among({"PassManager", "ModuleToFunctionPassAdaptor", "ModuleToPostOrderCGSCCPassAdaptor", "CGSCCToFunctionPassAdaptor",
-                        "FunctionToLoopPassAdaptor", "DevirtSCCRepeatedPass", "ModuleInlinerWrapperPass"});
+                        "FunctionToLoopPassAdaptor", "DevirtSCCRepeatedPass", "ModuleInlinerWrapperPass",
+                        "ExtraLoopPassManager", "ExtraFunctionPassManager"});
     OnlyReads = among({"RequireAnalysisPass", "InvalidateAnalysisPass", "VerifierPass"});
     StaysNear = among({"InlinerPass", "PostOrderFunctionAttrsPass", "ArgumentPromotionPass", "LICMPass", "LoopRotatePass",
                        "IndVarSimplifyPass", "LoopInstSimplifyPass", "LoopSimplifyCFGPass", "SimpleLoopUnswitchPass",
