@@ -17,8 +17,9 @@ import (
 )
 
 var (
-	dumpBanner = regexp.MustCompile(`(?m)^(?:; )?\*\*\* IR (Dump After (\S+)|\w+).*\*\*\*.*\n`)
-	comments   = regexp.MustCompile(`(?m)^; ModuleID.*\n| +; preds = .*| +; No predecessors!`)
+	dumpBanner     = regexp.MustCompile(`(?m)^(?:; )?\*\*\* IR (Dump After (\S+)|\w+).*\*\*\*.*\n`)
+	targetWarnings = regexp.MustCompile(`(?m)^'.*is not a recognized.*\n`)
+	comments       = regexp.MustCompile(`(?m)^; ModuleID.*\n| +; preds = .*| +; No predecessors!`)
 )
 
 func canonical(t *testing.T, tool, text string) string {
@@ -48,7 +49,7 @@ func checkHistory(t *testing.T, tool, passes, file string) (ran []string) {
 	}
 
 	state, steps, at := must(r.At(timeline.Point{})), r.steps(), 0
-	bodies := dumpBanner.Split(dump.String(), -1)[1:]
+	bodies := dumpBanner.Split(targetWarnings.ReplaceAllString(dump.String(), ""), -1)[1:]
 	for i, banner := range dumpBanner.FindAllStringSubmatch(dump.String(), -1) {
 		pass, start := banner[2], at
 		if pass == "" {

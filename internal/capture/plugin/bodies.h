@@ -106,6 +106,23 @@ public:
     return Of && Of->Digest == digest(Block, Known.Salt);
   }
 
+  Shadow &shadow(const Value &V) { return Terms.shadow(&V); }
+
+  // Replaces a range of children, which has one that stays on either side.
+  void replaceChildren(Shadow &Parent, size_t Begin, size_t End, ArrayRef<Shadow *> With) {
+    std::vector<Shadow *> &All = Parent.Holds->Children;
+    for (size_t At = Begin; At < End; ++At)
+      All[At]->Parent = nullptr;
+    SmallVector<uint32_t, 32> Ids;
+    for (Shadow *S : With) {
+      S->Parent = &Parent;
+      S->Position = Begin + Ids.size() - Known.Drift;
+      Ids.push_back(S->Id);
+    }
+    Out.send(Message::Children, Parent.Id, All[Begin - 1]->Id, All[End]->Id, Ids);
+    All.insert(All.erase(All.begin() + Begin, All.begin() + End), With.begin(), With.end());
+  }
+
   // Retires what was taken out of a function or a block and put in no other.
   void retireOrphans() {
     for (Shadow *S : Leaving)
@@ -116,7 +133,6 @@ public:
 
 private:
   static const void *subject(const Value &V) { return &V; }
-  Shadow &shadow(const Value &V) { return Terms.shadow(&V); }
 
 #if HAS_DEBUG_RECORDS
   // LLVM does not say when it frees a record, so one is known by its address and

@@ -35,13 +35,18 @@ public:
     SmallVector<Shadow *, 32> All(Start.begin(), Start.end());
     append_range(All, Known.Distrusted);
     for (Shadow *S : All) {
-      if (S->Of == Class::Block && !S->Subject)
-        compareLayout();
-      else if (S->Of == Class::Block && S->Subject)
+      if (S->Of == Class::Block && S->Subject)
         add(&S->as<BasicBlock>());
+      else if (S->Of == Class::Block && S->Parent == &Of)
+        displace(position(*S));
     }
     for (size_t N = 0; N < Blocks.size(); ++N)
       compare(*Blocks[N]);
+    if (Displaced && !compareWindow())
+      Parts.compareLayout(Of, [&](Shadow &S, const BasicBlock &Block) {
+        if (!S.Digest)
+          Parts.compareBlock(S, Block);
+      });
   }
 
 private:
@@ -50,34 +55,79 @@ private:
       Blocks.insert(Block);
   }
 
-  void compareLayout() {
-    if (!std::exchange(LaidOut, true))
-      Parts.compareLayout(Of, [&](Shadow &S, const BasicBlock &Block) {
-        if (!S.Digest)
-          add(&Block);
-      });
+  // Returns where the function had a block, or the length of its list if it had not.
+  size_t position(Shadow &S) {
+    // Blocks that came or went before this one have shifted it about as far as the last.
+    size_t Guess = std::min<size_t>(uint32_t(S.Position + Known.Drift), Had.size());
+    for (size_t Step = 0; S.Parent == &Of && Step < Had.size() + 1; ++Step) {
+      for (size_t At : {Guess + Step, Guess - Step}) {
+        if (At < Had.size() && Had[At] == &S) {
+          Known.Drift = At - S.Position;
+          return At;
+        }
+      }
+    }
+    return Had.size();
   }
 
-  bool inPlace(const Shadow *S, const BasicBlock &Block) const {
-    if (!S || S->Parent != &Of)
+  const BasicBlock *blockAt(size_t At) const {
+    return At < Had.size() && Had[At]->Of == Class::Block && Had[At]->Subject ? &Had[At]->as<BasicBlock>() : nullptr;
+  }
+
+  void displace(size_t At) {
+    Displaced = true;
+    if (At == Had.size())
+      return;
+    First = std::min(First, At);
+    Last = std::max(Last, At);
+    add(blockAt(At - 1));
+    add(blockAt(At + 1));
+  }
+
+  // Compares the order of the blocks between two that are in place, if that covers all that has moved.
+  bool compareWindow() {
+    const BasicBlock *Before = blockAt(First - 1), *After = blockAt(Last + 1);
+    if (First > Last || !Before || !After)
       return false;
-    auto &Siblings = Of.Holds->Children;
-    auto at = [&](size_t N) { return N < Siblings.size() && Siblings[N]->Of == Class::Block ? Siblings[N]->Subject : nullptr; };
-    return at(S->Position - 1) == Block.getPrevNode() && at(S->Position + 1) == Block.getNextNode();
+    SmallVector<Shadow *, 32> Now;
+    size_t Fresh = 0, Kept = 0;
+    for (const BasicBlock *Block = Before->getNextNode(); Block != After; Block = Block->getNextNode()) {
+      Shadow *S = Block ? Known.find(Block) : nullptr;
+      if (!S || !S->Digest)
+        return false;
+      ++(New.count(S) ? Fresh : Kept);
+      Now.push_back(S);
+    }
+    SmallPtrSet<Shadow *, 32> Present(Now.begin(), Now.end());
+    for (size_t At = First; At <= Last; ++At)
+      if (Had[At]->Subject && (!Present.count(Had[At]) || !Kept--))
+        return false;
+    if (Kept || Fresh != New.size())
+      return false;
+    Parts.replaceChildren(Of, First, Last + 1, Now);
+    return true;
   }
 
   void compare(const BasicBlock &Block) {
-    if (!inPlace(Known.find(&Block), Block))
-      compareLayout();
-    Shadow &S = *Known.find(&Block);
+    Shadow &S = Parts.shadow(Block);
+    size_t At = position(S);
+    if (At == Had.size()) {
+      S.Parent = &Of;
+      New.insert(&S);
+    }
+    if (At == Had.size() || blockAt(At - 1) != Block.getPrevNode() || blockAt(At + 1) != Block.getNextNode()) {
+      displace(At);
+      add(Block.getPrevNode());
+      add(Block.getNextNode());
+    }
     if (Parts.unchanged(Block))
       return;
     for (const BasicBlock *Neighbour : successors(&Block))
       add(Neighbour);
     for (const BasicBlock *Neighbour : predecessors(&Block))
       add(Neighbour);
-    for (Shadow *Had : S.Holds->Children)
-      followOld(*Had);
+    for (Shadow *Old : S.Holds->Children)
+      followOld(*Old);
     for (const Instruction &I : Block)
       if (differs(I))
         followNew(I);
@@ -91,9 +141,9 @@ private:
     return !S || !S->Parent || S->Parent->Subject != I.getParent() || !matches(*S, I);
   }
 
-  void followOld(Shadow &Had) {
-    if (Had.Of == Class::Instruction && Had.Subject)
-      add(Had.as<Instruction>().getParent());
+  void followOld(Shadow &Old) {
+    if (Old.Of == Class::Instruction && Old.Subject)
+      add(Old.as<Instruction>().getParent());
   }
 
   void followNew(const Instruction &I) {
@@ -117,7 +167,11 @@ private:
   Shadows &Known;
   Shadow &Of;
   SetVector<const BasicBlock *> Blocks;
-  bool LaidOut = false;
+  const std::vector<Shadow *> &Had = Of.Holds->Children;
+  // The blocks that the function did not have, and the range of Had that is not as it was.
+  SmallPtrSet<Shadow *, 8> New;
+  size_t First = SIZE_MAX, Last = 0;
+  bool Displaced = false;
 };
 
 } // namespace

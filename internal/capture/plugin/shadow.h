@@ -24,7 +24,7 @@ struct Shadow final : CallbackVH {
   Word Digest = 0;     // of a block: as it was last compared, or zero if it must be again; of a global: a glance
   uint32_t Id = 0;
   uint32_t Users = 0; // its list in Shadows::Links
-  uint32_t Position = 0; // among its parent's children
+  uint32_t Position = 0; // among its parent's children, when they were last counted
   uint32_t Watch = 0;    // of an instruction: perhaps its place in Shadows::Flagged
   Class Of;
   bool Placed = false;    // of a global: the reader has it
@@ -66,6 +66,7 @@ public:
   std::vector<Shadow *> Gone, Replaced, Distrusted;
   SetVector<Shadow *> Touched; // functions
   bool FarReaching = false;    // constants or metadata may have changed in place
+  uint32_t Drift = 0;          // how far the block that was last sought had shifted from its Position
   Word Salt = 0;               // of every digest
 
   // These follow further replacements, so each is the value that stands now.
@@ -160,7 +161,10 @@ private:
   bool watched(const Shadow &S) const { return S.Watch < Flagged.size() && Flagged[S.Watch].Of == S.Subject; }
 
   void distrust(Shadow *Holder) {
-    if (Holder && std::exchange(Holder->Digest, 0))
+    if (!Holder)
+      return;
+    Holder->Digest = 0;
+    if (Distrusted.empty() || Distrusted.back() != Holder)
       Distrusted.push_back(Holder);
   }
 
