@@ -102,6 +102,7 @@ func (b *Block) moveBeside(other *Block, before func(*ir.Node) *ir.Node) error {
 
 // SplitBefore moves an instruction of b, and all after it, to a new block that
 // follows b. B gets a branch to that block, and the phis of the successors name it.
+// As in LLVM, the debug records just before the instruction stay in b.
 func (b *Block) SplitBefore(first *Instruction, name string) (*Block, error) {
 	c := b.context()
 	if err := firstError(c.checkLive(&b.n), c.checkLive(first.node()), checkName(name)); err != nil {
@@ -115,11 +116,14 @@ func (b *Block) SplitBefore(first *Instruction, name string) (*Block, error) {
 	}
 	var tail *ir.Node
 	err := c.edit(func() {
-		successors := b.Successors()
+		successors := map[*ir.Node]bool{}
+		for _, successor := range b.Successors() {
+			successors[successor.node()] = true
+		}
 		tail = c.createBlock(b.n.Parent(), b.n.Next(), name)
-		c.moveRest(firstRecordBefore(&b.n, first.node()), tail)
+		c.moveRest(first.node(), tail)
 		for _, h := range c.phiMentions(&b.n) {
-			if slices.Contains(successors, asBlock(h.user.Parent())) {
+			if successors[h.user.Parent()] {
 				c.module.SetOperand(h.user, h.index, tail)
 			}
 		}

@@ -1,8 +1,6 @@
 package overlay
 
 import (
-	"slices"
-
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/layout"
 )
@@ -14,21 +12,42 @@ func (i *Instruction) Successors() []*Block {
 }
 
 // NumSuccessors returns how many there are.
-func (i *Instruction) NumSuccessors() int { return len(i.layout().Successors(&i.n)) }
+func (i *Instruction) NumSuccessors() int {
+	if i.form() == layout.Switch {
+		return 1 + i.NumCases()
+	}
+	return len(i.layout().Successors(&i.n))
+}
+
+// successorHole returns the hole of the k'th successor, or NoHole. It does not list those of a switch, which can be many.
+func (i *Instruction) successorHole(k int) int {
+	switch {
+	case k < 0 || k >= i.NumSuccessors():
+		return layout.NoHole
+	case i.form() == layout.Switch:
+		return 2*k + 1
+	}
+	return i.layout().Successors(&i.n)[k]
+}
 
 // Successor returns the k'th, or nil.
-func (i *Instruction) Successor(k int) *Block { return at(i.Successors(), k) }
+func (i *Instruction) Successor(k int) *Block {
+	if at := i.successorHole(k); at != layout.NoHole {
+		return asBlock(i.n.Operand(at))
+	}
+	return nil
+}
 
 // SetSuccessor sets it. It leaves the phis of both blocks to the caller.
 func (i *Instruction) SetSuccessor(k int, b *Block) error {
-	holes := i.layout().Successors(&i.n)
-	if err := i.require(len(holes) > 0, "successors"); err != nil {
+	if err := i.require(i.NumSuccessors() > 0, "successors"); err != nil {
 		return err
 	}
-	if k < 0 || k >= len(holes) {
+	at := i.successorHole(k)
+	if at == layout.NoHole {
 		return outOfRange("successor", k, &i.n)
 	}
-	return i.SetOperand(i.layout().OperandAt(holes[k]), b)
+	return i.SetOperand(i.layout().OperandAt(at), b)
 }
 
 // successorIf and setSuccessorIf are for a successor that has a name in some classes.
@@ -126,8 +145,9 @@ func (i *Instruction) Case(k int) (*Constant, *Block) {
 
 // FindCase returns the number of the case with a value, or -1.
 func (i *Instruction) FindCase(value *Constant) int {
+	constants := i.context().constants
 	for k := range i.NumCases() {
-		if each, _ := i.Case(k); each == value {
+		if constants.Canonical(i.n.Operand(caseHole(k))) == value.node() {
 			return k
 		}
 	}
@@ -181,7 +201,7 @@ func (i *Instruction) AddCase(value *Constant, dest *Block) error {
 	}
 	return c.edit(func() {
 		c.module.Reshape(&i.n, i.n.Shape(), i.n.NumOperands(), 0, []*ir.Node{value.node(), dest.node()})
-		i.dropWeights()
+		i.dropMetadata("prof")
 	})
 }
 
@@ -195,11 +215,6 @@ func (i *Instruction) RemoveCase(k int) error {
 	}
 	return i.context().edit(func() {
 		i.context().removePair(&i.n, caseHole(k))
-		i.dropWeights()
+		i.dropMetadata("prof")
 	})
-}
-
-func (i *Instruction) dropWeights() {
-	kept := slices.DeleteFunc(slices.Clone(i.n.Attachments()), func(a ir.Attachment) bool { return a.Kind == "prof" })
-	i.n.Module().Attach(&i.n, kept)
 }

@@ -90,7 +90,7 @@ func (d *draft) shape() (*ir.Shape, error) {
 func (c *Context) checkNew(shape *ir.Shape, operands []*ir.Node, function *ir.Node) error {
 	l := c.layouts.OfShape(events.Instruction, shape)
 	for k, operand := range operands {
-		if err := c.checkFits(operand, l.TypeAt(k)); err != nil {
+		if err := firstError(c.checkFits(operand, l.TypeAt(k)), checkAsm(operand, l, k)); err != nil {
 			return err
 		}
 	}

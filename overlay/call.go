@@ -91,6 +91,9 @@ func (i *Instruction) SetCalledFunction(f *Function) error {
 	}
 	return c.edit(func() {
 		c.callbacks.settingUse(i.OperandUse(i.NumOperands()-1), f.node())
+		if signature.Result() != i.Type() {
+			i.dropMetadata("range", "fpmath")
+		}
 		c.module.Rename(&i.n, when(!signature.Result().IsVoid(), i.Name()))
 		c.module.Reshape(&i.n, c.module.Shape(text), 0, 1, []*ir.Node{f.node()})
 	})

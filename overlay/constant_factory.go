@@ -55,7 +55,7 @@ func (c *Context) spread(t *Type, scalar *ir.Node) *Constant {
 
 // ConstZero returns 0, +0.0, null, zeroinitializer or none, as t needs; nil if it has no values.
 func (c *Context) ConstZero(t *Type) *Constant {
-	if c.checkTypes(t) != nil || !t.t.IsFirstClass() {
+	if c.checkTypes(t) != nil || !t.t.IsFirstClass() || t.IsOpaque() {
 		return nil
 	}
 	return asConstant(c.constants.Zero(t.inner()))
@@ -163,7 +163,7 @@ func (c *Context) constOfGlobal(kind Kind, n *ir.Node) (*Constant, error) {
 // ConstPtrAuth returns a signed pointer. The address discriminator may be nil.
 func (c *Context) ConstPtrAuth(pointer Value, key uint32, discriminator uint64, address Value) (*Constant, error) {
 	parts := []Value{pointer, c.ConstInt(c.IntType(32), int64(key)), c.ConstInt(c.IntType(64), int64(discriminator)), address}
-	if constant, ok := address.(*Constant); nodeOf(address) == nil || ok && constant.IsZero() {
+	if constant, ok := address.(*Constant); address == nil || ok && constant != nil && constant.IsZero() {
 		if parts = parts[:3]; discriminator == 0 {
 			parts = parts[:2]
 		}

@@ -30,6 +30,7 @@ type Context struct {
 	// operators holds the shapes of binary operators, which are known to be valid.
 	operators  map[operator]*ir.Shape
 	intrinsics map[string]string // by full name
+	numbering  numbering
 }
 
 // Parse reads a module from its text. A syntax error gives the line and the column.

@@ -27,7 +27,7 @@ func (d *draft) list(values []Value) *draft { return d.write("[").typed(values..
 
 // CreateRet creates a ret. Nil returns void.
 func (p Position) CreateRet(v Value) (*Instruction, error) {
-	if nodeOf(v) == nil {
+	if v == nil {
 		return p.draft("ret void").create()
 	}
 	return p.draft("ret ").typed(v).create()
@@ -102,7 +102,7 @@ func (p Position) CreateResume(exception Value) (*Instruction, error) {
 
 // within writes a parent pad. Nil is the token none.
 func (d *draft) within(pad Value) *draft {
-	if nodeOf(pad) == nil && d.err == nil {
+	if _, failed := pad.(*Constant); nodeOf(pad) == nil && !failed && d.err == nil {
 		pad = d.ConstTokenNone()
 	}
 	return d.write(" within ").bare(pad).write(" ")

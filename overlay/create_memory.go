@@ -74,7 +74,7 @@ func (p Position) CreateAlloca(t *Type, count Value) (*Instruction, error) {
 // CreateAllocaIn is [Position.CreateAlloca] in a given address space.
 func (p Position) CreateAllocaIn(addressSpace int, t *Type, count Value) (*Instruction, error) {
 	d := p.draft(result, "alloca ").typ(t)
-	if nodeOf(count) != nil {
+	if count != nil {
 		d.write(", ").typed(count)
 	}
 	if d.err == nil && d.PointerType(t, addressSpace) == nil {

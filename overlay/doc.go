@@ -20,5 +20,8 @@
 // range, returns the zero value. Between edits the IR may be invalid as a
 // whole, for instance a block without a terminator; [Context.Verify] says so.
 //
+// A lookup that finds nothing returns nil. Nil is an error as an argument, but
+// calling a method of a nil handle panics, as for any Go pointer.
+//
 // A context and its values are not safe for concurrent use, even for reading.
 package overlay

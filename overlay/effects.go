@@ -31,7 +31,7 @@ func (i *Instruction) effect() effect {
 		return writes
 	case form == layout.Call:
 		c, allowed := i.context(), reads|writes
-		if callee := i.CalledFunction(); callee != nil && (i.layout().Bundled == 0 || i.callsOneOf("assume")) {
+		if callee := i.CalledFunction(); callee != nil && (!i.layout().HasBundles || i.callsOneOf("assume")) {
 			allowed = c.declaredEffect(callee.node())
 		}
 		return allowed & c.declaredEffect(&i.n)
@@ -53,9 +53,9 @@ func (c *Context) declaredEffect(n *ir.Node) effect {
 		}
 		return allowed
 	}
-	for name, only := range map[string]effect{"readnone": 0, "readonly": reads, "writeonly": writes} {
+	for only, name := range [...]string{0: "readnone", reads: "readonly", writes: "writeonly"} {
 		if _, ok := c.layouts.Attribute(n, name); ok {
-			allowed &= only
+			allowed &= effect(only)
 		}
 	}
 	return allowed

@@ -30,6 +30,8 @@ var (
 	ErrInvalidIR = errors.New("invalid IR")
 )
 
+var errNilFunc = fmt.Errorf("%w: the function to call is nil", ErrArgument)
+
 // misuse formats an error of a kind. It describes each node among args.
 func misuse(kind error, format string, args ...any) error {
 	described := convert(args, func(arg any) any {

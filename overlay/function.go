@@ -65,14 +65,7 @@ func (f *Function) Instructions() iter.Seq[*Instruction] {
 }
 
 // Lookup returns the argument, block or instruction with a name, which has no "%", or nil.
-func (f *Function) Lookup(name string) Value {
-	for n := range f.n.Descendants() {
-		if n.Name() == name && name != "" {
-			return wrap(n)
-		}
-	}
-	return nil
-}
+func (f *Function) Lookup(name string) Value { return wrap(f.n.Module().Local(&f.n, name)) }
 
 // CreateBlock adds an empty block at the end of a definition. A name that is taken gets a number.
 func (f *Function) CreateBlock(name string) (*Block, error) {

@@ -36,7 +36,12 @@ type global struct{ user }
 func (g *global) ValueType() *Type { return asType(g.layout().Type) }
 
 // AddressSpace returns that of the global's address.
-func (g *global) AddressSpace() int { return g.layout().AddressSpace }
+func (g *global) AddressSpace() int {
+	if g.n.Class() == events.Alias {
+		return g.Type().AddressSpace()
+	}
+	return g.layout().AddressSpace
+}
 
 // IsDeclaration reports whether the global is defined in another module.
 func (g *global) IsDeclaration() bool {
@@ -72,10 +77,13 @@ func (g *global) Visibility() Visibility {
 	return Visibility(strings.TrimPrefix(g.layout().Field(layout.Visibility), "default"))
 }
 
-// SetVisibility sets it. A global with local linkage must keep the default.
+// SetVisibility sets it. A global with local linkage, or that is imported from a DLL, must keep the default.
 func (g *global) SetVisibility(v Visibility) error {
 	if v != DefaultVisibility && (v != HiddenVisibility && v != ProtectedVisibility || g.HasLocalLinkage()) {
 		return misuse(ErrArgument, "%s, whose linkage is %s, cannot have visibility %q", &g.n, g.Linkage(), v)
+	}
+	if storage := g.layout().Field(layout.DLLStorage); storage == "dllimport" && v != DefaultVisibility || storage == "dllexport" && v == HiddenVisibility {
+		return misuse(ErrArgument, "%s, which is %s, cannot have visibility %q", &g.n, storage, v)
 	}
 	return g.setField(layout.Visibility, prefixed(" ", string(v)))
 }
@@ -160,9 +168,9 @@ func (g *Global) SetInitializer(v Value) error {
 		return err
 	}
 	switch declared := g.IsDeclaration(); {
-	case n == nil && declared:
+	case v == nil && declared:
 		return nil
-	case n == nil:
+	case v == nil:
 		text := l.WithAll(map[layout.Field]string{layout.Linkage: " external", layout.Optional: "", layout.Comdat: ""})
 		return g.reshape(text, 0, 1)
 	case !declared:
@@ -175,7 +183,7 @@ func (g *Global) SetInitializer(v Value) error {
 	if g.Linkage() == "extern_weak" {
 		linkage = " weak"
 	}
-	return g.reshape(l.WithAll(map[layout.Field]string{layout.Linkage: linkage, layout.Optional: " " + ir.Hole}), 0, 0, n)
+	return g.reshape(l.WithAll(map[layout.Field]string{layout.Linkage: linkage, layout.DLLStorage: when(l.Field(layout.DLLStorage) == "dllexport", " dllexport"), layout.Optional: " " + ir.Hole}), 0, 0, n)
 }
 
 // IsConstant reports whether a variable is never written.
@@ -183,6 +191,9 @@ func (g *Global) IsConstant() bool { return g.layout().Field(layout.Mutability) 
 
 // SetConstant says whether a variable is never written.
 func (g *Global) SetConstant(constant bool) error {
+	if constant && g.Linkage() == "common" {
+		return misuse(ErrArgument, "%s has common linkage, so it cannot be constant", &g.n)
+	}
 	if constant {
 		return g.setVariableField(layout.Mutability, " constant")
 	}

@@ -51,17 +51,12 @@ func (i *Instruction) Prev() *Instruction {
 	return asInstruction(instructionUpTo(i.n.Prev()))
 }
 
-// ComesBefore reports whether other is later in the same block. It takes time in proportion to their distance.
+// ComesBefore reports whether other is later in the same block.
 func (i *Instruction) ComesBefore(other *Instruction) bool {
 	if other == nil || i.Parent() == nil || i.Parent() != other.Parent() {
 		return false
 	}
-	for fromThis, fromOther := i.n.Next(), other.node(); fromThis != nil && fromOther != &i.n; fromThis, fromOther = fromThis.Next(), fromOther.Next() {
-		if fromThis == other.node() || fromOther == nil {
-			return true
-		}
-	}
-	return false
+	return i.n.Precedes(other.node())
 }
 
 // SetName names the instruction's value, or makes it unnamed. A name that is taken gets a number.
@@ -69,6 +64,17 @@ func (i *Instruction) SetName(name string) error { return i.rename(name) }
 
 // HasMetadata reports whether metadata of a kind, such as "dbg", is attached; or any, if kind is empty.
 func (i *Instruction) HasMetadata(kind string) bool { return hasMetadata(&i.n, kind) }
+
+// HasMetadataOtherThanDebugLoc reports whether anything but !dbg is attached.
+func (i *Instruction) HasMetadataOtherThanDebugLoc() bool {
+	return slices.ContainsFunc(i.n.Attachments(), func(a ir.Attachment) bool { return a.Kind != "dbg" })
+}
+
+// dropMetadata takes away attachments of some kinds. It is part of an edit.
+func (i *Instruction) dropMetadata(kinds ...string) {
+	kept := slices.DeleteFunc(slices.Clone(i.n.Attachments()), func(a ir.Attachment) bool { return slices.Contains(kinds, a.Kind) })
+	i.n.Module().Attach(&i.n, kept)
+}
 
 // CopyDebugLoc gives i the source location of another instruction of its
 // function, or none if that has none.
@@ -126,7 +132,7 @@ func (i *Instruction) IsNilpotent() bool { return i.layout().Op.Is(layout.Nilpot
 // IsAssociative reports whether a chain of the operation may be regrouped.
 func (i *Instruction) IsAssociative() bool {
 	if op := i.layout().Op; op.Is(layout.Floating) {
-		return op.Is(layout.Commutative) && i.Flags().Has(AllowReassoc|NoSignedZeros)
+		return op.Is(layout.Commutative) && i.Flags().Has(AllowReassoc) && (i.Opcode() == OpFMul || i.Flags().Has(NoSignedZeros))
 	}
 	return i.layout().Op.Is(layout.Associative) || i.callsOneOf("smax smin umax umin")
 }

@@ -16,8 +16,13 @@ var (
 	countRole   = role{at: map[layout.Form]int{layout.Alloca: 0}}
 )
 
-// PointerOperand returns that of a load, a store, a getelementptr, an atomicrmw, a cmpxchg or a va_arg.
-func (i *Instruction) PointerOperand() Value { return i.get(pointerRole) }
+// PointerOperand returns that of a load, a store, a getelementptr, an atomicrmw, a cmpxchg, a va_arg or a cast from a pointer.
+func (i *Instruction) PointerOperand() Value {
+	if i.SourceType().Scalar().IsPointer() {
+		return i.Operand(0)
+	}
+	return i.get(pointerRole)
+}
 
 // AddressSpace returns that of the pointer operand, or of what an alloca allocates.
 func (i *Instruction) AddressSpace() int {

@@ -130,6 +130,9 @@ func (i *Instruction) RemoveIncomingBlock(b *Block) error {
 // RemoveIncomingIf removes the entries for which should returns true. It is
 // asked about each before any is removed, and may not edit.
 func (i *Instruction) RemoveIncomingIf(should func(k int) bool) error {
+	if should == nil {
+		return errNilFunc
+	}
 	c := i.context()
 	if err := i.require(i.form() == layout.Phi, "incoming values"); err != nil {
 		return err

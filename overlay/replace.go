@@ -44,6 +44,9 @@ func (v *value) ReplaceAllUsesWith(replacement Value) error {
 // about each before any changes, and may not edit. Debug information stays as it
 // is. If it picks a use by a constant, all of that constant's uses of the value change.
 func (v *value) ReplaceUsesWithIf(replacement Value, should func(Use) bool) error {
+	if should == nil {
+		return errNilFunc
+	}
 	c, old, n := v.context(), &v.n, nodeOf(replacement)
 	if err := c.checkReplacement(old, n); err != nil || old == n {
 		return err

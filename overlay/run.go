@@ -31,11 +31,22 @@ func (r Run) check() (c *Context, attached bool, err error) {
 		if err := c.checkLive(i.node()); err != nil {
 			return nil, false, err
 		}
-		if k > 0 && (i.n.Parent() != r[0].n.Parent() || attached && r[k-1].Next() != i || !attached && slices.Contains(r[:k], i)) {
+		if k > 0 && (i.n.Parent() != r[0].n.Parent() || attached && r[k-1].Next() != i) {
 			return nil, false, misuse(ErrArgument, "%s does not follow %s, so they are not a run", i.node(), r[k-1].node())
 		}
 	}
+	if !attached && len(r) > 1 && len(r.set()) < len(r) {
+		return nil, false, misuse(ErrArgument, "the run holds an instruction twice")
+	}
 	return c, attached, nil
+}
+
+func (r Run) set() map[*ir.Node]bool {
+	set := make(map[*ir.Node]bool, len(r))
+	for _, i := range r {
+		set[i.node()] = true
+	}
+	return set
 }
 
 // destination checks a move or an insertion, and returns the block that it goes to.
@@ -115,9 +126,13 @@ func (r Run) EraseFromParent() error {
 	if err != nil {
 		return err
 	}
+	var inside map[*ir.Node]bool
+	if len(r) > 1 {
+		inside = r.set()
+	}
 	for _, i := range r {
 		for u := i.n.FirstUse(); u != nil; u = u.Next() {
-			if c.isUse(hole{u.User(), u.Index()}) && !slices.Contains(r, asInstruction(u.User())) {
+			if c.isUse(hole{u.User(), u.Index()}) && u.User() != i.node() && !inside[u.User()] {
 				return inUse(i.node(), u.User())
 			}
 		}

@@ -48,27 +48,22 @@ func (c *Context) resolver(function *ir.Node) asm.Resolver {
 		case s.Sigil == '@' && !s.Numbered:
 			return c.module.Global(s.Name)
 		case s.Sigil == '@':
-			return find(c.module.Root().Children(), nil, s)
+			return c.findNumbered(c.module.Root().Children(), (*ir.Node).IsGlobal, s)
+		case function != nil && !s.Numbered:
+			return c.module.Local(function, s.Name)
 		case function != nil:
-			return find(function.Descendants(), function, s)
+			return c.findNumbered(function.Descendants(), isLocal, s)
 		}
 		return nil
 	}
 }
 
-// find looks among the values of a function, or among globals if that is nil.
-func find(nodes iter.Seq[*ir.Node], function *ir.Node, s asm.Symbol) *ir.Node {
-	var printer *asm.Printer
+// findNumbered looks among the unnamed nodes that are of the symbol's sort.
+func (c *Context) findNumbered(nodes iter.Seq[*ir.Node], ofSort func(*ir.Node) bool, s asm.Symbol) *ir.Node {
+	want, spelled := s.String(), []byte(nil)
 	for n := range nodes {
-		switch {
-		case function == nil && !n.IsGlobal() || function != nil && !isLocal(n):
-		case !s.Numbered && n.Name() == s.Name && s.Name != "":
-			return n
-		case s.Numbered && n.Name() == "":
-			if printer == nil {
-				printer = printerFor(n)
-			}
-			if string(printer.AppendOperand(nil, n)) == s.String() {
+		if n.Name() == "" && ofSort(n) {
+			if spelled = c.printerFor(n).AppendOperand(spelled[:0], n); string(spelled) == want {
 				return n
 			}
 		}

@@ -38,6 +38,9 @@ func (c *Context) Save(pass string) *Tx {
 // panics, Update reverts instead and passes that on; the error is the reason
 // unless one was set. Edit may end the transaction itself.
 func (c *Context) Update(pass string, edit func(*Tx) error) (err error) {
+	if edit == nil {
+		return errNilFunc
+	}
 	tx := c.Save(pass)
 	if tx.ended != nil {
 		return tx.ended

@@ -50,25 +50,6 @@ func (u Use) Swap(other Use) error {
 	return asUser(u.user).swap(u.index, other.index, nil)
 }
 
-// hole is an edge as the module holds it. Not every one is a use: see [Context.isUse].
-type hole struct {
-	user  *ir.Node
-	index int
-}
-
-// appendHoles appends the holes that n fills. Their order depends on the IR
-// alone and not on how it came about, so it is the same after a revert or a replay.
-func appendHoles(list []hole, n *ir.Node) []hole {
-	start := len(list)
-	for u := n.FirstUse(); u != nil; u = u.Next() {
-		list = append(list, hole{u.User(), u.Index()})
-	}
-	if len(list)-start > 1 {
-		slices.SortFunc(list[start:], func(a, b hole) int { return newestFirst(Use(a), Use(b)) })
-	}
-	return list
-}
-
 func newestFirst(a, b Use) int {
 	if a.user == b.user {
 		return cmp.Compare(b.index, a.index)

@@ -4,7 +4,6 @@ import (
 	"iter"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/constant"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/layout"
 	"github.com/sbstore/sbstore/internal/types"
@@ -136,35 +135,6 @@ func scopeOf(user *ir.Node) *ir.Node {
 	return user.Function()
 }
 
-// checkHole checks the type of a value that is to fill a hole.
-func (c *Context) checkHole(h hole, n *ir.Node) error {
-	l := c.layouts.Of(h.user)
-	if h.index == layout.NoHole {
-		if !c.layouts.TypeOf(n).Is(types.Int) {
-			return misuse(ErrType, "the count of an alloca is an integer, and %s is not", n)
-		}
-		return nil
-	}
-	want := l.TypeAt(h.index)
-	if want == nil {
-		want = c.layouts.TypeOf(h.user.Operand(h.index))
-	}
-	if err := c.checkFits(n, want); err != nil {
-		return err
-	}
-	if n.Class() == events.Constant && n.Shape().Opcode() == "asm" && (l.Op.Form != layout.Call || h.index != 0) {
-		return misuse(ErrType, "inline assembly can only be called")
-	}
-	if l.Op.Form == layout.GEP && h.index > 1 {
-		operands := h.user.AppendOperands(nil)
-		operands[h.index] = n
-		if element := l.Element(operands); element == nil || l.AddressOf(element) != c.layouts.TypeOf(h.user) {
-			return misuse(ErrType, "with %s as an index, %s would not reach a field of the same type", n, h.user)
-		}
-	}
-	return nil
-}
-
 // setUse sets an operand that has been checked. It is part of an edit.
 func (c *Context) setUse(use Use, n *ir.Node, notify notice) {
 	if notify {
@@ -177,7 +147,7 @@ func (c *Context) setUse(use Use, n *ir.Node, notify notice) {
 		shape := c.module.Shape(l.With(layout.Optional, ", "+c.layouts.TypeOf(n).Text+" "+ir.Hole))
 		c.module.Reshape(use.user, shape, 0, 0, []*ir.Node{n})
 	default:
-		c.module.SetOperand(use.user, at, n)
+		c.fill(hole{use.user, at}, n)
 	}
 }
 
@@ -255,21 +225,4 @@ func (u *user) DropAllReferences() error {
 		return c.poison(typ)
 	})
 	return err
-}
-
-func (c *Context) poison(typ *types.Type) *ir.Node {
-	if typ.Is(types.Token) {
-		return c.constants.Zero(typ)
-	}
-	return c.module.Constant(typ.Text, "poison")
-}
-
-// fill puts n in a hole of anything but a constant. Within metadata, a constant is text and not an operand.
-func (c *Context) fill(h hole, n *ir.Node) {
-	if h.user.Class() != events.Metadata || n.Class() != events.Constant {
-		c.module.SetOperand(h.user, h.index, n)
-		return
-	}
-	text, _ := constant.Fill(h.user, h.index, n)
-	c.module.Reshape(h.user, c.module.Shape(text), h.index, 1, n.AppendOperands(nil))
 }

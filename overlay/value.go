@@ -3,7 +3,6 @@ package overlay
 import (
 	"fmt"
 	"iter"
-	"strconv"
 	"strings"
 
 	"github.com/sbstore/sbstore/events"
@@ -57,12 +56,6 @@ func (v *value) Name() string { return v.n.Name() }
 // creation reverted. It can still be read, but any edit with it is an [ErrStale].
 func (v *value) IsErased() bool { return isStale(&v.n) }
 
-func printerFor(n *ir.Node) *asm.Printer {
-	p := asm.NewPrinter(n.Module())
-	p.Number(n.Function())
-	return p
-}
-
 // Ident returns the value as a user spells it, such as %x, %7, @g or 42.
 func (v *value) Ident() string {
 	if v.n.Name() != "" && v.n.IsGlobal() {
@@ -70,13 +63,13 @@ func (v *value) Ident() string {
 	} else if v.n.Name() != "" {
 		return string(asm.AppendName([]byte("%"), v.n.Name()))
 	}
-	return string(printerFor(&v.n).AppendOperand(nil, &v.n))
+	return string(v.context().printerFor(&v.n).AppendOperand(nil, &v.n))
 }
 
 // String returns the value's text: one line, or all the lines of a block or a function.
 func (v *value) String() string {
 	var text strings.Builder
-	n, p := &v.n, printerFor(&v.n)
+	n, p := &v.n, v.context().printerFor(&v.n)
 	if n.Class() == events.Function {
 		_ = p.Function(&text, n) // a Builder does not fail
 		return strings.TrimSuffix(text.String(), "\n")
@@ -94,46 +87,6 @@ func (v *value) Dump() string {
 		return fmt.Sprintf("%s ; %s", v, v.Kind())
 	}
 	return fmt.Sprintf("%s ; %s %s", v, v.Kind(), v.ID())
-}
-
-// rename gives a local value a name, made unique.
-func (v *value) rename(name string) error {
-	c, n := v.context(), &v.n
-	if err := c.checkLive(n); err != nil {
-		return err
-	}
-	if err := checkName(name); err != nil {
-		return err
-	}
-	if name != "" && n.Class() == events.Instruction && !n.Shape().HasResult() {
-		return misuse(ErrUnsupported, "%s has no value to name", n)
-	}
-	return c.edit(func() { c.module.Rename(n, freeName(n.Function(), n, name)) })
-}
-
-func checkName(name string) error {
-	if strings.Contains(name, "\x00") {
-		return misuse(ErrArgument, "the name %q holds a NUL byte", name)
-	}
-	return nil
-}
-
-// freeName adds a number to name if a value of the function, other than owner, has it.
-func freeName(function, owner *ir.Node, name string) string {
-	if name == "" {
-		return ""
-	}
-	taken := map[string]bool{}
-	for n := range function.Descendants() {
-		if n != owner && strings.HasPrefix(n.Name(), name) {
-			taken[n.Name()] = true
-		}
-	}
-	free := name
-	for suffix := 1; taken[free]; suffix++ {
-		free = name + strconv.Itoa(suffix)
-	}
-	return free
 }
 
 // Opaque is an operand with no structure here: inline assembly, or metadata.

@@ -32,6 +32,7 @@ func (m *Module) before(c *Change) {
 }
 
 func (m *Module) after(c *Change) {
+	m.version++
 	if m.Observer != nil {
 		m.Observer.After(*c)
 	}
@@ -49,6 +50,7 @@ func (m *Module) Create(n *Node, class events.Class, parent, before *Node, conte
 	if parent == m.root {
 		m.addSymbol(n)
 	}
+	m.addLocal(n)
 	m.keep(change{kind: events.Create, node: n})
 	if m.log.on {
 		e := m.emit(events.Create, n)
@@ -90,21 +92,24 @@ func (m *Module) bury(n *Node) {
 	if n.parent == m.root {
 		m.symbols = nil
 	}
-	n.unlink()
 	for d := n; d != nil; d = d.following(n) {
+		m.removeLocal(d)
+		d.dropRank()
 		d.detachOperands()
 		d.erased = true
 		m.nodes[d.id.Space()].remove(d.id.Index())
 	}
+	n.unlink()
 }
 
 func (m *Module) unbury(n, parent, before *Node) {
+	n.link(parent, before)
 	for d := n; d != nil; d = d.following(n) {
+		m.addLocal(d)
 		d.attachOperands()
 		d.erased = false
 		m.nodes[d.id.Space()].put(d.id.Index(), d)
 	}
-	n.link(parent, before)
 	if parent == m.root {
 		m.addSymbol(n)
 	}
@@ -118,13 +123,12 @@ func (m *Module) Move(n, parent, before *Node) {
 	c := Change{Kind: events.Move, Node: n, Parent: parent, Before: before}
 	m.before(&c)
 	m.keep(change{kind: events.Move, node: n, parent: n.parent, other: n.next})
-	from := n.Function()
-	n.unlink()
-	n.link(parent, before)
+	origin := n.parent
+	m.relink(n, parent, before)
 	if m.log.on {
 		e := m.emit(events.Move, n)
 		e.Parent, e.Before = parent.id, before.ID()
-		if from.ID() != e.Func {
+		if from := origin.Function(); from != nil && from.ID() != e.Func {
 			e.From = from.ID()
 		}
 	}
@@ -160,9 +164,7 @@ func (m *Module) Reshape(n *Node, shape *Shape, at, drop int, insert []*Node) {
 	m.keepContent(events.Reshape, n)
 	n.shape = shape
 	if splices {
-		values := slices.Replace(n.AppendOperands(nil), at, at+drop, insert...)
-		n.detachOperands()
-		n.setOperands(values)
+		n.spliceOperands(at, drop, insert)
 	}
 	if m.log.on {
 		e := m.emit(events.Reshape, n)
@@ -190,7 +192,9 @@ func (m *Module) Rename(n *Node, name string) {
 }
 
 func (m *Module) setName(n *Node, name string) {
+	m.removeLocal(n)
 	n.name = name
+	m.addLocal(n)
 	if n.parent == m.root {
 		m.symbols = nil
 	}

@@ -21,8 +21,11 @@ type Module struct {
 	nodes     [events.Terms]table[Node] // by space; live nodes and stubs
 	next      events.Counters
 	shapes    *shapeTable
-	constants map[string]*Node // those with operands, by shape and operand IDs
-	symbols   map[symbol]*Node // built on demand; nil when out of date
+	constants map[string]*Node           // those with operands, by shape and operand IDs
+	symbols   map[symbol]*Node           // built on demand; nil when out of date
+	locals    map[*Node]map[string]*Node // by function and name; built on demand
+	ranks     map[*Node]uint64           // see [Node.Precedes]
+	version   uint64
 
 	bulk *bulk // nil unless nodes are made many at a time
 
@@ -63,6 +66,9 @@ func newModule(shapes *shapeTable) *Module {
 	m.root.class = events.Module
 	return m
 }
+
+// Version changes with every edit and every undo.
+func (m *Module) Version() uint64 { return m.version }
 
 // Root returns the parent of all top-level nodes.
 func (m *Module) Root() *Node { return m.root }

@@ -24,6 +24,7 @@ type Node struct {
 	class     events.Class
 	erased    bool
 	keepsUses bool
+	ranked    bool // whether the module has its rank
 	// Slot is scratch space for the printer's number of an unnamed value.
 	Slot int32
 
@@ -193,6 +194,7 @@ func (n *Node) unlink() {
 	if n.parent == nil {
 		return
 	}
+	n.dropRank()
 	if n.prev != nil {
 		n.prev.next = n.next
 	} else {

@@ -100,15 +100,13 @@ func (m *Module) revert(undo *change) {
 	case events.Create:
 		m.unbury(n, c.Parent, c.Before)
 	case events.Move:
-		n.unlink()
-		n.link(c.Parent, c.Before)
+		m.relink(n, c.Parent, c.Before)
 	case events.UseSet:
 		n.operands[c.Index].set(c.Value)
 	case events.Reshape:
-		n.detachOperands()
 		saved := m.takeSaved()
-		n.shape, n.operands = saved.shape, saved.operands
-		n.attachOperands()
+		n.shape = saved.shape
+		n.restoreOperands(saved.operands)
 	case events.Rename:
 		m.setName(n, m.takeSaved().name)
 	case events.Attach:

@@ -1,6 +1,10 @@
 package ir
 
-import "github.com/sbstore/sbstore/events"
+import (
+	"slices"
+
+	"github.com/sbstore/sbstore/events"
+)
 
 // Use is one edge from a user to an operand. A pointer to it is good until the
 // length of its user's operand list changes.
@@ -77,9 +81,53 @@ func (n *Node) setOperands(values []*Node) {
 	} else {
 		n.operands = n.module.newUses(len(values))
 	}
+	n.fillOperands(0, values)
+}
+
+func (n *Node) fillOperands(from int, values []*Node) {
 	for i, v := range values {
-		u := &n.operands[i]
-		u.value, u.user, u.index = v, n, uint32(i)
+		u := &n.operands[from+i]
+		u.value, u.user, u.index = v, n, uint32(from+i)
 		u.attach()
+	}
+}
+
+// spliceOperands works in place at the end of the list, where a phi or a switch
+// grows and shrinks. It overwrites no use, since an undo record may hold it.
+func (n *Node) spliceOperands(at, drop int, insert []*Node) {
+	old := n.operands
+	switch length := at + len(insert); {
+	case at+drop == len(old) && len(insert) == 0:
+		for i := at; i < len(old); i++ {
+			old[i].detach()
+		}
+		n.operands = old[:at:at]
+	case at == len(old) && length <= cap(old):
+		n.operands = old[:length]
+		n.fillOperands(at, insert)
+	default:
+		values := slices.Replace(n.AppendOperands(nil), at, at+drop, insert...)
+		n.detachOperands()
+		room := len(values)
+		if at == len(old) {
+			room += at / 2
+		}
+		n.operands = n.module.newUses(room)[:len(values)]
+		n.fillOperands(0, values)
+	}
+}
+
+// restoreOperands goes back to an earlier list, whose start may be that of the present one.
+func (n *Node) restoreOperands(earlier []Use) {
+	shared := min(len(earlier), len(n.operands))
+	if shared > 0 && &earlier[0] != &n.operands[0] {
+		shared = 0
+	}
+	for i := shared; i < len(n.operands); i++ {
+		n.operands[i].detach()
+	}
+	n.operands = earlier
+	for i := shared; i < len(earlier); i++ {
+		earlier[i].attach()
 	}
 }

@@ -27,7 +27,7 @@ var (
 		{Linkage, "private internal available_externally linkonce weak common appending extern_weak linkonce_odr weak_odr external"},
 		{unread, "dso_local dso_preemptable"},
 		{Visibility, "default hidden protected"},
-		{unread, "dllimport dllexport"},
+		{DLLStorage, "dllimport dllexport"},
 	}
 	unnamedAddrStage = stage{UnnamedAddr, "unnamed_addr local_unnamed_addr"}
 
@@ -113,7 +113,9 @@ func (r *reader) global(class events.Class) {
 	for r.more() {
 		r.option()
 	}
-	r.Result = r.table.Pointer(r.Type, r.AddressSpace)
+	if class != events.Alias || r.typeOf(0) != nil {
+		r.Result = r.table.Pointer(r.Type, r.AddressSpace)
+	}
 }
 
 func (r *reader) function() {

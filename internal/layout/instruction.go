@@ -196,7 +196,7 @@ func (r *reader) afterArguments() {
 		}
 	}
 	r.mark(Attributes, start)
-	for bundles := r.Kind == '['; bundles && r.more() && !r.accept("]"); {
+	for r.HasBundles = r.Kind == '['; r.HasBundles && r.more() && !r.accept("]"); {
 		r.Next()
 		r.Next()
 		r.Bundled += len(r.arguments(")"))

@@ -35,6 +35,7 @@ const (
 	Attributes // of a call or a function, after the parentheses
 	Linkage
 	Visibility
+	DLLStorage
 	UnnamedAddr
 	ExternallyInitialized
 	Mutability // "global" or "constant"
@@ -84,6 +85,8 @@ type Layout struct {
 	Indices []int
 	// Arguments counts those of a call or a pad, and Bundled the inputs of a call's bundles.
 	Arguments, Bundled int
+	// HasBundles is set even if they have no inputs.
+	HasBundles bool
 	// Filters says for each clause of a landingpad whether it is a filter.
 	Filters []bool
 

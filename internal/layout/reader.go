@@ -22,7 +22,7 @@ func (t *Table) read(class events.Class, shape *ir.Shape) *Layout {
 	switch {
 	case l.text == "":
 	case class == events.Constant:
-		l.Result = t.Parse(shape.Type())
+		r.constant(shape)
 	case class == events.Argument:
 		l.Result = t.Parse(l.text)
 	case class == events.Instruction:
@@ -48,6 +48,27 @@ func (t *Table) read(class events.Class, shape *ir.Shape) *Layout {
 		l.InOrder++
 	}
 	return l
+}
+
+// constant finds the address space of an aliasee, to which the text gives no type.
+func (r *reader) constant(shape *ir.Shape) {
+	r.Result = r.table.Parse(shape.Type())
+	if shape.Type() != "ptr" || !r.accept("getelementptr") {
+		return
+	}
+	for r.more() && r.Kind != '(' {
+		if r.accept("inrange") {
+			types.Parenthesised(&r.Lexer)
+		} else {
+			r.Next()
+		}
+	}
+	r.Next()
+	if r.typ(); r.accept(",") {
+		if base := r.typ(); base.Is(types.Pointer) && base.AddressSpace != 0 {
+			r.Result = base
+		}
+	}
 }
 
 // here returns where the token before this one ends.

@@ -100,6 +100,11 @@ func (t *Table) TypeOf(n *ir.Node) *types.Type {
 		return t.Label
 	case n.ID().Space() == events.MetadataNodes:
 		return t.Parse("metadata")
+	case n.Class() == events.Alias && n.NumOperands() > 0:
+		if aliasee := t.Of(n.Operand(0)).Result; aliasee != nil {
+			return t.Pointer(l.Type, aliasee.AddressSpace)
+		}
+		return t.Pointer(l.Type, 0)
 	case l.Op.Form == GEP:
 		if element := l.Element(n.AppendOperands(nil)); element != nil {
 			return l.AddressOf(element)

@@ -70,16 +70,27 @@ func NewTable(m *ir.Module) *Table {
 // hasTypedPointers looks for a "*" and no "ptr". Later releases read a mix of the two as opaque.
 func hasTypedPointers(m *ir.Module) (typed bool) {
 	seen := map[*ir.Shape]bool{}
-	for n := range m.Root().Descendants() {
+	spellsPtr := func(n *ir.Node) bool {
 		if seen[n.Shape()] || n.Class() == events.Header {
-			continue
+			return false
 		}
 		seen[n.Shape()] = true
 		for l := asm.NewLexer(n.Shape().Text()); l.Kind != asm.End; l.Next() {
 			if l.Text == "ptr" {
-				return false
+				return true
 			}
 			typed = typed || l.Kind == '*'
+		}
+		return false
+	}
+	for n := range m.Root().Descendants() {
+		if spellsPtr(n) {
+			return false
+		}
+		for i := 0; !typed && i < n.NumOperands(); i++ {
+			if operand := n.Operand(i); operand.Class() == events.Constant && operand.NumOperands() > 0 && spellsPtr(operand) {
+				return false
+			}
 		}
 	}
 	return typed

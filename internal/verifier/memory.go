@@ -51,7 +51,7 @@ func (i instruction) access(pointer, value *types.Type, orderings string) string
 		return unless(i.Field(layout.Ordering) == "" && i.Field(layout.Scope) == "", "to be atomic for an ordering or a scope")
 	}
 	scalar := value.Scalar()
-	if width := value.PrimitiveBits(); !scalar.Is(types.Pointer) && (width < 8 || bits.OnesCount(uint(width)) != 1) {
+	if width := value.PrimitiveBits(); value.Scalable || !scalar.Is(types.Pointer) && (width < 8 || bits.OnesCount(uint(width)) != 1) {
 		return "a pointer, or a number whose size is a power of two bytes, to be atomic"
 	}
 	return i.ordered(layout.Ordering, orderings)
