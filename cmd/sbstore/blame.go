@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -78,9 +79,13 @@ func writeBlameJSON(out *cli.Output, function string, blamed *audit.Blamed) erro
 
 func writeBlame(out *cli.Output, function string, blamed *audit.Blamed) {
 	spelled := map[audit.Stamp]string{}
+	var mixed []audit.Stamp
 	width := func(widest *int, stamp audit.Stamp) {
 		if spelled[stamp] == "" {
-			spelled[stamp] = fmt.Sprintf("%d %s", stamp.Step, cli.Cell(stamp.Pass))
+			if spelled[stamp] = fmt.Sprintf("%d %s", stamp.Step, cli.Cell(stamp.Pass)); stamp.MayInclude != "" {
+				spelled[stamp] += "?"
+				mixed = append(mixed, stamp)
+			}
 		}
 		*widest = max(*widest, len(spelled[stamp]))
 	}
@@ -109,5 +114,9 @@ func writeBlame(out *cli.Output, function string, blamed *audit.Blamed) {
 			out.Paint(cli.Revision, "  %-*s  %-*s", created, spelled[line.Created], changed, last)
 			out.Printf("    %s\n", line.Text)
 		}
+	}
+	slices.SortFunc(mixed, func(a, b audit.Stamp) int { return a.Step - b.Step })
+	for _, stamp := range mixed {
+		out.Paint(cli.Faint, "; step %d may include %s, which the dump does not show apart\n", stamp.Step, cli.Cell(stamp.MayInclude))
 	}
 }

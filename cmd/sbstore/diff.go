@@ -39,6 +39,7 @@ All lines number them as the later state does. An erased value keeps its number,
 		Args:              cobra.MaximumNArgs(2),
 		ValidArgsFunction: app.completeRevision,
 		RunE: func(_ *cobra.Command, args []string) (err error) {
+			spareCollector()
 			if context < 0 {
 				return usagef("--unified cannot be negative")
 			}

@@ -25,6 +25,7 @@ that opt, llc and lli accept. See 'sbstore help revisions'.`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: app.completeRevision,
 		RunE: func(_ *cobra.Command, args []string) error {
+			spareCollector()
 			h, f, err := app.openWithin()
 			if err != nil {
 				return err

@@ -192,12 +192,23 @@ func (w *statsWriter) writeTallies(by string, tallies []placed[audit.Tally]) err
 	}
 	add("MODULE", header)
 	for _, t := range firstRows(tallies, w.top) {
-		add(t.from.Module, tallyCells(w.short.of(t.row.Name), &t.row))
+		add(t.from.Module, tallyCells(w.label(by, t.row.Name), &t.row))
 	}
 	if by == "pass" && len(tallies) > 1 { // a run may count for several functions
 		add("(all)", tallyCells("(all)", &total))
 	}
 	return table.Flush()
+}
+
+// label leaves out template arguments, which make one name as wide as the table.
+func (w *statsWriter) label(by, name string) string {
+	if by == "function" {
+		return w.short.of(name)
+	}
+	if head, _, cut := strings.Cut(name, ", "); cut && strings.Contains(head, "<") {
+		return head + ">"
+	}
+	return name
 }
 
 func tallyCells(name string, t *audit.Tally) []any {

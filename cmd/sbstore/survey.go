@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -173,9 +172,6 @@ func (s shortNames) of(function string) string {
 	}
 	return s[function]
 }
-
-// spareCollector trades memory for time in a query about one function, which ends before it has used much.
-func spareCollector() { debug.SetGCPercent(1000) }
 
 func outcomeOf(reverted bool) string {
 	if reverted {

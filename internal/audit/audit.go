@@ -19,13 +19,21 @@ const BasePass = "base"
 type Stamp struct {
 	Step int    `json:"step"`
 	Pass string `json:"pass"`
+	// MayInclude lists other passes whose changes an imported step may hold.
+	MayInclude string `json:"may_include,omitempty"`
 }
 
 func stampOf(step *store.Step) Stamp {
 	if step.Number == 0 {
 		return Stamp{Pass: BasePass}
 	}
-	return Stamp{step.Number, step.Pass}
+	stamp := Stamp{Step: step.Number, Pass: step.Pass}
+	for _, note := range step.Notes {
+		if note.Key == timeline.MixedNote {
+			stamp.MayInclude = note.Value
+		}
+	}
+	return stamp
 }
 
 // Filter narrows a query over many steps.

@@ -194,7 +194,7 @@ func TestLoopPassesAreStepsOnlyWhenTheirFunctionIsShown(t *testing.T) {
 		if step.Pass == "LICMPass" {
 			t.Errorf("step %d comes from a dump of a loop", step.Number)
 		}
-		named = named || len(step.Notes) > 0 && step.Notes[0].Key == dump.MixedNote && strings.Contains(step.Notes[0].Value, "LICMPass")
+		named = named || len(step.Notes) > 0 && step.Notes[0].Key == timeline.MixedNote && strings.Contains(step.Notes[0].Value, "LICMPass")
 	}
 	if !named {
 		t.Error("no step says that it may include LICM's work")

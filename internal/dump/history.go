@@ -233,7 +233,7 @@ func (h *history) showModule(s *section, text infer.Text, own *run) error {
 func (h *history) commitFirstDump(s *section) error {
 	step := store.Step{Pass: FirstDump, Reason: "the dump shows this for the first time; it may be older"}
 	if s.moment == after {
-		step.Notes = []store.Note{{Key: MixedNote, Value: s.pass}}
+		step.Notes = []store.Note{{Key: timeline.MixedNote, Value: s.pass}}
 	}
 	return h.write(step, s.content == wholeModule)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sbstore/sbstore/internal/timeline"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -152,10 +153,7 @@ func attribute(own *run, hidden []run) store.Step {
 		step.Pass = Unreported
 	}
 	if len(names) > 0 {
-		step.Notes = []store.Note{{Key: MixedNote, Value: strings.Join(names, ", ")}}
+		step.Notes = []store.Note{{Key: timeline.MixedNote, Value: strings.Join(names, ", ")}}
 	}
 	return step
 }
-
-// MixedNote is the key of a step's note that lists other passes whose changes it may hold.
-const MixedNote = "may include"

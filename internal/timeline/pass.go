@@ -8,6 +8,9 @@ import (
 	"github.com/sbstore/sbstore/store"
 )
 
+// MixedNote is the key of a step's note that lists other passes whose changes it may hold.
+const MixedNote = "may include"
+
 // IsPass reports whether a step is of the pass that a user named, by class or as a pipeline spells it.
 func IsPass(step *store.Step, query string) bool {
 	return names.PassMatches(query, step.Pass) || query != "" && names.PipelinePass(step.Pipeline) == query

@@ -85,7 +85,8 @@ func (s *State) Load(units ...events.Unit) error {
 		if isBody(unit) && s.Module.Lookup(events.ID(unit)) == nil {
 			continue
 		}
-		if err := s.load(unit); err != nil {
+		var err error
+		if s.Module.InBulk(func() { err = s.load(unit) }); err != nil {
 			return err
 		}
 	}
