@@ -7,10 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sbstore/sbstore/internal/capture"
 	"github.com/sbstore/sbstore/internal/cli"
+	"github.com/sbstore/sbstore/internal/names"
 	"github.com/sbstore/sbstore/internal/pack"
 	"github.com/sbstore/sbstore/internal/timeline"
 	"github.com/sbstore/sbstore/store"
@@ -53,6 +56,17 @@ func (a *app) openWithin() (*timeline.History, *timeline.Function, error) {
 	}
 	f, err := h.FindFunction(a.function)
 	return h, f, err
+}
+
+// pointToSiblings adds, to the error for an unknown name, the other stores in which it may be.
+func (a *app) pointToSiblings(err error) error {
+	if missing := new(names.NotFound); a.history == nil || !errors.As(err, &missing) || missing.Ambiguous {
+		return err
+	}
+	if siblings := capture.Siblings(a.history.Store); len(siblings) > 0 {
+		return fmt.Errorf("%w\nThe same command recorded other modules; try -s with one of:\n  %s", err, strings.Join(siblings, "\n  "))
+	}
+	return err
 }
 
 func (a *app) close() error {

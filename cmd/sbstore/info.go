@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sbstore/sbstore/internal/capture"
 	"github.com/sbstore/sbstore/internal/cli"
 	"github.com/sbstore/sbstore/internal/timeline"
 	"github.com/sbstore/sbstore/migrations"
@@ -116,6 +117,9 @@ func writeInfo(out *cli.Output, row infoRow, h *timeline.History) error {
 	line("digest", row.Digest)
 	for _, note := range h.Info().Notes {
 		line(note.Key, note.Value)
+	}
+	for _, path := range capture.Siblings(h.Store) {
+		line("other module", path)
 	}
 	return table.Flush()
 }

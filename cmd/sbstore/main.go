@@ -39,6 +39,7 @@ func run(args []string) (status int) {
 	started := false // cobra checks the command line before it runs a command
 	markStart(root, &started)
 	cmd, err := root.ExecuteC()
+	err = app.pointToSiblings(err)
 	if flushErr := app.close(); err == nil {
 		err = flushErr
 	}
