@@ -21,12 +21,13 @@ var benchStore = flag.String("store", "", "the `store` to benchmark, in place of
 // timer runs before the page's own scripts. From the start of navigation, and
 // then from each key, it times how long it takes until all panes are painted.
 const timer = `
-	const painted = (start) => new Promise((resolve) => {
-		const look = () => document.body?.ariaBusy === 'false' ? setTimeout(() => resolve(performance.now() - start)) : requestAnimationFrame(look);
-		requestAnimationFrame(look);
-	});
+	const painted = (start) => new Promise((resolve) => new MutationObserver((_, observer) => {
+		if (document.body.ariaBusy !== 'false') return;
+		observer.disconnect();
+		requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
+	}).observe(document, {subtree: true, attributeFilter: ['aria-busy']}));
 	window.elapsed = painted(0);
-	addEventListener('keydown', (event) => window.elapsed = painted(event.timeStamp));`
+	addEventListener('keydown', (event) => window.elapsed = painted(event.timeStamp), true);`
 
 func recordDuktape(b *testing.B) string {
 	const source = "/usr/share/duktape/duktape.c"

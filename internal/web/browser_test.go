@@ -20,6 +20,9 @@ import (
 // patience is far above any real wait, so that a busy machine fails no test.
 const patience = 45 * time.Second
 
+// pollInterval is in place of a look in each frame, which would make the browser draw frames for nothing.
+const pollInterval = 40 * time.Millisecond
+
 // browser is a tab of headless Chromium. Its methods end the test on an error.
 type browser struct {
 	tb  testing.TB
@@ -78,7 +81,7 @@ func quote(text string) string {
 func (b browser) until(condition string) {
 	b.tb.Helper()
 	script := fmt.Sprintf(`document.body.ariaBusy === 'false' && Boolean(%s)`, condition)
-	if _, err := chromedp.Run(b.ctx, chromedp.Poll[bool](script, chromedp.WithPollingTimeout(patience))); err != nil {
+	if _, err := chromedp.Run(b.ctx, chromedp.Poll[bool](script, chromedp.WithPollingTimeout(patience), chromedp.WithPollingInterval(pollInterval))); err != nil {
 		b.tb.Fatalf("%s: %v\nat %s", condition, err, evaluate[string](b, `location.search + '\n' + document.body.innerText`))
 	}
 }

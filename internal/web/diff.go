@@ -49,13 +49,13 @@ type line struct {
 	Comment string   `json:"comment,omitempty"`
 }
 
-func describeDiff(q *query) (*diffView, error) {
+func (s *Server) describeDiff(q *query) (*diffView, error) {
 	c, err := q.comparison()
 	if err != nil {
 		return nil, err
 	}
 	view := &diffView{Rev: c.at.String(), Before: c.before.String(), After: c.after.String(), Branch: q.branch.Name}
-	if view.Step, view.Remarks, err = describeStep(q, c.at.Step); err != nil {
+	if view.Step, view.Remarks, err = s.describeStep(q, c.at.Step); err != nil {
 		return nil, err
 	}
 	sections, err := diff.Compare(q.history, c.before, c.after, diff.Options{Function: q.function})

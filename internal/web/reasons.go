@@ -1,7 +1,12 @@
 package web
 
 import (
+	"reflect"
+	"slices"
+
 	"github.com/sbstore/sbstore/internal/audit"
+	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/store"
 )
 
 type stepDetail struct {
@@ -33,61 +38,96 @@ type remark struct {
 	Count int  `json:"count"`
 }
 
-func describeStep(q *query, number int) (stepDetail, []remark, error) {
-	s, err := q.history.Step(number)
+func (s *Server) describeStep(q *query, number int) (stepDetail, []remark, error) {
+	step, err := q.history.Step(number)
 	if err != nil {
 		return stepDetail{}, nil, err
 	}
 	detail := stepDetail{
-		Step: s.Number, Pass: s.Pass, Function: funcParam(s.Function), Scope: s.Scope, Pipeline: s.Pipeline,
-		Events: s.Events, BisectLimit: s.BisectLimit, Reverted: s.Reverted, Reason: s.Reason,
+		Step: step.Number, Pass: step.Pass, Function: funcParam(step.Function), Scope: step.Scope, Pipeline: step.Pipeline,
+		Events: step.Events, BisectLimit: step.BisectLimit, Reverted: step.Reverted, Reason: step.Reason,
 	}
-	for _, n := range s.Notes {
+	for _, n := range step.Notes {
 		detail.Notes = append(detail.Notes, note(n))
 	}
-	remarks, err := remarksAt(q, number)
+	remarks, err := s.remarksAt(q, number)
 	return detail, remarks, err
 }
 
 // remarksAt returns a step's remarks, and those of the idle runs from there to
 // the timeline's next step: they were looking at the same IR. Repeats are folded.
-func remarksAt(q *query, step int) ([]remark, error) {
-	last, err := lastUnchanged(q, step)
+func (s *Server) remarksAt(q *query, step int) ([]remark, error) {
+	later, err := s.laterIdleSteps(q, step)
 	if err != nil {
 		return nil, err
 	}
-	all, err := q.history.Remarks(step, last)
 	var own, idle []audit.Remark
-	line := q.line()
-	for _, r := range all {
-		switch {
-		case q.function != nil && r.Function != q.function.Name && (r.Function != "" || r.Step != step):
-		case r.Idle && line.Contains(r.Step):
-			idle = append(idle, audit.Remark{Remark: r})
-		case !r.Idle && r.Step == step:
-			own = append(own, audit.Remark{Remark: r})
+	for _, number := range append([]int{step}, later...) {
+		all, err := q.history.Remarks(number, number)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range all {
+			switch {
+			case q.function != nil && r.Function != q.function.Name && (r.Function != "" || number != step):
+			case r.Idle:
+				idle = append(idle, audit.Remark{Remark: r})
+			case number == step:
+				own = append(own, audit.Remark{Remark: r})
+			}
 		}
 	}
 	described := []remark{}
 	for _, r := range append(audit.Fold(own), audit.Fold(idle)...) {
 		described = append(described, describeRemark(&r))
 	}
-	return described, err
+	return described, nil
 }
 
-// lastUnchanged returns the last step before the function's next.
-func lastUnchanged(q *query, step int) (int, error) {
-	if q.function == nil || !q.history.Info().Remarks {
-		return step, nil
+// laterIdleSteps returns the steps, between one and the function's next, after which an idle run remarked on the function.
+func (s *Server) laterIdleSteps(q *query, step int) ([]int, error) {
+	if q.function == nil {
+		return nil, nil
 	}
-	later, err := q.history.StepsOf(q.function, q.line(), step)
+	line, next := q.line(), q.branch.Head+1
+	following, err := q.history.StepsOf(q.function, line, step)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	for next := range later {
-		return next - 1, nil
+	for next = range following {
+		break
 	}
-	return q.branch.Head, nil
+	index, err := s.idleIndexOf(q.history)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(index.steps[q.function.Name]), func(n int) bool { return n <= step || n >= next || !line.Contains(n) }), nil
+}
+
+// idleIndex lists, by function, the steps that have idle remarks on it. Thousands
+// of steps may lie between two of a function's, and are too many to read for each.
+type idleIndex struct {
+	history *timeline.History
+	refs    store.Refs // tells whether the store has been written to since
+	steps   map[string][]int
+}
+
+func (s *Server) idleIndexOf(h *timeline.History) (*idleIndex, error) {
+	index := &idleIndex{h, h.Refs(), map[string][]int{}}
+	if last := s.lastIdleIndex.Load(); last != nil && last.history == h && reflect.DeepEqual(last.refs, index.refs) {
+		return last, nil
+	}
+	all, err := h.Remarks(0, h.NumSteps())
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range all {
+		if steps := index.steps[r.Function]; r.Idle && !slices.Contains(steps, r.Step) {
+			index.steps[r.Function] = append(steps, r.Step)
+		}
+	}
+	s.lastIdleIndex.Store(index)
+	return index, nil
 }
 
 func describeRemark(r *audit.Repeat) remark {

@@ -22,7 +22,9 @@ var assets embed.FS
 type Server struct {
 	hostName string
 	routes   *http.ServeMux
-	lastLife atomic.Pointer[life]
+
+	lastLife      atomic.Pointer[life]
+	lastIdleIndex atomic.Pointer[idleIndex]
 
 	mu      sync.Mutex
 	history *timeline.History
@@ -39,7 +41,7 @@ func New(h *timeline.History, hostName string) *Server {
 	s.routes.Handle("GET /api/summary", route(s, describeHistory))
 	s.routes.Handle("GET /api/functions", route(s, listFunctions))
 	s.routes.Handle("GET /api/steps", route(s, listSteps))
-	s.routes.Handle("GET /api/diff", route(s, describeDiff))
+	s.routes.Handle("GET /api/diff", route(s, s.describeDiff))
 	s.routes.Handle("GET /api/graph", route(s, describeGraph))
 	s.routes.Handle("GET /api/value", route(s, s.describeValue))
 	return s

@@ -93,6 +93,7 @@ func TestBadQuestionsNameTheirCause(t *testing.T) {
 		"graph?func=outside":           "no body",
 		"value?func=scale":             "name a value",
 		"value?func=scale&value=twise": "%twice",
+		"value?func=scale&value=v999":  "v999",
 	} {
 		if status, body := fetch(t, site+"/api/"+query); status != http.StatusBadRequest || !bytes.Contains(body, []byte(want)) {
 			t.Errorf("%s: status %d, %s; want it to say %q", query, status, body, want)

@@ -18,12 +18,13 @@ const orders = {
 let functions = [];
 let byName = new Map();
 let current; // the name of the function that is shown
+let drawnFor; // all that the rows' links depend on
 let cursor = -1; // the row that Enter opens
 
 export const shortName = (name) => byName.get(name)?.short ?? name;
 
-// A function opens at its first step, unless two revisions are being compared.
-const opening = (f) => ({func: f.name, value: '', pass: '', ...(route.from || !f.name ? {} : {rev: ''})});
+// A timeline opens at its start, unless two revisions are being compared.
+const opening = (f) => ({func: f.name, value: '', pass: '', rev: route.from && route.rev, view: f.name && route.view});
 
 function drawRow(f, index) {
   const attributes = {
@@ -52,14 +53,16 @@ function filter() {
 export function showFunctions(answer, name) {
   const moved = name !== current || !functions.length;
   current = name;
+  const links = link({rev: route.from && route.rev, value: '', pass: ''});
   if (answer.functions === functions) {
-    list.set();
+    if (moved || links !== drawnFor) list.set();
   } else {
     functions = answer.functions;
     byName = new Map(functions.map((f) => [f.name, f]));
     list.element.style.height = `${(functions.length + 1) * list.rowHeight + 1}px`;
     filter();
   }
+  drawnFor = links;
   if (moved) list.reveal(list.items.findIndex((f) => f.name === current));
 }
 

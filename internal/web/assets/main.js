@@ -9,7 +9,7 @@ import {overview, showHeader, showRevisions} from './header.js';
 import './keys.js';
 import {amend, onRoute, route} from './route.js';
 import {showHeading, showRemarks} from './step.js';
-import {failTimeline, markStep, showTimeline} from './timeline.js';
+import {failTimeline, markStep, redrawSteps, showTimeline} from './timeline.js';
 import {failValue, hideValue, showValue} from './value.js';
 
 const pollInterval = 2000;
@@ -96,6 +96,7 @@ async function updateFunctions() {
   showFunctions(answer, isKnown ? view.func : (await currentView().then(askDiff).catch(() => null))?.function);
   if (answer !== listed) {
     listed = answer;
+    redrawSteps();
     update(); // the other panes can now demangle
   }
 }

@@ -13,6 +13,7 @@ const verdicts = ['good', 'bad', 'skip'];
 let all = {steps: []};
 let chosen = all; // those that the filter lets through
 let currentStep = 0;
+let drawnFor; // all that the rows' links depend on
 
 // indexAt returns the place of the last step that is not after a number, or -1.
 const indexAt = (steps, step) => steps.findLastIndex((s) => s.step <= step);
@@ -29,6 +30,7 @@ function drawRow({step, marks, lone}) {
     const detail = {died: lone.text, fork: 'forks here'}[lone.kind];
     return html('a', {...attributes, href, title: lone.text}, span('step', lone.step), chip(lone), span('clip faint', detail));
   }
+  attributes['data-step'] = step.step;
   attributes.class = classes('row', step.step === currentStep && 'current', step.reverted && 'undone');
   const subject = !route.func && step.function && shortName(step.function);
   return html('a', {...attributes, href: link({rev: step.step}), title: [step.pass, subject].filter(Boolean).join(' on ')},
@@ -85,10 +87,14 @@ export function failTimeline(error) {
 
 const revealCurrent = () => list.reveal(list.items.findLastIndex((row) => row.step?.step <= currentStep));
 
+export const redrawSteps = () => list.set();
+
 export function markStep(step) {
   const moved = step !== currentStep;
   currentStep = step;
-  list.set();
+  if (drawnFor !== link({rev: ''})) list.set();
+  drawnFor = link({rev: ''});
+  for (const row of list.rows.children) row.classList.toggle('current', row.dataset.step === String(step));
   if (moved) revealCurrent();
   placeNeedle(indexAt(all.steps, step));
 }
