@@ -10,7 +10,10 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/css"
+	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -20,7 +23,6 @@ import (
 // patience is far above any real wait, so that a busy machine fails no test.
 const patience = 45 * time.Second
 
-// pollInterval is in place of a look in each frame, which would make the browser draw frames for nothing.
 const pollInterval = 40 * time.Millisecond
 
 // browser is a tab of headless Chromium. Its methods end the test on an error.
@@ -55,7 +57,12 @@ func startBrowser(tb testing.TB) browser {
 		stop()
 		<-done
 	})
-	return browser{tb, ctx}
+	b := browser{tb, ctx}
+	// Reports of each change to the page would cost more than making it.
+	for _, disable := range []cdp.Command[cdp.Empty, cdp.Empty]{css.Disable, dom.Disable, network.Disable} {
+		run(b, call(disable, cdp.Empty{}))
+	}
+	return b
 }
 
 func run[T any](b browser, action chromedp.Action[T]) T {
@@ -80,9 +87,11 @@ func quote(text string) string {
 // until waits for a condition to hold while no pane is at work.
 func (b browser) until(condition string) {
 	b.tb.Helper()
-	script := fmt.Sprintf(`document.body.ariaBusy === 'false' && Boolean(%s)`, condition)
-	if _, err := chromedp.Run(b.ctx, chromedp.Poll[bool](script, chromedp.WithPollingTimeout(patience), chromedp.WithPollingInterval(pollInterval))); err != nil {
-		b.tb.Fatalf("%s: %v\nat %s", condition, err, evaluate[string](b, `location.search + '\n' + document.body.innerText`))
+	script := fmt.Sprintf(`document.body?.ariaBusy === 'false' && Boolean(%s)`, condition)
+	for start := time.Now(); !evaluate[bool](b, script); time.Sleep(pollInterval) {
+		if time.Since(start) > patience {
+			b.tb.Fatalf("never true: %s\nat %s", condition, evaluate[string](b, `location.search + '\n' + document.body.innerText`))
+		}
 	}
 }
 

@@ -78,14 +78,14 @@ function pick(event, line, side, section) {
   if (value) go({func: section.function, value});
 }
 
-function layOut() {
+function layOut(startOf = () => undefined) {
   columns = (list.element.clientWidth - gutter) / 2 / characterWidth - margin;
   const items = itemsOf(diff, whole, opened);
   placeOf = new Map(items.map((item, place) => [item.row, place]));
   moves = items.filter(({row}) => row?.change === 'moved-from').map(({row, section}) => [placeOf.get(row), placeOf.get(section.rows[row.partner])]);
   const width = (line) => (line ? Math.min(line.text.length, maxColumns + 40) + (line.comment?.length ?? 0) : 0);
   list.content.style.width = `calc(50% + ${largest(items.map(({row}) => Math.max(width(row?.before), width(row?.after)))) + 2 * margin}ch)`;
-  list.set(items);
+  list.set(items, startOf(items));
 }
 
 function unfold(rows) {
@@ -113,11 +113,14 @@ export function showDiff(answer, view, wasHidden) {
   show(byId('sides'), span('', stateName(diff.before)), span('', diff.step.reverted && !view.from ? 'What it tried' : stateName(diff.after)));
   select(view.value);
   if (moved) related = new Map();
-  if (isNew) [opened, placeOf] = [new Set(), new Map()];
-  if (isNew || (selected.row && !placeOf.has(selected.row))) unfold([selected.row]);
-  else list.set();
-  if (isNew) list.scrollTo(selected.row ? placeOf.get(selected.row) : list.items.findIndex(isChange));
-  else if (moved) revealSelected();
+  if (isNew) {
+    opened = new Set([selected.row]);
+    layOut((items) => (selected.row ? placeOf.get(selected.row) : items.findIndex(isChange)));
+  } else {
+    if (selected.row && !placeOf.has(selected.row)) unfold([selected.row]);
+    else list.set();
+    if (moved) revealSelected();
+  }
 }
 
 // revealSelected stays put if either row of a moved value is in sight.

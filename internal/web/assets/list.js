@@ -1,6 +1,6 @@
 import {html} from './dom.js';
 
-const spareRows = 8;
+const spareRows = 4;
 
 // List draws only the rows that are in sight. All have one height.
 export class List {
@@ -18,13 +18,14 @@ export class List {
     new ResizeObserver(() => this.#draw()).observe(element);
   }
 
-  // set draws anew, with other items or the same.
-  set(items = this.items) {
+  // set draws anew, with other items or the same, and may scroll to one.
+  set(items = this.items, index = undefined) {
     this.items = items;
     this.content.style.height = `${items.length * this.rowHeight}px`;
     for (const row of this.#drawn.values()) row.remove();
     this.#drawn.clear();
-    this.#draw();
+    if (index === undefined) this.#draw();
+    else this.scrollTo(index);
   }
 
   // reveal scrolls to a row, unless it is in sight.
