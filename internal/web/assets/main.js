@@ -9,7 +9,7 @@ import {overview, showHeader, showRevisions} from './header.js';
 import './keys.js';
 import {amend, onRoute, route} from './route.js';
 import {showHeading, showRemarks} from './step.js';
-import {failTimeline, markStep, redrawSteps, showTimeline} from './timeline.js';
+import {failTimeline, markStep, redrawSteps, showTimeline, stepAfter} from './timeline.js';
 import {failValue, hideValue, showValue} from './value.js';
 
 const pollInterval = 2000;
@@ -27,6 +27,12 @@ async function currentView() {
   if (view.rev) return view;
   const first = (view.func || view.pass) && (await askSteps(view, view.pass)).steps.find(({step}) => step > 0);
   return {...view, rev: String(first?.step ?? 0)};
+}
+
+// askAhead has the next step ready. If it fails, so will the real question, which says why.
+function askAhead(view, diff) {
+  const rev = stepAfter(diff.step.step);
+  if (rev) askDiff({...view, rev}).catch(() => {});
 }
 
 function stage(id) {
@@ -53,6 +59,7 @@ async function updateChange() {
     const wasHidden = byId('compared').hidden;
     stage('compared');
     showDiff(diff, view, wasHidden);
+    if (view.func) requestAnimationFrame(() => setTimeout(() => asked === route && askAhead(view, diff)));
   } else if (diff.after === '0' && !view.from) {
     show(stage('notice'), overview(summary));
   } else {

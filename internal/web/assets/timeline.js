@@ -99,6 +99,8 @@ export function markStep(step) {
   placeNeedle(indexAt(all.steps, step));
 }
 
+export const stepAfter = (step) => chosen.steps[indexAt(chosen.steps, step) + 1]?.step;
+
 // stepBy goes by the route where it can, which is ahead of the page while a key is held.
 export function stepBy(distance, navigate = go) {
   const from = /^\d+$/.test(route.rev) ? Number(route.rev) : currentStep;
