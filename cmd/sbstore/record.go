@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -82,6 +83,7 @@ func record(cmd *cobra.Command, app *app, o capture.Options) error {
 	}
 	// Leave a core to the tool, or the collector would take it whenever it seems idle.
 	runtime.GOMAXPROCS(max(1, runtime.GOMAXPROCS(0)-1))
+	debug.SetGCPercent(70) // that core has time to spare, and a parallel build has little memory
 	result, err := capture.Record(cmd.Context(), o)
 	for _, r := range result.Recorded {
 		o.Progress(summary(r, o.From != ""))

@@ -11,6 +11,7 @@ import (
 	"github.com/sbstore/sbstore/internal/asm"
 	"github.com/sbstore/sbstore/internal/infer"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/reconcile"
 	"github.com/sbstore/sbstore/internal/timeline"
 	"github.com/sbstore/sbstore/store"
 )
@@ -120,6 +121,7 @@ func (r *recording) base() (err error) {
 	} else if err = r.mirror.apply(); err != nil {
 		return err
 	}
+	r.mirror.plan = reconcile.New(r.mirror.module) // the old one's buffers are as large as the module
 	if r.writer != nil {
 		err = r.join()
 	} else {
