@@ -14,23 +14,13 @@ import (
 // be nil, is called for each stub among them so that it can fill it in.
 func Reachable(users iter.Seq[*ir.Node], load func(*ir.Node) error) ([]*ir.Node, error) {
 	var found []*ir.Node
-	var seen []uint64 // a bit for each ID
+	var seen ir.NodeSet
 	var visit func(user *ir.Node)
 	reach := func(n *ir.Node) {
 		if n.Class() == events.Constant {
 			visit(n)
-			return
-		}
-		id := n.ID()
-		if id.Space() == events.Values {
-			return
-		}
-		word, bit := int(id/64), uint64(1)<<(id%64)
-		if word >= len(seen) {
-			seen = append(seen, make([]uint64, word+1-len(seen))...)
-		}
-		if seen[word]&bit == 0 {
-			seen[word] |= bit
+		} else if n.ID().Space() != events.Values && !seen.Has(n) {
+			seen.Add(n)
 			found = append(found, n)
 		}
 	}

@@ -51,7 +51,7 @@ type Tracker struct {
 	// Each update reuses these.
 	scratch   *ir.Module
 	flattened *ir.Node // the function, if any, that the matcher's new side shows as it now is
-	taken     nodeSet
+	taken     ir.NodeSet
 	templates asm.Templates
 	values    []*ir.Node
 	operands  []*ir.Node

@@ -13,7 +13,7 @@ import (
 type numberedMatch struct {
 	order []*numberedEntry // a draft's Slot is its index
 	spare []numberedEntry
-	taken *nodeSet
+	taken *ir.NodeSet
 	// unreferred holds the free distinct nodes by shape. It is built on demand.
 	unreferred map[*ir.Shape][]*ir.Node
 	// local overrides targets within the function being planned.
@@ -55,12 +55,12 @@ func (m *numberedMatch) entry(draft *ir.Node) *numberedEntry {
 
 func (m *numberedMatch) take(e *numberedEntry, target *ir.Node) {
 	e.target = target
-	m.taken.add(target)
+	m.taken.Add(target)
 }
 
 func (u *Update) matchNumbered() {
 	m := &u.numbered
-	m.taken = u.taken.emptied()
+	m.taken = u.taken.Emptied()
 	if u.Partial {
 		u.matchUndefined()
 		return
@@ -131,7 +131,7 @@ func (u *Update) suggest(draft, old *ir.Node) {
 	}
 	if !isDistinct(draft) {
 		m.entry(draft).hint = old
-	} else if !m.taken.has(old) {
+	} else if !m.taken.Has(old) {
 		e := m.entry(draft)
 		e.hint = old
 		m.take(e, old)
@@ -174,7 +174,7 @@ func (u *Update) numberedTarget(draft *ir.Node) *ir.Node {
 }
 
 func (u *Update) hintOrNew(e *numberedEntry) *ir.Node {
-	if e.hint != nil && !u.numbered.taken.has(e.hint) && u.copies[e.hint] == nil {
+	if e.hint != nil && !u.numbered.taken.Has(e.hint) && u.copies[e.hint] == nil {
 		return e.hint
 	}
 	return u.module.Reserve(e.draft.ID().Space())
@@ -185,11 +185,11 @@ func (u *Update) uniquedTarget(e *numberedEntry) *ir.Node {
 	if !draft.Live() {
 		return u.hintOrNew(e)
 	}
-	if e.hint != nil && !taken.has(e.hint) && u.copies[e.hint] == nil && u.holds(e.hint, draft) {
+	if e.hint != nil && !taken.Has(e.hint) && u.copies[e.hint] == nil && u.holds(e.hint, draft) {
 		return e.hint
 	}
 	hash := contentHash(draft.Shape(), u.appendTargets(nil, draft))
-	if same := u.uniqued[hash]; same != nil && !taken.has(same) && same.Class() == draft.Class() && u.holds(same, draft) {
+	if same := u.uniqued[hash]; same != nil && !taken.Has(same) && same.Class() == draft.Class() && u.holds(same, draft) {
 		return same
 	}
 	if e.hint != nil && e.hint.Live() {
@@ -207,12 +207,12 @@ func (u *Update) distinctTarget(e *numberedEntry) *ir.Node {
 	if m.unreferred == nil {
 		m.unreferred = map[*ir.Shape][]*ir.Node{}
 		for _, old := range u.distinct {
-			if !m.taken.has(old) {
+			if !m.taken.Has(old) {
 				m.unreferred[old.Shape()] = append(m.unreferred[old.Shape()], old)
 			}
 		}
 	}
-	if alike := m.unreferred[e.draft.Shape()]; len(alike) == 1 && !m.taken.has(alike[0]) {
+	if alike := m.unreferred[e.draft.Shape()]; len(alike) == 1 && !m.taken.Has(alike[0]) {
 		return alike[0]
 	}
 	return u.module.Reserve(events.MetadataNodes)

@@ -34,7 +34,7 @@ func (u *Update) matchUndefined() {
 		}
 	}
 	for _, e := range slices.SortedStableFunc(slices.Values(m.order), func(a, b *numberedEntry) int { return cmp.Compare(b.votes, a.votes) }) {
-		if e.target == nil && e.hint != nil && !m.taken.has(e.hint) {
+		if e.target == nil && e.hint != nil && !m.taken.Has(e.hint) {
 			m.take(e, e.hint)
 		}
 	}
@@ -88,7 +88,7 @@ func (u *Update) localCopies(function *ir.Node) (local map[*ir.Node]*ir.Node) {
 			return
 		}
 		target := u.target(draft)
-		if u.copies[old] == nil && !u.numbered.taken.has(old) && draft.Live() && !isDistinct(draft) {
+		if u.copies[old] == nil && !u.numbered.taken.Has(old) && draft.Live() && !isDistinct(draft) {
 			u.copies[old] = target
 			u.planContentOf(old, draft)
 		}
