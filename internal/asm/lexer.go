@@ -77,6 +77,16 @@ func skip(s string, at int, class uint8) int {
 	return at
 }
 
+// blanks may follow the sigil of a metadata number or a debug record, which LLVM reads as two tokens.
+const blanks = " \t\r\n"
+
+func skipBlanks(s string, at int) int {
+	if byteAt(s, at) > ' ' {
+		return at
+	}
+	return len(s) - len(strings.TrimLeft(s[at:], blanks))
+}
+
 func byteAt(s string, at int) byte {
 	if at < len(s) {
 		return s[at]
@@ -137,6 +147,8 @@ func scan(s string, at int) (Kind, int) {
 			return Invalid, at + 1
 		case (c == 'u' || c == 's') && strings.HasPrefix(s[at+1:], "0x"):
 			return Number, end
+		case c == 'i' && byteClass[byteAt(s, at+1)]&isDigit != 0: // as in i1true
+			return Word, skip(s, at+1, isDigit)
 		}
 		return Word, skip(s, at+1, isWordByte) // which may stop before end, as in i32-1
 	}
@@ -154,8 +166,8 @@ func scan(s string, at int) (Kind, int) {
 		}
 		return kind, end
 	case '!':
-		if end := skip(s, at+1, isDigit); end > at+1 {
-			return MetaNumber, end
+		if digits := skipBlanks(s, at+1); byteClass[byteAt(s, digits)]&isDigit != 0 {
+			return MetaNumber, skip(s, digits, isDigit)
 		}
 		end := skip(s, at+1, isNameByte)
 		for byteAt(s, end) == '\\' {
@@ -168,8 +180,8 @@ func scan(s string, at int) (Kind, int) {
 	case '#':
 		if end := skip(s, at+1, isDigit); end > at+1 {
 			return AttrNumber, end
-		} else if end = skip(s, at+1, isWordByte); end > at+1 {
-			return RecordName, end
+		} else if word := skipBlanks(s, at+1); word == at+1 && byteClass[byteAt(s, word)]&isWordByte != 0 || strings.HasPrefix(s[word:], "dbg_") {
+			return RecordName, skip(s, word, isWordByte)
 		}
 	case '^':
 		return Summary, skip(s, at+1, isDigit)

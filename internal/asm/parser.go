@@ -82,6 +82,8 @@ func (p *parser) copy() {
 		p.out = AppendString(p.out, Unquote(p.Text))
 	case Local, ComdatName:
 		p.out = p.symbol().appendTo(p.out)
+	case RecordName:
+		p.out = append(append(p.out, '#'), p.Text[skipBlanks(p.Text, 1):]...)
 	case Label:
 		if p.Text[0] == '"' {
 			p.out = append(AppendString(p.out, Unquote(p.Text[:len(p.Text)-1])), ':')
@@ -101,7 +103,7 @@ func (p *parser) copyKind(kind Kind, what string) {
 	p.copy()
 }
 
-func (p *parser) symbol() Symbol { return symbolOf(p.Text[0], p.Text[1:]) }
+func (p *parser) symbol() Symbol { return symbolOf(p.Text[0], p.Text[skipBlanks(p.Text, 1):]) }
 
 func (p *parser) peek() Token {
 	ahead := p.Lexer

@@ -130,7 +130,7 @@ func Read(m *ir.Module, name, text string, options Options) error {
 	p.locals = options.Templates.locals
 	defer func() { options.Templates.locals = p.locals }()
 	p.firstLine, p.options = max(options.FirstLine, 1), options
-	p.addressed, p.renumbered, p.names = map[*ir.Node][]forward{}, map[Symbol]uint64{}, map[Symbol]nameUse{}
+	p.addressed, p.renumbered, p.names = map[*ir.Node][]forward{}, map[events.ID]uint64{}, map[Symbol]nameUse{}
 	return p.run(func() {
 		m.InBulk(func() {
 			for p.Kind != End {
@@ -150,9 +150,8 @@ func (p *parser) topLevel() {
 		node := p.numberedNode(e.symbol)
 		if node.Class() == 0 {
 			m.Create(node, e.class, nil, nil, content)
-		} else if e.class == events.Attributes { // LLVM merges a repeated group
-			_, more, _ := strings.Cut(content.Shape.Text(), "{ ")
-			m.Reshape(node, m.Shape(strings.TrimSuffix(node.Shape().Text(), "}")+more), 0, 0, nil)
+		} else if e.class == events.Attributes { // LLVM takes the last definition of a group
+			m.Reshape(node, content.Shape, 0, 0, nil)
 		} else {
 			p.failAt(start, "%s is defined twice", e.symbol)
 		}
@@ -175,7 +174,7 @@ func (p *parser) topLevel() {
 		if p.names[e.symbol].defined {
 			p.failAt(start, "%s is defined twice", e.symbol)
 		}
-		p.names[e.symbol] = nameUse{defined: true, returnsVoid: e.returnsVoid}
+		p.names[e.symbol] = nameUse{defined: true, alias: e.alias}
 		fallthrough
 	default:
 		m.Create(m.Reserve(events.Values), e.class, m.Root(), nil, content)

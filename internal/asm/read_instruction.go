@@ -56,7 +56,7 @@ func (p *parser) statement() statement {
 	if len(p.operands) < op.operands {
 		p.expected("another operand of " + name)
 	}
-	if op.void && s.hasResult {
+	if op.void && s.result.Name != "" {
 		p.failAt(start, "this %s has no value, so it cannot be named %s", name, s.result)
 	}
 	s.hasResult, s.terminator = !op.void, op.terminator
@@ -190,7 +190,12 @@ func (p *parser) block() {
 }
 
 func (p *parser) label() {
-	p.keyword("label ")
+	if p.Kind == Local && p.alias().word == "label" {
+		p.typ()
+		p.write(" ")
+	} else {
+		p.keyword("label ")
+	}
 	p.block()
 }
 
@@ -203,11 +208,7 @@ func (p *parser) call() (void bool) {
 		p.keyword(" call")
 	}
 	p.flags()
-	alias := p.Token
-	_, result := p.typeAndResult()
-	if alias.Kind == Local && p.out[len(p.out)-1] != '*' && p.names[symbolOf('%', alias.Text[1:])].returnsVoid {
-		void, p.trace.irregular = true, true
-	}
+	void = p.typeWithNoResult()
 	p.write(" ")
 	p.valueOf(nil)
 	p.list('(', ')', "", p.argument)
@@ -231,7 +232,7 @@ func (p *parser) call() (void bool) {
 		p.write(" ")
 		p.labels()
 	}
-	return void || p.spells(result, "void")
+	return void
 }
 
 func (p *parser) argument() {

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/asm"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/irtext"
@@ -73,6 +76,39 @@ func TestHandWrittenForms(t *testing.T) {
 		if got := strings.Join(lines[1:len(lines)-1], "|"); got != c[1] {
 			t.Errorf("%s\n got %s\nwant %s", c[0], got, c[1])
 		}
+	}
+}
+
+func TestRareSpellingsReadAsInLLVM(t *testing.T) {
+	opt := testenv.Tool(t, "opt-22")
+	for _, text := range []string{
+		"declare void @f() #0 attributes #0 = { cold } attributes #0 = { nounwind }",
+		"%n = type i8 %to = type label define void @f(%n %x) { switch %n %x, %to %d [ i8 1, label %d i008 2, %to %d ] d: ret void }",
+		"%md = type metadata declare void @llvm.mark(%md) define void @f() { call void @llvm.mark(%md !{}) ret void }",
+		"%a = type void () %b = type %a define i8 @f() { call %b @f() %1 = freeze i8 0 ret i8 %1 }",
+		`define void @f() { %"" = call void @f() ret void }`,
+		"@a = global i1true @b = global i8undef",
+		"!list = !{! 1, !03000000000} !\t1 = ! { ! 3000000000 } !3000000000 = !{}",
+		`^0 = module : (path : "m", hash : (0, 0, 0, 0, 0))`,
+	} {
+		irtext.Same(t, text, testenv.Run(t, text, opt, "-S"), testenv.Run(t, reprint(t, text), opt, "-S"))
+	}
+	record := "define void @f() {\n#dbg_label(!{}, !{})\nret void\n}"
+	irtext.Same(t, "a record", reprint(t, record), reprint(t, strings.Replace(record, "#", "# ", 1)))
+}
+
+func TestReachableMemoryFollowsTheNodes(t *testing.T) {
+	m := ir.NewModule()
+	high := m.Ref(events.MetadataNodes.ID(events.MaxIndex / 8))
+	user := m.Create(m.Reserve(events.Values), events.NamedMetadata, m.Root(), nil, ir.Content{
+		Name: "list", Shape: m.Shape(ir.Hole + ir.Hole), Operands: []*ir.Node{high, high},
+	})
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	found, err := asm.Reachable(slices.Values([]*ir.Node{user}), nil)
+	runtime.ReadMemStats(&after)
+	if size := after.TotalAlloc - before.TotalAlloc; err != nil || len(found) != 1 || size > 1<<20 {
+		t.Errorf("found %d nodes in %d bytes, with error %v; want 1 in under 1 MiB", len(found), size, err)
 	}
 }
 

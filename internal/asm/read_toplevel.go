@@ -7,11 +7,11 @@ import (
 
 // entity is a top-level node that has been read; of a function, the header.
 type entity struct {
-	class       events.Class
-	symbol      Symbol
-	hasBody     bool
-	returnsVoid bool // of a type
-	parameters  []parameter
+	class      events.Class
+	symbol     Symbol
+	hasBody    bool
+	alias      alias // of a type
+	parameters []parameter
 }
 
 type parameter struct {
@@ -55,8 +55,7 @@ func (p *parser) entity() entity {
 		if p.keyword("type "); p.isWord("opaque") {
 			p.copy()
 		} else {
-			_, result := p.typeAndResult()
-			e.returnsVoid = p.spells(result, "void")
+			e.alias = p.aliasedType()
 		}
 	case ComdatName:
 		e.class = events.Comdat
@@ -214,7 +213,12 @@ func (p *parser) useListOrder() {
 func (p *parser) summaryEntry() {
 	p.copy()
 	p.expect('=', " = ")
-	p.copyKind(Label, "the kind of a summary entry")
+	if p.Kind == Word {
+		p.copy()
+		p.expect(':', ":")
+	} else {
+		p.copyKind(Label, "the kind of a summary entry")
+	}
 	if p.write(" "); p.Kind == Number {
 		p.copy()
 	} else {

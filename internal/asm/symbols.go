@@ -19,16 +19,16 @@ type symbols struct {
 	// numbered lists the metadata that was used before its definition.
 	numbered []forward
 	// renumbered gives new numbers to metadata and attribute groups whose own are huge.
-	renumbered map[Symbol]uint64
+	renumbered map[events.ID]uint64
 	// names holds types and comdats, which stay text.
-	names map[Symbol]nameUse
+	names      map[Symbol]nameUse
+	hasAliases bool
 }
 
 type nameUse struct {
-	defined bool
-	// returnsVoid is set for a type that stands for a function type with no result.
-	returnsVoid bool
-	firstUse    int
+	defined  bool
+	alias    alias
+	firstUse int
 }
 
 // forward is a use of something that had no definition yet.
@@ -143,17 +143,17 @@ func (p *parser) resolveAt(symbol Symbol, offset int) *ir.Node {
 const keptNumbers = 1 << 26
 
 func (p *parser) numberedNode(symbol Symbol) *ir.Node {
-	index := uint64(number(symbol))
-	if index >= keptNumbers {
-		if p.renumbered[symbol] == 0 {
-			p.renumbered[symbol] = keptNumbers + uint64(len(p.renumbered))
-		}
-		index = p.renumbered[symbol]
-	}
+	space, index := events.MetadataNodes, uint64(number(symbol))
 	if symbol.Sigil == '#' {
-		return p.module.Ref(events.AttributeGroups.ID(index))
+		space = events.AttributeGroups
 	}
-	return p.module.Ref(events.MetadataNodes.ID(index))
+	if written := space.ID(index); index >= keptNumbers {
+		if p.renumbered[written] == 0 {
+			p.renumbered[written] = keptNumbers + uint64(len(p.renumbered))
+		}
+		index = p.renumbered[written]
+	}
+	return p.module.Ref(space.ID(index))
 }
 
 // define returns the stub to create for a definition. A symbol with no name takes the next number.
