@@ -73,9 +73,17 @@ func TestInferredIdentitiesAgreeWithLLVMs(t *testing.T) {
 			path, note := filepath.Join(t.TempDir(), "exact.db"), func(message string) { t.Log(message) }
 			_, err := capture.Record(t.Context(), capture.Options{Command: command, Store: path, Via: capture.Plugin, Warn: note, Progress: note})
 			check(t, err)
-			inferred := importLog(t, logOf(t, command[0], append(command[1:], "-print-changed", "-print-loop-func-scope")...))
-			if share := agreement(t, open(t, path), inferred); share < 0.95 {
-				t.Errorf("only %.1f%% agree", 100*share)
+			exact := open(t, path)
+			forms := []string{"-print-changed -print-loop-func-scope"}
+			if testenv.Thorough() && name == "stb_sprintf" { // a module for each of stb_image's changes is too much text
+				forms = append(forms, "-print-changed -print-module-scope", "-print-changed=quiet -print-module-scope")
+			}
+			for _, form := range forms {
+				t.Log(form)
+				inferred := importLog(t, logOf(t, command[0], append(command[1:], strings.Fields(form)...)...))
+				if share := agreement(t, exact, inferred); share < 0.95 {
+					t.Errorf("with %s, only %.1f%% agree", form, 100*share)
+				}
 			}
 		})
 	}
