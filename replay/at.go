@@ -1,10 +1,13 @@
 package replay
 
 import (
+	"fmt"
+
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/bridge"
 	"github.com/sbstore/sbstore/internal/timeline"
 	"github.com/sbstore/sbstore/overlay"
+	"github.com/sbstore/sbstore/store"
 )
 
 // At returns the module at a revision of the store at path. Values have the IDs
@@ -12,6 +15,10 @@ import (
 //
 // The state after a reverted step is that before it; its events, such as
 // "37.5", lead to what it tried. A state within a step need not be valid IR.
+//
+// If damage may have cost the store its last commit, "head" and other names may
+// be out of date. Only "base" and step numbers are then answered, and for the
+// rest the error wraps [store.ErrDamaged].
 func At(path, revision string) (*overlay.Context, error) {
 	h, err := timeline.Open(path)
 	if err != nil {
@@ -70,6 +77,9 @@ func stateAt(h *timeline.History, revision string, within *timeline.Function) (*
 	point, err := h.Resolve(revision, within)
 	if err != nil {
 		return nil, err
+	}
+	if h.Warning() != "" && revision != "base" && revision != point.String() {
+		return nil, fmt.Errorf("%w: %s; ask for %s to get what %q was before that", store.ErrDamaged, h.Warning(), point, revision)
 	}
 	state, err := h.At(point)
 	if err != nil {

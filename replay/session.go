@@ -68,7 +68,7 @@ func checkBase(c *overlay.Context) error {
 
 // Resume carries on from the last step of a branch, or of the current branch if
 // the name is empty. Values have the IDs that they had. If there is no file at
-// path, the error wraps [fs.ErrNotExist].
+// path, the error wraps [fs.ErrNotExist]. Show the user any [Session.Warning].
 func Resume(path, branch string) (*Session, error) {
 	return resume(path, timeline.Resumption{From: branch, Branch: branch})
 }
@@ -107,6 +107,11 @@ func (s *Session) Branch() string { return s.writer.Branch().Name }
 
 // Head returns the number of the branch's last step, or zero for the base.
 func (s *Session) Head() int { return s.writer.Branch().Head }
+
+// Warning returns a sentence for the user if damage may have cost the store its
+// last commit, and otherwise "". The session then carries on from the commit
+// before, with the cursor of that one.
+func (s *Session) Warning() string { return s.writer.Warning }
 
 // Cursor returns the last cursor that was set, in this process or an earlier one. It is empty if there is none.
 func (s *Session) Cursor() []byte { return slices.Clone(s.cursor) }

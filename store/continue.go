@@ -58,7 +58,7 @@ func (s *Store) Continue(c Continuation) (w *Writer, err error) {
 	}
 	branch.Command, branch.Unfinished, branch.Outcome = c.Command, true, Outcome{}
 	w = &Writer{
-		path: s.Path(), file: lock.Target(), lock: lock, base: r.base, last: r.last, now: time.Now, info: r.infoToWrite(),
+		path: s.Path(), file: lock.Target(), lock: lock, base: r.base, last: r.last, now: time.Now, info: r.notedInfo(),
 		encoder: newStepEncoder(r.base, names, r.counters), branch: branch, steps: r.steps, committed: r.steps, digest: head.Digest,
 	}
 	// A writer that is killed before its first step must leave its mark too.

@@ -118,6 +118,7 @@ func TestALostCommitGetsAWarning(t *testing.T) {
 		if steps += s.NumSteps(); s.Warning() == "" {
 			t.Errorf("no warning with %d steps", s.NumSteps())
 		}
+		equal(t, "the note that a copy takes along", s.Info().Notes[0].Key, "damage")
 		check(must(s.Continue(Continuation{})).Close(Outcome{}))
 		equal(t, "the note that outlasts the next commit", open(t, path).Info().Notes[0].Key, "damage")
 	}

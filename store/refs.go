@@ -35,7 +35,7 @@ func (s *Store) edit(change func(*txn, *root) error) error {
 		if r.base != base {
 			return ErrReplaced
 		}
-		r.info = r.infoToWrite()
+		r.info = r.notedInfo()
 		return change(t, r)
 	})
 	if err != nil {

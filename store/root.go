@@ -87,8 +87,8 @@ func (r *root) consistent() bool {
 		!slices.ContainsFunc(r.tags, func(t Tag) bool { return t.Step > r.steps })
 }
 
-// infoToWrite keeps word of a lost commit, since the next commit removes the signs of it.
-func (r *root) infoToWrite() Info {
+// notedInfo keeps word of a lost commit, since the next commit or a copy removes the signs of it.
+func (r *root) notedInfo() Info {
 	info := r.info
 	if r.doubtful {
 		info.Notes = append(slices.Clip(info.Notes), Note{"damage", fmt.Sprintf("a commit after step %d may have been lost", r.steps)})

@@ -85,8 +85,9 @@ func (s *Store) fail(err error) error {
 // Path returns the path that the store was opened by.
 func (s *Store) Path() string { return s.source.path }
 
-// Info returns where the history came from.
-func (s *Store) Info() Info { return s.root.Load().info }
+// Info returns where the history came from. If a commit may ever have been
+// lost, a note with the key "damage" says so.
+func (s *Store) Info() Info { return s.root.Load().notedInfo() }
 
 // NumSteps returns how many steps all branches have, not counting the base.
 func (s *Store) NumSteps() int { return s.root.Load().steps }

@@ -42,6 +42,9 @@ func run(path, inputPath, outputPath string) error {
 		return err
 	}
 	defer session.Close()
+	if warning := session.Warning(); warning != "" {
+		log.Print("warning: ", warning)
+	}
 
 	o := newOptimizer(session)
 	if err := o.run(work); err != nil {

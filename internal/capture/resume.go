@@ -19,6 +19,9 @@ func (j *job) resume() (err error) {
 	if err != nil {
 		return err
 	}
+	if j.resumed.Warning != "" {
+		j.Warn("warning: " + j.resumed.Warning)
+	}
 	path := filepath.Join(j.scratch, "checkpoint.ll")
 	file, err := os.Create(path)
 	if err == nil {

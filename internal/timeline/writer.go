@@ -21,6 +21,8 @@ type Writer struct {
 	*store.Writer
 	// Module is whole, and logs its edits.
 	Module *ir.Module
+	// Warning is that of the store that was resumed.
+	Warning string
 
 	debts   replayDebts
 	remarks []store.Remark
@@ -80,6 +82,7 @@ func Resume(path string, r Resumption) (*Writer, error) {
 	if w.Writer, err = h.Continue(c); err != nil {
 		return nil, err
 	}
+	w.Warning = h.Warning()
 	if err := w.load(h, &cut, from.Event); err != nil {
 		w.Abandon()
 		return nil, err
