@@ -15,6 +15,8 @@ import (
 
 var (
 	llvmRelease = regexp.MustCompile(`\(LLVM ([0-9]{1,3})\.`)
+	// pipelineText cannot drive the terminal of someone who reads the script, or opt's complaint about it.
+	pipelineText = regexp.MustCompile(`^[ -~]+$`)
 	// tuning is an option that can name no file or program: a switch, a number or a target.
 	tuning = regexp.MustCompile(`^--?([a-z][a-z0-9-]*(=(-?[0-9.]+|true|false))?|(mtriple|march|mcpu|mattr|vector-library|aa-pipeline)=[\w.,+-]+)$`)
 	// routine are the options that choose passes, or say what to print or write.
@@ -36,7 +38,7 @@ func (r *reproducer) chooseCommand(ctx context.Context) {
 		pipeline = passOfClass(ctx, opt, r.report.Run.Pass)
 		r.report.Guessed = pipeline != ""
 	}
-	if pipeline == "" {
+	if !pipelineText.MatchString(pipeline) {
 		return
 	}
 	r.report.Command = []string{opt, "-passes=" + pipeline}
@@ -53,6 +55,17 @@ func (r *reproducer) chooseCommand(ctx context.Context) {
 			r.report.Dropped = append(r.report.Dropped, option)
 		}
 	}
+}
+
+// spareVerifier lets the script print invalid IR, if the pass leaves that and opt would die of it.
+func (r *reproducer) spareVerifier(ctx context.Context) (bool, error) {
+	unverified := append(slices.Clip(r.report.Command), "-disable-verify")
+	ending, err := child.Run(ctx, slices.Concat(unverified, []string{"-disable-output", "--", r.path(Before)}), 0, nil)
+	if err != nil || ending.Status != 0 {
+		return false, err
+	}
+	r.report.Command = unverified
+	return true, nil
 }
 
 func (r *reproducer) chooseOpt() string {

@@ -102,10 +102,7 @@ func Write(ctx context.Context, h *timeline.History, o Options) (*Report, error)
 		}
 	}
 	r.chooseCommand(ctx)
-	if err := r.create(Script, 0o777, r.writeScript); err != nil {
-		return nil, err
-	}
-	if err := r.try(ctx); err != nil {
+	if err := r.createAndTryScript(ctx); err != nil {
 		return nil, err
 	}
 	if len(o.Test.Command) > 0 || r.crashes() {
@@ -138,6 +135,22 @@ func (r *reproducer) locate() ([]timeline.Point, error) {
 	return []timeline.Point{before, after}, err
 }
 
+func (r *reproducer) createAndTryScript(ctx context.Context) error {
+	if err := r.create(Script, 0o777, writerOf([]byte(r.script()))); err != nil {
+		return err
+	}
+	if err := r.try(ctx); err != nil || r.Died != nil || r.report.Outcome != Failed {
+		return err
+	}
+	if spared, err := r.spareVerifier(ctx); !spared {
+		return err
+	}
+	if err := os.WriteFile(r.path(Script), []byte(r.script()), 0o777); err != nil {
+		return err
+	}
+	return r.try(ctx)
+}
+
 // crashes reports whether the fault to reduce is opt's own death.
 func (r *reproducer) crashes() bool { return r.Died != nil && r.report.Outcome == Failed }
 
@@ -160,6 +173,13 @@ func (r *reproducer) clearFolder() error {
 		}
 	}
 	return nil
+}
+
+func writerOf(text []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(text)
+		return err
+	}
 }
 
 func (r *reproducer) create(name string, mode fs.FileMode, write func(io.Writer) error) error {

@@ -16,20 +16,18 @@ import (
 // defaultTimeout bounds each program that the interestingness script runs: reduction makes endless loops.
 const defaultTimeout = 30 * time.Second
 
-func (r *reproducer) writeScript(w io.Writer) error {
+func (r *reproducer) script() string {
 	const head = "#!/bin/sh\n# Runs one pass on before.ll, or on the file that is given, and prints the result.\n"
 	const input = `"${1:-$(dirname "$0")/` + Before + `}"`
 	if r.report.Command == nil {
-		_, err := fmt.Fprintf(w, "%s# exec your-optimizer %s\nprintf '%%s\\n' %s >&2\nexit 1\n", head, input, cli.ShellLine(r.unknownPass()))
-		return err
+		return fmt.Sprintf("%s# exec your-optimizer %s\nprintf '%%s\\n' %s >&2\nexit 1\n", head, input, cli.ShellLine(r.unknownPass()))
 	}
-	_, err := fmt.Fprintf(w, "%sexec %s -S %s\n", head, cli.ShellLine(r.report.Command...), input)
-	return err
+	return fmt.Sprintf("%sexec %s -S %s\n", head, cli.ShellLine(r.report.Command...), input)
 }
 
 const interestingHead = `#!/bin/sh
 # For: llvm-reduce --test=./interesting.sh before.ll
-here=$(cd "$(dirname "$0")" && pwd)
+here=$(dirname "$0")
 work=$(mktemp -d) || exit 1
 trap 'rm -rf "$work"' EXIT
 trap 'exit 1' HUP INT TERM
@@ -46,8 +44,13 @@ limited sh "$here/run.sh" "$work/input.ll" >/dev/null 2>&1
 [ $? -eq %d ]
 `
 
-const interestingTest = `check() {
-  (cd %s && limited %s) </dev/null >"$1.out" 2>/dev/null
+const interestingTest = `run_test() {
+  (cd %s && limited %s) </dev/null 2>/dev/null
+}
+# The test sees one name for both modules, since it may print that.
+check() {
+  cp "$1" "$work/state.ll" || exit 1
+  run_test "$work/state.ll" >"$1.out"
 }
 
 # A module is interesting if it is good before the pass and bad after it.

@@ -1,6 +1,7 @@
 package repro
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"maps"
 	"slices"
@@ -18,7 +19,8 @@ const metadataDepth = 3
 type digest [sha256.Size]byte
 
 // summary has a digest of each global, by its name with the sigil. It leaves out what
-// two runs of one pass may spell differently: local names, and the numbers of metadata and attributes.
+// two runs of one pass may spell differently: local names, the order of a phi's entries,
+// and the numbers of metadata and attributes.
 type summary map[string]digest
 
 func summarise(name string, text []byte) (summary, error) {
@@ -34,6 +36,11 @@ func summarise(name string, text []byte) (summary, error) {
 		}
 	}
 	return globals, nil
+}
+
+func (s summary) has(name string) bool {
+	_, ok := s[name]
+	return ok
 }
 
 // differences returns, in order, the globals that are not alike in both.
@@ -68,13 +75,27 @@ func (d *digester) global(global *ir.Node) digest {
 
 func (d *digester) appendContent(dst []byte, n *ir.Node, depth int) []byte {
 	dst = append(append(dst, '\n'), n.Shape().Text()...)
-	for i := range n.NumOperands() {
-		dst = d.appendOperand(append(dst, 0), n.Operand(i), depth)
+	if n.Shape().Opcode() == "phi" {
+		dst = d.appendPhiEntries(dst, n, depth)
+	} else {
+		for i := range n.NumOperands() {
+			dst = d.appendOperand(append(dst, 0), n.Operand(i), depth)
+		}
 	}
 	for _, a := range n.Attachments() {
 		dst = d.appendOperand(append(dst, a.Kind...), a.Node, depth)
 	}
 	return dst
+}
+
+// appendPhiEntries sorts them, since a pass adds them in the order of a block's uses, which text does not keep.
+func (d *digester) appendPhiEntries(dst []byte, phi *ir.Node, depth int) []byte {
+	entries := make([][]byte, (phi.NumOperands()+1)/2)
+	for i := range phi.NumOperands() {
+		entries[i/2] = d.appendOperand(append(entries[i/2], 0), phi.Operand(i), depth)
+	}
+	slices.SortFunc(entries, bytes.Compare)
+	return append(dst, slices.Concat(entries...)...)
 }
 
 func (d *digester) appendOperand(dst []byte, n *ir.Node, depth int) []byte {

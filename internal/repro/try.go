@@ -3,7 +3,7 @@ package repro
 import (
 	"bytes"
 	"context"
-	"io"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -45,7 +45,7 @@ func (r *reproducer) try(ctx context.Context) (err error) {
 }
 
 func (r *reproducer) unknownPass() string {
-	return r.report.Run.Pass + " is not known as a pass of LLVM; put the command that runs it in " + Script
+	return fmt.Sprintf("no opt pipeline is known for %q alone; put the command that runs it in %s", r.report.Run.Pass, Script)
 }
 
 // diesAlike tells a death in the pass from opt's refusal of its options or its input, which it starts with its own name.
@@ -70,6 +70,8 @@ func (r *reproducer) compare(output []byte) error {
 	}
 	report := &r.report
 	changed, differing := modules[0].differences(modules[1]), got.differences(modules[1])
+	// The inliner leaves the callees that it has used up for its pass manager to erase, which opt's has done.
+	changed = slices.DeleteFunc(changed, func(name string) bool { return modules[0].has(name) && modules[1].has(name) && !got.has(name) })
 	report.Differing = slices.DeleteFunc(slices.Clone(differing), func(name string) bool {
 		_, found := slices.BinarySearch(changed, name)
 		return !found
@@ -95,14 +97,8 @@ func (r *reproducer) test(ctx context.Context, output []byte) error {
 		return err
 	}
 	defer runner.Close()
-	judge := func(text []byte) (bisect.Verdict, error) {
-		return runner.Judge(ctx, func(w io.Writer) error {
-			_, err := w.Write(text)
-			return err
-		})
-	}
-	if r.report.Input, err = judge(input); err == nil {
-		r.report.Output, err = judge(output)
+	if r.report.Input, err = runner.Judge(ctx, writerOf(input)); err == nil {
+		r.report.Output, err = runner.Judge(ctx, writerOf(output))
 	}
 	return err
 }
