@@ -118,7 +118,7 @@ func askForLastTest(app *app) error {
 
 // untilInterrupted returns a context that ends when the user or the system asks us to stop.
 func untilInterrupted() (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 }
 
 func runBisect(app *app, options bisect.Options) error {

@@ -216,12 +216,13 @@ func editsNote(r *bisect.Report) string {
 	if edits == nil {
 		return "The edits were not searched, since the guilty step is in doubt."
 	}
+	const caveat = "That is evidence, not proof: a correct edit can expose an older fault."
 	share := fmt.Sprintf("%d of the step's %s", len(edits.Events), cli.Count(step.Events, "event"))
 	switch {
 	case edits.Unsplit != "":
 		return "The step cannot be split: " + edits.Unsplit + "."
 	case edits.Invalid != "":
-		return fmt.Sprintf("The step leaves invalid IR: %s\nNo part of it was given to the test. The smallest set that has this fault is %s.", edits.Invalid, share)
+		return fmt.Sprintf("The step leaves invalid IR: %s\nNo part of it was given to the test. The smallest failing set, by that check, is %s.\n%s", edits.Invalid, share, caveat)
 	}
 	note := fmt.Sprintf("The smallest failing set is %s, which fall into %d groups.\n", share, edits.Groups)
 	switch {
@@ -232,5 +233,5 @@ func editsNote(r *bisect.Report) string {
 	default:
 		note += "Applied to the last good state it fails the test, but the rest of the step does not pass either."
 	}
-	return note + "\nThat is evidence, not proof: a correct edit can expose an older fault."
+	return note + "\n" + caveat
 }

@@ -16,7 +16,10 @@ import (
 
 // isolate gives the program a session of its own. That marks all that it starts,
 // and keeps the terminal's Ctrl-C from passing for a crash.
-func isolate(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
+func isolate(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	dieWithUs(cmd.SysProcAttr)
+}
 
 // killFamily kills a session leader's process group; and, where /proc lists them,
 // those that left the group, as timeout(1) does.
