@@ -40,7 +40,7 @@ func (a *app) open() (*timeline.History, error) {
 		return nil, fmt.Errorf("there is no store at %s; make one with 'sbstore record', 'import' or 'demo', or name one with -s", a.storePath())
 	}
 	if errors.Is(err, store.ErrNotStore) && pack.IsPack(a.storePath()) {
-		return nil, fmt.Errorf("%w: it is a pack; 'sbstore unpack' restores the store from it", err)
+		return nil, fmt.Errorf("%s: not an sbstore file: it is a pack; 'sbstore unpack' restores the store from it", a.storePath())
 	}
 	if a.history = h; err == nil && h.Warning() != "" {
 		a.notef("warning: %s", h.Warning())

@@ -69,14 +69,15 @@ func markStart(cmd *cobra.Command, started *bool) {
 	}
 }
 
-const salvageHint = "\n'sbstore verify --salvage FILE' copies what is intact to a new store."
-
 func nextThingToTry(cmd *cobra.Command, err error) string {
 	switch {
 	case errors.Is(err, store.ErrExists) && cmd.Flags().Lookup("force") != nil:
 		return "\nGive --force to replace it, or choose another name."
-	case errors.Is(err, store.ErrDamaged) && cmd.Name() != "verify":
-		return salvageHint
+	case cmd.Flags().Changed("salvage"):
+	case errors.Is(err, store.ErrDamaged):
+		return "\n'sbstore verify --salvage FILE' copies what is intact to a new store."
+	case errors.Is(err, store.ErrNotStore):
+		return "\nName a store with -s. If this was one, it is damaged; 'sbstore verify --salvage FILE' may still find steps in it."
 	case errors.Is(err, store.ErrBusy):
 		return "\nWait for it to end, or choose another store with -s."
 	}

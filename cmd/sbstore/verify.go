@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"strings"
 
@@ -10,7 +8,6 @@ import (
 
 	"github.com/sbstore/sbstore/internal/cli"
 	"github.com/sbstore/sbstore/internal/verify"
-	"github.com/sbstore/sbstore/store"
 )
 
 type verifyRow struct {
@@ -44,13 +41,7 @@ one, to a new store, and says what was lost. The damaged store is not changed.`,
 			if cmd.Flags().Changed("salvage") {
 				return salvageStore(app, salvage)
 			}
-			err := verifyStore(app)
-			if errors.Is(err, store.ErrDamaged) {
-				return fmt.Errorf("%w%s", err, salvageHint)
-			} else if errors.Is(err, store.ErrNotStore) {
-				return fmt.Errorf("%w\nIf it was a store, --salvage may still find steps in it", err)
-			}
-			return err
+			return verifyStore(app)
 		},
 	}
 	cmd.Flags().StringVar(&salvage, "salvage", "", "copy what is intact to a new store, `FILE`")

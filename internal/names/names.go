@@ -34,9 +34,10 @@ func (e *NotFound) Error() string {
 		if i == 2*maxCandidates {
 			return text + "\n  ..."
 		}
-		if text += "\n  " + name; Demangle(name) != name {
-			text += "  (" + Demangle(name) + ")"
+		if Demangle(name) != name {
+			name += "  (" + Demangle(name) + ")"
 		}
+		text += "\n  " + strings.ReplaceAll(name, "\n", `\0A`)
 	}
 	return text
 }

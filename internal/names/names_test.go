@@ -2,6 +2,7 @@ package names
 
 import (
 	"errors"
+	"strings"
 	"testing"
 )
 
@@ -22,6 +23,9 @@ func TestMatchFunction(t *testing.T) {
 	}
 	if _, err := MatchFunction("mian", known); !errors.As(err, &missing) || missing.Candidates[0] != "main" {
 		t.Errorf("mian gives %v; want main first", err)
+	}
+	if _, err := MatchFunction("twolines", []string{"two\nlines"}); !strings.HasSuffix(err.Error(), `two\0Alines`) {
+		t.Errorf("got %q; want each candidate on one line", err)
 	}
 }
 
