@@ -37,6 +37,7 @@ type Module struct {
 	termShapes    table[Shape]
 	termConstants table[Node]
 
+	warmed int     // keeps the reads of warm from being optimized away
 	key    []byte  // scratch for interning
 	values []*Node // scratch for operand lists
 }

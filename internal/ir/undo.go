@@ -47,12 +47,36 @@ func (m *Module) Accept() {
 // Revert ends the innermost Save, undoes the edits since its mark and drops
 // their events from the log. IDs that were given out stay used.
 func (m *Module) Revert(mark Mark) {
-	for i := len(m.undo) - 1; i >= mark.changes; i-- {
-		m.revert(&m.undo[i])
+	const batch = 128
+	for end := len(m.undo); end > mark.changes; end -= batch {
+		changes := m.undo[max(end-batch, mark.changes):end]
+		m.warm(changes)
+		for i := len(changes) - 1; i >= 0; i-- {
+			m.revert(&changes[i])
+		}
 	}
 	m.truncateUndo(mark.changes)
 	m.log.events = m.log.events[:min(mark.events, len(m.log.events))]
 	m.saves--
+}
+
+// warm reads the nodes that undoing erasures will touch. In a long transaction
+// they have left the cache, and these reads overlap where those of the undo would not.
+func (m *Module) warm(changes []change) {
+	sum := 0
+	for i := range changes {
+		if c := &changes[i]; c.kind == events.Erase && c.parent != nil {
+			n := c.node
+			sum += int(c.parent.class) + int(n.class) + len(n.name)
+			for k := range n.operands {
+				sum += int(n.operands[k].value.class)
+			}
+			if c.other != nil && c.other.prev != nil {
+				sum++
+			}
+		}
+	}
+	m.warmed = sum
 }
 
 func (m *Module) truncateUndo(length int) {
