@@ -10,8 +10,8 @@ func (c *Context) verifier() verifier.Verifier { return verifier.Sharing(c.layou
 
 // Verify checks every global and function, and reports the first fault as an [ErrInvalidIR].
 //
-// It checks terminators, phis against predecessors, dominance, operand types and
-// the placing of exception pads. Unlike LLVM's verifier it does not check
+// It checks terminators, phis against predecessors, dominance, operand types, what
+// aliases stand for, and the placing of exception pads. Unlike LLVM's verifier it does not check
 // attributes, metadata, or the rules of single intrinsics.
 func (c *Context) Verify() error { return invalid(c.verifier().All()) }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/layout"
+	"github.com/sbstore/sbstore/internal/types"
 )
 
 // graph is a function's control flow, with its dominator tree.
@@ -120,6 +121,30 @@ func (g *graph) check() *Problem {
 				return p
 			}
 			earlier[n] = true
+		}
+	}
+	return nil
+}
+
+// exceptions checks that the entry is no pad, and that landingpads and resumes agree on one type.
+func (v Verifier) exceptions(g *graph) *Problem {
+	if first := v.firstNonPhi(g.blocks[0].block); v.Of(first).Op.Is(layout.EHPad) {
+		return problem(first, "an exception pad cannot be in the entry block")
+	}
+	var agreed *types.Type
+	for _, b := range g.blocks {
+		for _, n := range [...]*ir.Node{v.firstNonPhi(b.block), b.block.Last()} {
+			l := v.Of(n)
+			typ := l.Result
+			if l.Op.Form == layout.Resume {
+				typ = l.TypeAt(0)
+			} else if l.Op.Form != layout.LandingPad {
+				continue
+			}
+			if agreed != nil && typ != agreed {
+				return problem(n, "the function's other exceptions are %s", agreed)
+			}
+			agreed = typ
 		}
 	}
 	return nil

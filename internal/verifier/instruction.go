@@ -85,8 +85,15 @@ func (i instruction) unmet() string {
 	return i.control(x)
 }
 
+var predicates = map[string]string{
+	"icmp": " eq ne ugt uge ult ule sgt sge slt sle ",
+	"fcmp": " false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true ",
+}
+
 func (i instruction) arithmetic(scalar *types.Type) string {
 	switch {
+	case i.Op.Form == layout.Compare && !strings.Contains(predicates[i.Op.Name], " "+i.Field(layout.Operator)+" "):
+		return "one of the predicates" + strings.TrimRight(predicates[i.Op.Name], " ")
 	case i.Op.Is(layout.Floating):
 		return unless(scalar.Is(types.Float), "floats, or vectors of them")
 	case i.Op.Form == layout.Compare:

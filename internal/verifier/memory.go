@@ -3,6 +3,7 @@ package verifier
 import (
 	"math/bits"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sbstore/sbstore/internal/layout"
@@ -14,6 +15,9 @@ func pointsTo(pointer, pointee *types.Type) bool {
 }
 
 func (i instruction) memory(x, y, z *types.Type) string {
+	if bytes, err := strconv.ParseUint(strings.TrimPrefix(i.Field(layout.Align), "align "), 10, 64); err == nil && bits.OnesCount64(bytes) != 1 {
+		return "an alignment that is a power of two"
+	}
 	switch i.Op.Form {
 	case layout.Alloca:
 		return unless(i.Type.Sized() && x.Is(types.Int), "a sized type and an integer count")
@@ -36,6 +40,8 @@ func (i instruction) memory(x, y, z *types.Type) string {
 		switch operation := i.Field(layout.Operator); {
 		case strings.HasPrefix(operation, "f") && !y.Scalar().Is(types.Float):
 			return "a float for " + operation
+		case operation == "xchg" && y.Is(types.Vector):
+			return "a scalar for xchg"
 		case !strings.HasPrefix(operation, "f") && operation != "xchg" && !y.Is(types.Int):
 			return "an integer for " + operation
 		}

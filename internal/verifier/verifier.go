@@ -80,24 +80,13 @@ func (v Verifier) Global(n *ir.Node) error {
 	if p == nil && n.Shape().Opcode() == "define" {
 		p = v.body(n)
 	}
-	if p == nil && n.Class() == events.Alias && aliasLoops(n) {
-		p = problem(n, "the alias stands for itself")
+	if p == nil && (n.Class() == events.Alias || n.Class() == events.IFunc) && n.NumOperands() > 0 {
+		p = v.target(n)
 	}
 	if p != nil {
 		return p
 	}
 	return nil
-}
-
-func aliasLoops(alias *ir.Node) bool {
-	seen := map[*ir.Node]bool{}
-	for n := alias; (n.Class() == events.Alias || n.Class() == events.Constant) && n.NumOperands() > 0; n = n.Operand(0) {
-		if seen[n] {
-			return true
-		}
-		seen[n] = true
-	}
-	return false
 }
 
 func (v Verifier) body(function *ir.Node) *Problem {
@@ -114,6 +103,9 @@ func (v Verifier) body(function *ir.Node) *Problem {
 	g := v.newGraph(function)
 	if len(g.blocks) == 0 {
 		return problem(function, "a definition needs a block")
+	}
+	if p := v.exceptions(g); p != nil {
+		return p
 	}
 	return g.check()
 }
@@ -180,6 +172,10 @@ func (v Verifier) operands(n, function *ir.Node) *Problem {
 			return problem(n, "operand %s is in no block", operand)
 		case operand.Class() != events.Constant && !operand.IsGlobal() && operand.Function() != function:
 			return problem(n, "operand %s is in another function", operand)
+		case l.OperandAt(i) != layout.NoOperand && holdsEntryAddress(operand):
+			return problem(n, "an entry block has no address")
+		case isIntrinsic(operand) && takesAddress(l, i):
+			return problem(n, "the intrinsic %s can only be called", operand)
 		case !v.Fits(operand, l.TypeAt(i)):
 			return problem(n, "operand %s is %s, and %s is needed", operand, v.TypeOf(operand), l.TypeAt(i))
 		}

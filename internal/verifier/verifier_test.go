@@ -37,17 +37,41 @@ func TestRejectsWhatLLVMRejects(t *testing.T) {
 		"successor 0 cannot be %u":          invoke + "n: br label %u\nu: landingpad i8 cleanup\nret i32 0",
 		"not dominate this use, in @f: ret": invoke + "n: ret i32 0\nu: landingpad i8 cleanup\nret i32 %x",
 	} {
-		text := "declare i32 @g()\ndefine i32 @f(i32 %a, i1 %c) personality ptr @g {\n" + body + "\n}"
-		m := ir.NewModule()
-		if err := asm.Read(m, "test", text, asm.Options{}); err != nil {
-			t.Fatal(err)
-		}
-		if err := verifier.New(m).All(); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q, for:\n%s", err, want, text)
-		}
-		opt := exec.Command(testenv.Tool(t, "opt-22"), "-passes=verify", "-disable-output")
-		if opt.Stdin = strings.NewReader(text); opt.Run() == nil {
-			t.Errorf("LLVM accepts:\n%s", text)
-		}
+		rejects(t, want, "declare i32 @g()\ndefine i32 @f(i32 %a, i1 %c) personality ptr @g {\n"+body+"\n}")
+	}
+}
+
+func TestRejectsFaultsOfGlobalsAndSettings(t *testing.T) {
+	const start = "declare i32 @personality(...)\ndeclare void @llvm.trap()\ndefine void @f(ptr %p) personality ptr @personality {\nentry:\n"
+	const invoke = "invoke i32 (...) @personality() to label %done unwind label %pad\ndone:\nret void\npad:\nlandingpad i32 cleanup\n"
+	for want, text := range map[string]string{
+		"needs a definition":     "@d = external global i32\n@a = alias i32, ptr @d",
+		"not a global":           "@a = alias i32, ptr null",
+		"not a function":         "@d = global i32 0\n@i = ifunc i32 (), ptr @d",
+		"has no address":         start + "store ptr blockaddress(@f, %entry), ptr %p\nret void }",
+		"can only be called":     start + "store ptr @llvm.trap, ptr %p\nret void }",
+		"in the entry block":     start + "landingpad i32 cleanup\nret void }",
+		"exceptions are i32":     start + invoke + "resume i64 0 }",
+		"a scalar for xchg":      start + "atomicrmw xchg ptr %p, <2 x half> zeroinitializer seq_cst\nret void }",
+		"one of the predicates":  start + "icmp oeq i32 1, 2\nret void }",
+		"that is a power of two": start + "load i32, ptr %p, align 3\nret void }",
+	} {
+		rejects(t, want, text)
+	}
+}
+
+// rejects checks that the verifier says want of a module, and that LLVM rejects it too.
+func rejects(t *testing.T, want, text string) {
+	t.Helper()
+	m := ir.NewModule()
+	if err := asm.Read(m, "test", text, asm.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	if err := verifier.New(m).All(); err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want %q, for:\n%s", err, want, text)
+	}
+	opt := exec.Command(testenv.Tool(t, "opt-22"), "-passes=verify", "-disable-output")
+	if opt.Stdin = strings.NewReader(text); opt.Run() == nil {
+		t.Errorf("LLVM accepts:\n%s", text)
 	}
 }
