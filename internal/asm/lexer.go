@@ -106,10 +106,8 @@ func (l *Lexer) Next() {
 		case ' ', '\t', '\r':
 			at++
 		case ';':
-			if length := strings.IndexAny(s[at:], "\n\r"); length >= 0 {
-				at += length
-			} else {
-				at = len(s)
+			for at < len(s) && s[at] != '\n' && s[at] != '\r' {
+				at++
 			}
 		case ',', '(', ')', '[', ']', '{', '}', '<', '>', '=', '*', '|', ':':
 			l.Kind, l.Start, l.Text, l.at = Kind(c), at, s[at:at+1], at+1

@@ -51,6 +51,16 @@ var endsRun = func() (ends [256]bool) {
 	return ends
 }()
 
+// plainRun returns how many bytes come before the first that an outline has to look at.
+func plainRun(s string) int {
+	for i := range len(s) {
+		if endsRun[s[i]] {
+			return i
+		}
+	}
+	return len(s)
+}
+
 // looksLikeType need not be right: a line becomes a template only if its gaps prove to be its references.
 func looksLikeType(name string) bool {
 	return strings.HasPrefix(name, "struct.") || strings.HasPrefix(name, "class.") || strings.HasPrefix(name, "union.")
@@ -61,10 +71,11 @@ func (t *Templates) scan(s string, at int) int {
 	outline, gaps, from := t.outline[:0], t.gaps[:0], at
 line:
 	for limit := min(len(s), at+maxOutline); at < limit; {
-		c := s[at]
-		if at++; !endsRun[c] {
-			continue
+		if at += plainRun(s[at:limit]); at == limit {
+			break
 		}
+		c := s[at]
+		at++
 		start := at
 		switch {
 		case c == '"':

@@ -177,17 +177,20 @@ func (m *matcher) score(rows, columns []int32, least int32) []int32 {
 	m.scores = slices.Grow(m.scores[:0], size)[:size]
 	scores := m.scores
 	clear(scores)
-	for row, old := range slices.Backward(rows) {
-		essence := m.old.items[old].essence
-		for column, now := range slices.Backward(columns) {
-			at := row*width + column
-			scores[at] = max(scores[at+1], scores[at+width])
-			if m.new.items[now].essence != essence {
-				continue
+	m.kinds = m.kinds[:0]
+	for _, now := range columns {
+		m.kinds = append(m.kinds, m.new.items[now].essence)
+	}
+	for row := len(rows) - 1; row >= 0; row-- {
+		essence, best := m.old.items[rows[row]].essence, int32(0)
+		here, below := scores[row*width:][:width], scores[(row+1)*width:][:width]
+		for column := len(columns) - 1; column >= 0; column-- {
+			if best = max(best, below[column]); m.kinds[column] == essence {
+				if gain := m.similarity(rows[row], columns[column]); gain >= least {
+					best = max(best, below[column+1]+gain)
+				}
 			}
-			if gain := m.similarity(old, now); gain >= least {
-				scores[at] = max(scores[at], scores[at+width+1]+gain)
-			}
+			here[column] = best
 		}
 	}
 	return scores

@@ -15,7 +15,8 @@ type matcher struct {
 	unpaired      int     // on the side that has fewer
 	table         []bucket
 	scores        []int32
-	rows, columns []int32 // the items being aligned
+	rows, columns []int32  // the items being aligned
+	kinds         []uint64 // the essence of each column
 	pairLater     [][2]int32
 }
 

@@ -86,13 +86,16 @@ const several = -1
 // plant pairs the items whose key is theirs alone on both sides.
 func (m *matcher) plant(setKeys keying) {
 	setKeys(&m.old, false)
-	setKeys(&m.new, true)
 	count := 0
 	for i := range m.old.items {
 		if it := &m.old.items[i]; it.key != 0 && it.mate == none {
 			count++
 		}
 	}
+	if count == 0 {
+		return
+	}
+	setKeys(&m.new, true)
 	size := 2 << bits.Len(uint(count))
 	m.table = slices.Grow(m.table[:0], size)[:size]
 	clear(m.table)
