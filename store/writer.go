@@ -81,6 +81,7 @@ func (w *Writer) AddRemarks(remarks ...Remark) error {
 // AddRuns keeps tallies of runs that changed nothing.
 func (w *Writer) AddRuns(runs ...Run) error {
 	return w.add(func() {
+		w.encoder.batch.runs = slices.Grow(w.encoder.batch.runs, len(runs))
 		for _, run := range runs {
 			run.Step = w.branch.Head
 			w.encoder.batch.runs = append(w.encoder.batch.runs, run)

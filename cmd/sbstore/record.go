@@ -71,6 +71,9 @@ func checkRecordUsage(o *capture.Options) error {
 	return nil
 }
 
+// collectorHeadroom is never touched. It counts as live, so that much more garbage may gather between collections.
+const collectorHeadroom = 32 << 20
+
 func record(cmd *cobra.Command, app *app, o capture.Options) error {
 	// Only a person is told of success: a build's logs stay as they were.
 	attended := o.Dir == "" && term.IsTerminal(int(os.Stderr.Fd()))
@@ -84,6 +87,8 @@ func record(cmd *cobra.Command, app *app, o capture.Options) error {
 	// Leave a core to the tool, or the collector would take it whenever it seems idle.
 	runtime.GOMAXPROCS(max(1, runtime.GOMAXPROCS(0)-1))
 	debug.SetGCPercent(70) // that core has time to spare, and a parallel build has little memory
+	headroom := make([]byte, collectorHeadroom)
+	defer runtime.KeepAlive(headroom)
 	result, err := capture.Record(cmd.Context(), o)
 	for _, r := range result.Recorded {
 		o.Progress(summary(r, o.From != ""))

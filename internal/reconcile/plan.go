@@ -62,6 +62,9 @@ func (p *Plan) Want(n *ir.Node, class events.Class, content ir.Content) {
 		return
 	}
 	p.wantAt[n] = len(p.wants)
+	if len(p.wants) == cap(p.wants) { // append grows a long list by less, and so copies it more often
+		p.wants = slices.Grow(p.wants, len(p.wants))
+	}
 	p.wants = append(p.wants, w)
 }
 

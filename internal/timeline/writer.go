@@ -4,17 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"time"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/store"
 )
-
-// maxTallies is how many tallies of idle runs may wait in memory.
-const maxTallies = 1 << 14
 
 // Writer turns the edits of a module into steps of one branch.
 type Writer struct {
@@ -26,14 +21,12 @@ type Writer struct {
 
 	debts   replayDebts
 	remarks []store.Remark
-	tallies map[tallyKey]store.Run
+	tallies tallies
 }
-
-type tallyKey struct{ pass, function string }
 
 // Create makes a store whose base is m as it is now. With force it replaces one that is there.
 func Create(path string, m *ir.Module, info store.Info, force bool) (*Writer, error) {
-	w := &Writer{Module: m, debts: replayDebts{}, tallies: map[tallyKey]store.Run{}}
+	w := &Writer{Module: m, debts: replayDebts{}}
 	m.ClearLog()
 	var err error
 	if w.Writer, err = store.Create(path, info, w.change(nil, m.Units()), force); err != nil {
@@ -78,7 +71,7 @@ func Resume(path string, r Resumption) (*Writer, error) {
 			return cut.Parent, err
 		}
 	}
-	w := &Writer{debts: replayDebts{}, tallies: map[tallyKey]store.Run{}}
+	w := &Writer{debts: replayDebts{}}
 	if w.Writer, err = h.Continue(c); err != nil {
 		return nil, err
 	}
@@ -160,7 +153,7 @@ func (w *Writer) Remark(r store.Remark) { w.remarks = append(w.remarks, r) }
 
 // placeRemarks ties the waiting remarks to a step; or, for zero, to an idle run at the head.
 func (w *Writer) placeRemarks(pass string, step int) error {
-	if len(w.tallies) >= maxTallies {
+	if w.tallies.count >= maxTallies {
 		if err := w.writeTallies(); err != nil {
 			return err
 		}
@@ -175,24 +168,6 @@ func (w *Writer) placeRemarks(pass string, step int) error {
 	}
 	defer func() { w.remarks = w.remarks[:0] }()
 	return w.AddRemarks(w.remarks...)
-}
-
-// Tally counts runs of a pass that changed nothing.
-func (w *Writer) Tally(pass, function string, runs int, duration time.Duration) {
-	key := tallyKey{pass, function}
-	run := w.tallies[key]
-	w.tallies[key] = store.Run{Pass: pass, Function: function, Runs: run.Runs + runs, Duration: run.Duration + duration}
-}
-
-func (w *Writer) writeTallies() error {
-	if len(w.tallies) == 0 {
-		return nil
-	}
-	runs := slices.SortedFunc(maps.Values(w.tallies), func(a, b store.Run) int {
-		return cmp.Or(cmp.Compare(a.Function, b.Function), cmp.Compare(a.Pass, b.Pass))
-	})
-	clear(w.tallies)
-	return w.AddRuns(runs...)
 }
 
 // Close writes the tallies and remarks that wait, and then is [store.Writer.Close].

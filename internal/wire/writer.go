@@ -1,6 +1,13 @@
 package wire
 
-import "github.com/vmihailenco/msgpack/v5"
+import (
+	"slices"
+
+	"github.com/vmihailenco/msgpack/v5"
+)
+
+// minRoom is enough for most records.
+const minRoom = 64
 
 // Writer appends values to a buffer, each in its shortest form. The zero value
 // is ready for [Writer.Begin].
@@ -11,7 +18,9 @@ type Writer struct {
 
 // Begin starts appending to dst.
 func (w *Writer) Begin(dst []byte) {
-	w.output = dst
+	if w.output = dst; cap(dst)-len(dst) < minRoom { // append grows a long buffer by less, and so copies it more often
+		w.output = slices.Grow(dst, max(len(dst), minRoom))
+	}
 	if w.encoder == nil {
 		w.encoder = msgpack.NewEncoder(&w.output)
 	}
