@@ -2,7 +2,6 @@ package store
 
 import (
 	"fmt"
-	"os"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -10,14 +9,6 @@ import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/draft"
 )
-
-// CheckAbsent returns an error that wraps [ErrExists] if there is a file at path.
-func CheckAbsent(path string) error {
-	if _, err := os.Lstat(path); err == nil {
-		return fmt.Errorf("%s %w", path, ErrExists)
-	}
-	return nil
-}
 
 // Create makes a store whose base is the given snapshots, and returns a writer
 // for its main branch. The file appears whole or not at all. With replace it
@@ -40,7 +31,7 @@ func createDraft(path string, info Info, step *Step, base Change, replace bool) 
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if err := CheckAbsent(path); err != nil && !replace {
+	if err := draft.CheckAbsent(path); err != nil && !replace {
 		lock.Release()
 		return nil, err
 	}

@@ -14,7 +14,7 @@ var (
 	// ErrNotStore means that a file is empty, or was not written by sbstore.
 	ErrNotStore = pages.ErrForeign
 	// ErrExists means that a store, a tag or a branch would have been overwritten.
-	ErrExists = errors.New("already exists")
+	ErrExists = draft.ErrExists
 	// ErrBusy means that another process is writing to the store.
 	ErrBusy = draft.ErrBusy
 	// ErrReplaced means that the path has come to name another store.

@@ -27,6 +27,7 @@ type bisectionRow struct {
 	LastGood    int        `json:"last_good"`
 	Failure     string     `json:"failure"`
 	Suspects    []int      `json:"suspects,omitempty"`
+	InvalidFrom int        `json:"invalid_from,omitempty"`
 	Tests       int        `json:"tests"`
 	Reused      int        `json:"reused"`
 	Flaky       bool       `json:"flaky"`
@@ -65,6 +66,9 @@ func describeBisection(r *bisect.Report, o *bisect.Options) bisectionRow {
 	if died := r.Died; died != nil {
 		row.Pass, row.Function, row.Pipeline, row.BisectLimit = died.Pass, died.Function, died.Pipeline, knownLimit(died.BisectLimit)
 		row.LastGood, row.Failure = o.Bad.Step, "the tool died"
+		if r.Breakage != nil {
+			row.InvalidFrom = r.Breakage.Step.Number
+		}
 		return row
 	}
 	first := &r.Flips[0]
@@ -92,6 +96,12 @@ func writeBisection(app *app, r *bisect.Report, o *bisect.Options) error {
 	if died := r.Died; died != nil {
 		out.Paint(cli.Heading, "The tool died in %s.", cli.Cell(bisect.RunName(died.Pass, died.Function)))
 		out.Printf("\nThat pass's input, step %d, passes the test.\n", o.Bad.Step)
+		if b := r.Breakage; b != nil {
+			out.Printf("But it has been invalid IR since step %d, %s: %s\n", b.Step.Number, cli.Cell(bisect.RunName(b.Step.Pass, b.Step.Function)), cli.Cell(b.Problem))
+			writeLimit(out, b.Step.BisectLimit)
+			out.Printf("'sbstore repro %d -o DIR' writes that step.\n", b.Step.Number)
+			return nil
+		}
 		writeLimit(out, died.BisectLimit)
 		out.Printf("'sbstore repro head -o DIR' writes the input, and a script that runs the pass.\n")
 		return nil

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sbstore/sbstore/internal/cli"
+	"github.com/sbstore/sbstore/internal/draft"
 	"github.com/sbstore/sbstore/internal/dump"
 	"github.com/sbstore/sbstore/store"
 )
@@ -61,7 +62,7 @@ input. Only a dump made with -print-module-scope gives whole modules.`,
 
 // importInto makes the user's store from one module of what read gives the importer.
 func (a *app) importInto(module string, options dump.Options, read func(*dump.Importer) error) (dump.Result, error) {
-	if err := store.CheckAbsent(a.storePath()); err != nil && !a.force {
+	if err := draft.CheckAbsent(a.storePath()); err != nil && !a.force {
 		return dump.Result{}, err
 	}
 	options.StoreFor, options.Force = dump.OneStore(a.storePath(), module), a.force

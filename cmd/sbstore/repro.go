@@ -53,9 +53,9 @@ If the compiler died, 'repro head' gives the input of the pass that it died in.`
 			if len(args) != 1 || options.Folder == "" {
 				return usagef("give one revision, and a folder with -o")
 			}
-			h, f, err := app.openWithin()
+			_, f, err := app.openWithin()
 			if err == nil {
-				err = chooseRun(h, args[0], f, &options)
+				err = chooseRun(app, args[0], f, &options)
 			}
 			if err != nil {
 				return err
@@ -74,7 +74,8 @@ If the compiler died, 'repro head' gives the input of the pass that it died in.`
 }
 
 // chooseRun takes the head of a branch whose tool died, named as such, for the pass in flight.
-func chooseRun(h *timeline.History, revision string, within *timeline.Function, options *repro.Options) error {
+func chooseRun(app *app, revision string, within *timeline.Function, options *repro.Options) error {
+	h := app.history
 	point, err := h.Resolve(revision, within)
 	if err != nil {
 		return err
@@ -86,8 +87,12 @@ func chooseRun(h *timeline.History, revision string, within *timeline.Function, 
 		revision = h.Current().Name
 	}
 	for _, branch := range h.Branches() {
-		if branch.Name == revision && branch.Outcome.FailedIn.Pass != "" && !branch.Outcome.Interrupted {
+		switch outcome := branch.Outcome; {
+		case branch.Name != revision || outcome.Interrupted:
+		case outcome.FailedIn.Pass != "":
 			options.Died = &branch
+		case outcome.ExitCode != 0 || outcome.Signal != "":
+			app.notef("the tool failed, but in no pass that was recorded; this is its last finished step, and %s the last state that it left", repro.After)
 		}
 	}
 	return nil

@@ -50,6 +50,8 @@ type Report struct {
 	Flips []Flip
 	// Died is the pass that the tool died in, when the last state that it left is good.
 	Died *store.PassRun
+	// Breakage is set with Died, if the state that the tool died on is invalid IR.
+	Breakage *Breakage
 	// BadEnd is the verdict on Options.Bad.
 	BadEnd Verdict
 	// Steps is how many were in question. Runs counts those of the test, and Reused the saved verdicts.
@@ -129,11 +131,12 @@ func (s *search) wrongEnd(end string, place int, advice string) error {
 }
 
 // conclude confirms the flips that were found, and goes into the first.
-func (s *search) conclude(ctx context.Context) error {
+func (s *search) conclude(ctx context.Context) (err error) {
 	if len(s.changes) == 0 {
 		if s.report.BadEnd.Result == Good {
 			if s.report.Died = diedAfter(s.history, s.Bad.Step); s.report.Died != nil {
-				return nil
+				s.report.Breakage, err = s.findBreakage()
+				return err
 			}
 		}
 		advice := "The test must exit with another status than 0 on the fault; --same-output compares what it prints.\n" +

@@ -14,6 +14,17 @@ import (
 // ErrBusy means that another writer holds the lock.
 var ErrBusy = errors.New("another process is writing to it")
 
+// ErrExists means that something would have been overwritten.
+var ErrExists = errors.New("already exists")
+
+// CheckAbsent returns an error that wraps [ErrExists] if there is a file at path.
+func CheckAbsent(path string) error {
+	if _, err := os.Lstat(path); err == nil {
+		return fmt.Errorf("%s %w", path, ErrExists)
+	}
+	return nil
+}
+
 // Lock is the right to write a file. It is held on a hidden file beside it, so
 // it outlasts a replacement and is given up when its process dies.
 type Lock struct {

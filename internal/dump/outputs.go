@@ -22,7 +22,7 @@ type output struct {
 
 func (o *outputs) create(path string, m *ir.Module, info store.Info, force bool) (_ *timeline.Writer, err error) {
 	out := output{path: path}
-	if force && store.CheckAbsent(path) != nil {
+	if force && draft.CheckAbsent(path) != nil {
 		if out.replacing, err = draft.Acquire(path); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}

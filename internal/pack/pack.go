@@ -56,7 +56,7 @@ func Write(s *store.Store, path string, replace bool, progress func()) (size int
 		return 0, fmt.Errorf("%s: %w", path, err)
 	}
 	defer lock.Release()
-	if err := store.CheckAbsent(path); err != nil && !replace {
+	if err := draft.CheckAbsent(path); err != nil && !replace {
 		return 0, err
 	}
 	file, err := os.Create(lock.Draft())

@@ -15,6 +15,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/draft"
 	"github.com/sbstore/sbstore/internal/pages"
 	"github.com/sbstore/sbstore/internal/timeline"
 	"github.com/sbstore/sbstore/store"
@@ -30,7 +31,7 @@ var (
 // Unpack restores the pack at path as a store at target, which appears whole or
 // not at all. It replays every step to check it, and calls progress after each.
 func Unpack(path, target string, replace bool, progress func()) error {
-	if err := store.CheckAbsent(target); err != nil && !replace {
+	if err := draft.CheckAbsent(target); err != nil && !replace {
 		return err
 	}
 	info, err := os.Stat(path)

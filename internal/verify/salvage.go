@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sbstore/sbstore/internal/draft"
 	"github.com/sbstore/sbstore/internal/timeline"
 	"github.com/sbstore/sbstore/store"
 )
@@ -38,7 +39,7 @@ func (s Salvaged) Losses() (losses []string) {
 // that is damaged, to a new store at target. They keep their IDs and digests;
 // the index and the snapshots are made anew. It calls progress after each step.
 func Salvage(path, target string, replace bool, progress func()) (result Salvaged, err error) {
-	if err := store.CheckAbsent(target); err != nil && !replace {
+	if err := draft.CheckAbsent(target); err != nil && !replace {
 		return result, err
 	}
 	scratch, err := os.MkdirTemp("", "sbstore-salvage-")
