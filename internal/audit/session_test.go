@@ -84,7 +84,7 @@ func TestBlameSeesAnAttemptOnlyFromWithin(t *testing.T) {
 		lines := must(Blame(h, f, at)).Lines
 		return lines[len(lines)-1:]
 	}
-	spell := func(l BlameLine) string { return fmt.Sprint(l.Text, l.Changed) }
+	spell := func(l BlameLine) string { return fmt.Sprintf("%s{%d %s}", l.Text, l.Changed.Step, l.Changed.Pass) }
 	expect(t, last(timeline.Point{Step: 1}), spell, "ret i32 %a{0 base}")
 	expect(t, last(timeline.Point{Step: 1, Event: 1}), spell, "ret i32 poison{1 peephole}")
 	expect(t, last(h.Head()), spell, "ret i32 %b{2 peephole}")
