@@ -88,7 +88,7 @@ type (
 
 func (s seconds) String() string {
 	switch {
-	case s < 1e-6:
+	case s < 1e-3:
 		return fmt.Sprintf("%.0f ns", s*1e9)
 	case s < 1:
 		return fmt.Sprintf("%.0f ms", s*1e3)
