@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"sync"
 	"testing"
 
 	"go.etcd.io/bbolt"
+
+	"github.com/sbstore/sbstore/events"
 )
 
 func TestReadersSeeWholeStepsWhileAWriterCommits(t *testing.T) {
@@ -74,6 +77,33 @@ func TestAStalledReaderKeepsItsViewAndStallsNoOne(t *testing.T) {
 	equal(t, "answers", answers(s), want)
 	check(s.Refresh())
 	equal(t, "steps", s.NumSteps(), 220)
+}
+
+// A leaf of large snapshots is rewritten, and split, into the pages that the reader still points to.
+func TestSnapshotsReadWholeFromPagesThatTheWriterReuses(t *testing.T) {
+	path := tempPath(t)
+	w := create(path)
+	defer w.Abandon()
+	random := rand.NewChaCha8([32]byte{})
+	sizes, noise := rand.New(random), make([]byte, 3000)
+	for range 120 {
+		s := open(t, path)
+		last := s.NumSteps()
+		for range 2 + sizes.IntN(2) {
+			step, change := testStep(w.steps + 1)
+			change.Snapshots = nil
+			for _, f := range testFunctions {
+				must(random.Read(noise))
+				block := events.Event{Kind: events.Create, Class: events.Block, Node: 400, Func: f, Name: string(noise[:sizes.IntN(len(noise))])}
+				change.Snapshots = append(change.Snapshots, snapshotOf(events.Unit(f), block))
+			}
+			must(w.Append(step, change))
+			check(w.Flush())
+		}
+		if got := must(s.snapshots(last)); last > 0 && len(got) != len(testFunctions) {
+			t.Fatalf("step %d has %d snapshots", last, len(got))
+		}
+	}
 }
 
 func TestAStalledCommitStallsNoReader(t *testing.T) {

@@ -2,6 +2,8 @@ package store
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
@@ -87,20 +89,39 @@ func (w *walker) change(step *Step) (change Change, err error) {
 	return change, err
 }
 
-// snapshots returns those that a step has, each known to decode.
-func (s *Store) snapshots(step int) (found []Snapshot, err error) {
-	var records []pendingRecord
-	err = s.view(func(v *view) error {
+// errUnconfirmed has a read done again if a commit came in between.
+var errUnconfirmed = errors.New("the list of snapshots is not confirmed")
+
+// snapshotRecords returns a step's records, unsealed. A page that the writer has reused
+// can hide some, and nothing says how many there are. So a count stands only if the
+// file stood still, or the reads of three commits agree.
+func (s *Store) snapshotRecords(step int) (records []pendingRecord, err error) {
+	earlier := [2]int{-1, -1}
+	err = s.view(func(v *view) (broken error) {
 		records = records[:0]
 		prefix := numberKey(step)
-		return within(snapshotsBucket, v.trees[snapshotsBucket].Ascend(prefix, func(key, value []byte) bool {
-			ours := bytes.HasPrefix(key, prefix) && len(key) == len(prefix)+unitKeySize
-			if ours {
-				records = append(records, pendingRecord{key, value})
+		err := v.trees[snapshotsBucket].Ascend(prefix, func(key, value []byte) bool {
+			if !bytes.HasPrefix(key, prefix) || len(key) != len(prefix)+unitKeySize {
+				return false
 			}
-			return ours
-		}))
+			value, broken = unseal(snapshotsBucket, key, value)
+			records = append(records, pendingRecord{key, value})
+			return broken == nil
+		})
+		if err = cmp.Or(within(snapshotsBucket, err), broken); err == nil && earlier != [2]int{len(records), len(records)} {
+			earlier, err = [2]int{earlier[1], len(records)}, errUnconfirmed
+		}
+		return err
 	})
+	if errors.Is(err, errUnconfirmed) {
+		err = nil
+	}
+	return records, err
+}
+
+// snapshots returns those that a step has, each known to decode.
+func (s *Store) snapshots(step int) (found []Snapshot, err error) {
+	records, err := s.snapshotRecords(step)
 	for i := 0; i < len(records) && err == nil; i++ {
 		var snapshot Snapshot
 		snapshot, err = s.openSnapshot(records[i])
@@ -110,10 +131,7 @@ func (s *Store) snapshots(step int) (found []Snapshot, err error) {
 }
 
 func (s *Store) openSnapshot(record pendingRecord) (Snapshot, error) {
-	data, err := unseal(snapshotsBucket, record.key, record.value)
-	if err == nil {
-		data, err = decompress(snapshotsBucket, data)
-	}
+	data, err := decompress(snapshotsBucket, record.value)
 	if err != nil {
 		return Snapshot{}, s.fail(err)
 	}
