@@ -63,7 +63,12 @@ func (s *Store) Events(step *Step, visit func(*events.Event) error) error {
 // eventRange is some events of a step, which are counted from 1.
 type eventRange struct{ first, count int }
 
+const typicalEventSize = 24
+
 func (s *Store) eventBytes(step int, id ulid.ULID, ranges []eventRange, checksum uint32) (data []byte, err error) {
+	if len(ranges) > 0 { // a count is not trusted until the events are read
+		data = make([]byte, 0, typicalEventSize*min(ranges[0].count, 1<<16))
+	}
 	err = s.view(func(v *view) error {
 		data = data[:0]
 		for _, r := range ranges {

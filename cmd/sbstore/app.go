@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -109,6 +108,3 @@ func revisionArg(h *timeline.History, args []string, i int, within *timeline.Fun
 	}
 	return h.Resolve(args[i], within)
 }
-
-// spareCollector trades memory for time in a query that keeps most of what it reads, and then ends.
-func spareCollector() { debug.SetGCPercent(1000) }

@@ -10,6 +10,7 @@ import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/audit"
 	"github.com/sbstore/sbstore/internal/cli"
+	"github.com/sbstore/sbstore/internal/heap"
 	"github.com/sbstore/sbstore/internal/names"
 )
 
@@ -37,7 +38,7 @@ operand or a flag. A new name or new metadata is no change. Give the ID to
 			if app.function == "" {
 				return usagef("name a function with --func; 'sbstore stats --by function' lists them")
 			}
-			spareCollector()
+			heap.ForQuery()
 			h, f, err := app.openWithin()
 			if err != nil {
 				return err

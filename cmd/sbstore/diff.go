@@ -8,6 +8,7 @@ import (
 
 	"github.com/sbstore/sbstore/internal/cli"
 	"github.com/sbstore/sbstore/internal/diff"
+	"github.com/sbstore/sbstore/internal/heap"
 	"github.com/sbstore/sbstore/internal/names"
 	"github.com/sbstore/sbstore/internal/timeline"
 )
@@ -39,7 +40,7 @@ All lines number them as the later state does. An erased value keeps its number,
 		Args:              cobra.MaximumNArgs(2),
 		ValidArgsFunction: app.completeRevision,
 		RunE: func(_ *cobra.Command, args []string) (err error) {
-			spareCollector()
+			heap.ForQuery()
 			if context < 0 {
 				return usagef("--unified cannot be negative")
 			}

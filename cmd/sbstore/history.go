@@ -10,6 +10,7 @@ import (
 
 	"github.com/sbstore/sbstore/internal/audit"
 	"github.com/sbstore/sbstore/internal/cli"
+	"github.com/sbstore/sbstore/internal/heap"
 	"github.com/sbstore/sbstore/internal/timeline"
 	"github.com/sbstore/sbstore/store"
 )
@@ -88,7 +89,7 @@ func (flags *historyFlags) ask(app *app, args []string) ([]audit.Entry, error) {
 	if flags.line != "" && err != nil {
 		return nil, usageError{err}
 	}
-	spareCollector()
+	heap.ForQuery()
 	h, f, err := app.openWithin()
 	if err != nil {
 		return nil, err

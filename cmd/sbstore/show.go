@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sbstore/sbstore/internal/heap"
 	"github.com/sbstore/sbstore/internal/timeline"
 )
 
@@ -25,7 +26,7 @@ that opt, llc and lli accept. See 'sbstore help revisions'.`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: app.completeRevision,
 		RunE: func(_ *cobra.Command, args []string) error {
-			spareCollector()
+			heap.ForQuery()
 			h, f, err := app.openWithin()
 			if err != nil {
 				return err

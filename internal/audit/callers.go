@@ -115,18 +115,18 @@ func (f *follower) intoCallers() (err error) {
 		}
 	}
 	for _, i := range f.inlinings[f.function] {
-		step, links, err := f.linksAt(i.step, i.caller, interest{callees: true})
+		q, err := f.inquireAt(i.step, i.caller)
 		if err != nil {
 			return err
 		}
-		links = slices.DeleteFunc(links, func(l link) bool { return l.relation != inlined })
+		links := slices.DeleteFunc(q.links(nil), func(l link) bool { return l.relation != inlined })
 		if !slices.ContainsFunc(links, func(l link) bool { return from[l.from] != nil }) {
 			continue
 		}
-		if err := f.cursor.seek(step.Number, i.caller); err != nil {
+		if err := f.cursor.seek(i.step, i.caller); err != nil {
 			return err
 		}
-		f.tellSuccessors(&step, links, i.caller, from)
+		f.tellSuccessors(&q.step, links, i.caller, from)
 	}
 	for _, w := range f.all {
 		if w.end != nil && !w.life && !w.succeeded {

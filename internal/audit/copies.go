@@ -6,16 +6,15 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/store"
 )
 
 // LLVM reports no cloning, and its vectorizers replace no value. So each new
 // instruction is matched to the old one that it is most like, among those that
 // the pass could have copied.
 
-// findCopies adds the links from old instructions to the new ones that were made after their pattern.
-func (t *tracer) findCopies(l *linker, step *store.Step, function events.ID, want interest) error {
-	body := t.cursor.lookup(function)
+// offerSources gives an inquiry a matcher that knows what the pass could have copied.
+func (t *tracer) offerSources(q *inquiry, callees bool) error {
+	l, step, body := q.linker, &q.step, q.body
 	if len(l.made) == 0 {
 		return nil
 	}
@@ -32,12 +31,16 @@ func (t *tracer) findCopies(l *linker, step *store.Step, function events.ID, wan
 			}
 		}
 	}
-	if want.callees && copiesAcross(step) {
-		if err := t.offerCallees(m); err != nil {
-			return err
-		}
+	if q.matcher = m; callees && copiesAcross(step) {
+		return t.offerCallees(m)
 	}
-	m.match(around(l.made, want.only))
+	return nil
+}
+
+// findCopies adds the links from old instructions to the new ones that were made after their pattern.
+func (q *inquiry) findCopies(only []events.ID) {
+	l, m, body := q.linker, q.matcher, q.body
+	m.match(around(l.made, only))
 	for _, f := range l.made {
 		for _, source := range f.sources {
 			k := link{from: source.ID(), to: f.id, relation: m.relation(f, source, body), basis: m.basis(f, source)}
@@ -48,7 +51,6 @@ func (t *tracer) findCopies(l *linker, step *store.Step, function events.ID, wan
 			}
 		}
 	}
-	return nil
 }
 
 // clueSpan is how many instructions on each side of one are matched for the clues that they give.

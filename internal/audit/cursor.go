@@ -137,7 +137,9 @@ type editList struct {
 	operands []events.ID
 }
 
-func (l *editList) reset() { l.events, l.operands = l.events[:0], l.operands[:0] }
+func (l *editList) reset(room int) {
+	l.events, l.operands = slices.Grow(l.events[:0], room), slices.Grow(l.operands[:0], room)
+}
 
 func (l *editList) add(e *events.Event) error {
 	kept, start := *e, len(l.operands)

@@ -42,8 +42,14 @@ type delta struct {
 }
 
 func newDelta(m *ir.Module, edits []events.Event) (*delta, error) {
+	creations := 0
+	for i := range edits {
+		if edits[i].Kind == events.Create {
+			creations++
+		}
+	}
 	d := &delta{
-		module: m, fresh: map[events.ID]*fresh{}, gone: map[*ir.Node]bool{}, replacement: map[events.ID]events.ID{},
+		module: m, fresh: make(map[events.ID]*fresh, creations), gone: map[*ir.Node]bool{}, replacement: map[events.ID]events.ID{},
 		operands: map[*ir.Node][]*ir.Node{}, anchor: map[events.ID]events.ID{}, terms: map[*ir.Node]events.ID{},
 	}
 	for i := range edits {

@@ -68,7 +68,7 @@ func (f *follower) run() error {
 	if err != nil {
 		return err
 	}
-	f.cursor.crowded = true
+	f.cursor.crowded = f.cursor.crowded || len(f.watched) > 1 // what was loaded for other values
 	for i := range touches {
 		touch := &touches[i]
 		if f.admit(touch.Step); len(f.active) == 0 {
@@ -180,10 +180,14 @@ func (f *follower) links(step *store.Step) ([]link, error) {
 	if !involved && born == nil {
 		return nil, nil
 	}
-	if involved && !isInliner(step) {
-		return f.inferLinks(step, f.function, interest{callees: born != nil})
+	q, err := f.inquire(step, f.function, born != nil)
+	if err != nil {
+		return nil, err
 	}
-	return f.inferLinks(step, f.function, interest{callees: born != nil, only: born})
+	if involved && !isInliner(step) {
+		return q.links(nil), nil
+	}
+	return q.links(born), nil
 }
 
 func (f *follower) involves(e *events.Event, copyable map[string]bool) bool {

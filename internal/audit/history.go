@@ -36,7 +36,12 @@ func History(h *timeline.History, f *timeline.Function, value events.ID, options
 		return nil, err
 	}
 	t.callers = options.Callers
-	t.watch(birth.home, &watch{value: value, role: Self, since: birth.created, life: true, forward: everyLink, back: true})
+	// In a large function, what the value was made from takes as long to find as the rest of its life.
+	t.past.values[value], t.birth, t.birthInquiry = birth, birth, t.inquireAside(birth.created, birth.home)
+	defer func() { _, _ = t.birthInquiry() }()
+	if err := t.start(value); err != nil {
+		return nil, err
+	}
 	if err := t.followAll(); err != nil {
 		return nil, err
 	}
@@ -70,6 +75,9 @@ type tracer struct {
 	relatives []*relative
 	callers   bool
 	inlinings inlinings
+	// birth is that of the value that was asked about.
+	birth        dates
+	birthInquiry func() (*inquiry, error)
 
 	entries []Entry
 }
@@ -88,6 +96,26 @@ func newTracer(h *timeline.History, end int) (*tracer, error) {
 		history: h, line: h.Line(end), names: names, past: newChronicle(h, -1, timeline.Point{Step: end}), sources: newSourceMap(h, end),
 		cursor: cursor{history: h}, waiting: map[events.ID][]*watch{}, watched: map[events.ID]*watch{}, ancestors: map[events.ID]*relative{},
 	}, err
+}
+
+// start watches the value that was asked about. If it outlives the step that made it,
+// it is followed from the state after that, and its sources are left to traceAncestors.
+func (t *tracer) start(value events.ID) error {
+	step, err := t.history.Step(t.birth.created)
+	if err == nil {
+		err = t.cursor.seek(step.Number, t.birth.home)
+	}
+	if err != nil {
+		return err
+	}
+	w := &watch{value: value, role: Self, since: step.Number, life: true, forward: everyLink, back: true}
+	if w.last = t.cursor.sight(t.cursor.lookup(value)); w.last.function == t.birth.home {
+		t.tell(&step, Kind(events.Create.String()), Self, 0, w.last)
+		t.untraced = append(t.untraced, &relative{value: value, function: t.birth.home, role: Self})
+		w.since++
+	}
+	t.watch(t.birth.home, w)
+	return nil
 }
 
 // tell adds an entry, which is good until the next.
@@ -154,10 +182,15 @@ func (t *tracer) traceBirths(birth dates, batch []*relative) error {
 	for _, r := range batch {
 		newborn = append(newborn, r.value)
 	}
-	step, links, err := t.linksAt(birth.created, birth.home, interest{callees: true, only: newborn})
+	inquire := t.birthInquiry
+	if birth.created != t.birth.created || birth.home != t.birth.home {
+		inquire = func() (*inquiry, error) { return t.inquireAt(birth.created, birth.home) }
+	}
+	q, err := inquire()
 	if err != nil {
 		return err
 	}
+	step, links := q.step, q.links(newborn)
 	var origins []*relative
 	for _, r := range batch {
 		before := len(t.entries)
@@ -166,7 +199,7 @@ func (t *tracer) traceBirths(birth dates, batch []*relative) error {
 				t.tellAncestor(&step, l, birth.home, r.depth)
 			}
 		}
-		if len(t.entries) == before {
+		if len(t.entries) == before && r.role == Ancestor {
 			origins = append(origins, r)
 		}
 	}
@@ -184,28 +217,9 @@ func (t *tracer) traceBirths(birth dates, batch []*relative) error {
 	return nil
 }
 
-// linksAt puts the cursor before a step, and returns the step's links within and into a function.
-func (t *tracer) linksAt(number int, function events.ID, want interest) (step store.Step, links []link, err error) {
-	if step, err = t.history.Step(number); err != nil {
-		return step, nil, err
-	}
-	if err = t.cursor.seek(step.Parent, function); err != nil || number == 0 {
-		return step, nil, err
-	}
-	touches, err := t.history.Touches(events.Unit(function), t.history.Line(number), number-1)
-	if err != nil || len(touches) == 0 {
-		return step, nil, err
-	}
-	if err = t.readEdits(&step, &touches[0]); err != nil {
-		return step, nil, err
-	}
-	links, err = t.inferLinks(&step, function, want)
-	return step, links, err
-}
-
 // readEdits reads a step's events in a function, and in those that it trades blocks or instructions with.
 func (t *tracer) readEdits(step *store.Step, touch *store.Touch) error {
-	t.edits.reset()
+	t.edits.reset(min(touch.Events, step.Events))
 	if !step.Crossing || !touch.Snapshot {
 		if touch.Events == 0 {
 			return nil

@@ -6,39 +6,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/store"
 )
-
-// interest says which of a step's copies are worth the search.
-type interest struct {
-	// callees asks for copies from other functions, which have to be loaded.
-	callees bool
-	// only, if set, holds the new instructions whose sources are wanted.
-	only []events.ID
-}
-
-// inferLinks returns the links that the tracer's edits make. The cursor is before the step.
-func (t *tracer) inferLinks(step *store.Step, function events.ID, want interest) ([]link, error) {
-	for i := 0; step.Crossing && i < len(t.edits.events); i++ {
-		if e := &t.edits.events[i]; e.From != 0 && isLocal(e.Class) {
-			if err := t.cursor.state.Load(events.Unit(e.From)); err != nil {
-				return nil, err
-			}
-		}
-	}
-	d, err := newDelta(t.cursor.state.Module, t.edits.events)
-	if err != nil {
-		return nil, err
-	}
-	l := linker{delta: d, successors: map[*ir.Node][]events.ID{}, copied: map[*ir.Node]bool{}}
-	l.reported(t.history.Info().Identity == store.Exact)
-	l.takeovers()
-	if err := t.findCopies(&l, step, function, want); err != nil {
-		return nil, err
-	}
-	l.folds()
-	return l.links, nil
-}
 
 // linker gathers links, the surest first.
 type linker struct {

@@ -42,7 +42,7 @@ type candidate struct {
 
 func newMatcher(d *delta, sources *sourceMap) *matcher {
 	return &matcher{
-		delta: d, sources: sources, offered: map[*ir.Node]bool{}, byForm: map[string][]*ir.Node{}, byPlace: map[Position][]*ir.Node{},
+		delta: d, sources: sources, offered: make(map[*ir.Node]bool, len(d.made)), byForm: map[string][]*ir.Node{}, byPlace: map[Position][]*ir.Node{},
 		byName: map[string][]*ir.Node{}, forms: map[*ir.Shape]form{}, actuals: map[*ir.Node][]*ir.Node{}, rank: map[events.ID]int{},
 		formals: map[*ir.Node][]*ir.Node{}, weighed: map[*ir.Node]*fresh{},
 	}
