@@ -67,6 +67,7 @@ public:
     if (Copy->alive()) {
       Copy->includeEverything();
       sendInterlude();
+      Out->flush(); // so that sbstore catches up meanwhile
       Text = printed([&](raw_ostream &To) { M->print(To, nullptr); });
     }
     Out->send(Message::Finish, Text);
