@@ -13,6 +13,9 @@ type dates struct {
 	home events.ID
 }
 
+// bornWith reports whether one step made both values, in one function.
+func (d dates) bornWith(other dates) bool { return d.created == other.created && d.home == other.home }
+
 // chronicle dates the values of some functions. It reads events and builds no IR.
 type chronicle struct {
 	history *timeline.History

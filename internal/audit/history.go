@@ -164,7 +164,7 @@ func (t *tracer) traceAncestors() error {
 		latest := slices.MaxFunc(t.untraced, func(a, b *relative) int { return cmp.Compare(a.birth.created, b.birth.created) }).birth
 		var batch []*relative
 		t.untraced = slices.DeleteFunc(t.untraced, func(r *relative) bool {
-			together := r.birth.created == latest.created && r.birth.home == latest.home
+			together := r.birth.bornWith(latest)
 			if together {
 				batch = append(batch, r)
 			}
@@ -182,11 +182,7 @@ func (t *tracer) traceBirths(birth dates, batch []*relative) error {
 	for _, r := range batch {
 		newborn = append(newborn, r.value)
 	}
-	inquire := t.birthInquiry
-	if birth.created != t.birth.created || birth.home != t.birth.home {
-		inquire = func() (*inquiry, error) { return t.inquireAt(birth.created, birth.home) }
-	}
-	q, err := inquire()
+	q, err := t.inquireAtBirth(birth)
 	if err != nil {
 		return err
 	}

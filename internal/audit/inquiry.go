@@ -57,6 +57,14 @@ func (t *tracer) inquireAt(number int, function events.ID) (*inquiry, error) {
 	return t.inquire(&step, function, true)
 }
 
+// inquireAtBirth is inquireAt for the step that made a value, unless that inquiry is under way aside.
+func (t *tracer) inquireAtBirth(birth dates) (*inquiry, error) {
+	if birth.bornWith(t.birth) {
+		return t.birthInquiry()
+	}
+	return t.inquireAt(birth.created, birth.home)
+}
+
 // inquireAside starts inquireAt on another core. The function that it returns waits
 // for that, and then gives the tracer the cursor that the inquiry is about.
 func (t *tracer) inquireAside(number int, function events.ID) func() (*inquiry, error) {
