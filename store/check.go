@@ -64,17 +64,14 @@ type checker struct {
 // takeStock checks the pages and the seals, and counts the records.
 func (c *checker) takeStock(v *view) error {
 	for b := range bucket(bucketCount) {
-		var broken error
-		err := v.trees[b].Ascend(nil, func(key, value []byte) bool {
+		err := v.ascend(b, nil, func(key, value []byte) (more bool, err error) {
 			if c.records[b]++; b != eventsBucket && b != metaBucket {
-				_, broken = unseal(b, key, value)
+				_, err = unseal(b, key, value)
 			}
-			return broken == nil
+			return true, err
 		})
 		if err != nil {
-			return within(b, err)
-		} else if broken != nil {
-			return broken
+			return err
 		}
 	}
 	for number := range c.groups {

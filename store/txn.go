@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
@@ -75,6 +76,16 @@ func (v *view) first(b bucket, from []byte) (key, value []byte, err error) {
 		return false
 	})
 	return key, value, within(b, err)
+}
+
+// ascend visits the entries from a key on, still sealed, until visit wants no more or fails.
+func (v *view) ascend(b bucket, from []byte, visit func(key, value []byte) (more bool, err error)) error {
+	var failed error
+	err := v.trees[b].Ascend(from, func(key, value []byte) (more bool) {
+		more, failed = visit(key, value)
+		return more && failed == nil
+	})
+	return cmp.Or(within(b, err), failed)
 }
 
 func (v *view) decode(b bucket, key []byte, fields func(*wire.Codec)) error {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"slices"
 
@@ -97,18 +96,18 @@ var errUnconfirmed = errors.New("the list of snapshots is not confirmed")
 // file stood still, or the reads of three commits agree.
 func (s *Store) snapshotRecords(step int) (records []pendingRecord, err error) {
 	earlier := [2]int{-1, -1}
-	err = s.view(func(v *view) (broken error) {
+	err = s.view(func(v *view) error {
 		records = records[:0]
 		prefix := numberKey(step)
-		err := v.trees[snapshotsBucket].Ascend(prefix, func(key, value []byte) bool {
+		err := v.ascend(snapshotsBucket, prefix, func(key, value []byte) (bool, error) {
 			if !bytes.HasPrefix(key, prefix) || len(key) != len(prefix)+unitKeySize {
-				return false
+				return false, nil
 			}
-			value, broken = unseal(snapshotsBucket, key, value)
-			records = append(records, pendingRecord{key, value})
-			return broken == nil
+			data, err := unseal(snapshotsBucket, key, value)
+			records = append(records, pendingRecord{key, data})
+			return true, err
 		})
-		if err = cmp.Or(within(snapshotsBucket, err), broken); err == nil && earlier != [2]int{len(records), len(records)} {
+		if err == nil && earlier != [2]int{len(records), len(records)} {
 			earlier, err = [2]int{earlier[1], len(records)}, errUnconfirmed
 		}
 		return err
