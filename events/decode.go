@@ -3,16 +3,16 @@ package events
 import (
 	"math"
 
-	"github.com/sbstore/sbstore/internal/wire"
+	"github.com/sbstore/sbstore/internal/storage/codec"
 )
 
 // ErrMalformed is wrapped by every error of a [Decoder].
-var ErrMalformed = wire.ErrMalformed
+var ErrMalformed = codec.ErrMalformed
 
 // Decoder reads what an [Encoder] wrote. It checks every length against the
 // bytes that remain before it allocates, and every number against its range.
 // The zero value is ready to use. It is not safe for concurrent use.
-type Decoder struct{ in wire.Reader }
+type Decoder struct{ in codec.Reader }
 
 // Event decodes the first event of data into e and returns the bytes after it.
 // It reuses the memory of e's slices, and keeps no reference to data.

@@ -1,6 +1,6 @@
 package events
 
-import "github.com/sbstore/sbstore/internal/wire"
+import "github.com/sbstore/sbstore/internal/storage/codec"
 
 // fieldCounts is the length of each kind's msgpack array. All begin with kind,
 // class, node and function.
@@ -10,7 +10,7 @@ const termFieldCount = 3
 
 // Encoder turns events and terms into msgpack. The zero value is ready to use.
 // It is not safe for concurrent use.
-type Encoder struct{ out wire.Writer }
+type Encoder struct{ out codec.Writer }
 
 // AppendEvent appends the encoding of e, whose Kind must be one of this package's.
 func (c *Encoder) AppendEvent(dst []byte, e *Event) []byte {

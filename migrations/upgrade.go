@@ -6,8 +6,8 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"github.com/sbstore/sbstore/internal/draft"
-	"github.com/sbstore/sbstore/internal/pages"
+	"github.com/sbstore/sbstore/internal/storage/boltread"
+	"github.com/sbstore/sbstore/internal/storage/lockfile"
 )
 
 // A migration rewrites a copy of a store from one format into the next. It may
@@ -35,7 +35,7 @@ func upgrade(path string, history []migration) (from int, err error) {
 		}
 		return from, err
 	}
-	lock, err := draft.Acquire(path)
+	lock, err := lockfile.Acquire(path)
 	if err != nil {
 		return 0, err
 	}
@@ -60,12 +60,12 @@ func upgrade(path string, history []migration) (from int, err error) {
 
 // formatOf with thorough also makes sure that bbolt can safely read all of the file.
 func formatOf(path string, thorough bool) (format int, err error) {
-	file, err := pages.Open(path)
+	file, err := boltread.Open(path)
 	if err != nil {
 		return 0, err
 	}
 	defer file.Close()
-	err = file.Read(func(s *pages.Snapshot) error {
+	err = file.Read(func(s *boltread.Snapshot) error {
 		stamp, err := s.Stamp()
 		if format = stamp.Format; err == nil && thorough {
 			return s.Check()
@@ -89,5 +89,5 @@ func upgradeCopy(original *bbolt.DB, path string, history []migration, from int)
 			return err
 		}
 	}
-	return db.Update(func(tx *bbolt.Tx) error { return pages.WriteStamp(tx, len(history)+1) })
+	return db.Update(func(tx *bbolt.Tx) error { return boltread.WriteStamp(tx, len(history)+1) })
 }

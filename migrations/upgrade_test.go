@@ -13,8 +13,8 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"github.com/sbstore/sbstore/internal/draft"
-	"github.com/sbstore/sbstore/internal/pages"
+	"github.com/sbstore/sbstore/internal/storage/boltread"
+	"github.com/sbstore/sbstore/internal/storage/lockfile"
 )
 
 const recordCount = 600
@@ -29,14 +29,14 @@ func ok(t *testing.T, err error) {
 // oldFile has format 1 of a made-up line: squares, under keys in decimal.
 func oldFile(t *testing.T) (path string, content []byte) {
 	path = filepath.Join(t.TempDir(), "old.db")
-	db, err := bbolt.Open(path, 0o600, &bbolt.Options{PageSize: pages.Size})
+	db, err := bbolt.Open(path, 0o600, &bbolt.Options{PageSize: boltread.Size})
 	ok(t, err)
 	ok(t, db.Update(func(tx *bbolt.Tx) error {
 		bucket, err := tx.CreateBucket([]byte("decimal"))
 		for i := 0; i < recordCount && err == nil; i++ {
 			err = bucket.Put(fmt.Append(nil, i), fmt.Append(nil, i*i))
 		}
-		return errors.Join(err, pages.WriteStamp(tx, 1))
+		return errors.Join(err, boltread.WriteStamp(tx, 1))
 	}))
 	ok(t, db.Close())
 	content, err = os.ReadFile(path)
@@ -119,16 +119,16 @@ func TestAFailedUpgradeKeepsTheOriginal(t *testing.T) {
 	}
 	checkUnchanged(t, path, content)
 
-	lock, err := draft.Acquire(path)
+	lock, err := lockfile.Acquire(path)
 	ok(t, err)
-	if _, err := upgrade(path, testHistory); !errors.Is(err, draft.ErrBusy) {
+	if _, err := upgrade(path, testHistory); !errors.Is(err, lockfile.ErrBusy) {
 		t.Errorf("beside a writer: %v", err)
 	}
 	lock.Release()
 
-	content = content[:3*pages.Size]
+	content = content[:3*boltread.Size]
 	ok(t, os.WriteFile(path, content, 0o600))
-	if _, err := upgrade(path, testHistory); !errors.Is(err, pages.ErrDamaged) {
+	if _, err := upgrade(path, testHistory); !errors.Is(err, boltread.ErrDamaged) {
 		t.Errorf("a cut file: %v", err)
 	}
 	checkUnchanged(t, path, content)

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sbstore/sbstore/internal/asm"
-	"github.com/sbstore/sbstore/internal/layout"
+	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
 // Ordering is an atomic ordering, as IR spells it.
@@ -73,34 +73,34 @@ func (i *Instruction) IsAtomic() bool { return i.Ordering() != NotAtomic }
 
 // Ordering returns that of an access or a fence; for a cmpxchg, the one on success.
 func (i *Instruction) Ordering() Ordering {
-	if !i.accesses() && i.form() != layout.Fence {
+	if !i.accesses() && i.form() != opinfo.Fence {
 		return NotAtomic
 	}
-	return Ordering(i.layout().Field(layout.Ordering))
+	return Ordering(i.layout().Field(opinfo.Ordering))
 }
 
 // SetOrdering sets it. A load or a store becomes atomic, or with [NotAtomic] stops being so.
 func (i *Instruction) SetOrdering(o Ordering) error {
 	text, err := o.spell()
-	if err := firstError(err, i.require(i.accesses() || i.form() == layout.Fence, "ordering")); err != nil {
+	if err := firstError(err, i.require(i.accesses() || i.form() == opinfo.Fence, "ordering")); err != nil {
 		return err
 	}
 	l := i.layout()
-	fields := map[layout.Field]string{layout.Ordering: text}
-	if plain := l.Op.Form == layout.Load || l.Op.Form == layout.Store; plain && o == NotAtomic {
-		fields[layout.FlagWords], fields[layout.Scope] = l.SpellFlags(l.Flags&^layout.Atomic), ""
+	fields := map[opinfo.Field]string{opinfo.Ordering: text}
+	if plain := l.Op.Form == opinfo.Load || l.Op.Form == opinfo.Store; plain && o == NotAtomic {
+		fields[opinfo.FlagWords], fields[opinfo.Scope] = l.SpellFlags(l.Flags&^opinfo.Atomic), ""
 	} else if plain {
-		fields[layout.FlagWords], fields[layout.Align] = l.SpellFlags(l.Flags|layout.Atomic), ", "+spellAlignment(i.Alignment())
+		fields[opinfo.FlagWords], fields[opinfo.Align] = l.SpellFlags(l.Flags|opinfo.Atomic), ", "+spellAlignment(i.Alignment())
 	}
 	return i.change(l.WithAll(fields), 0, 0)
 }
 
 // FailureOrdering returns that of a cmpxchg that does not store.
 func (i *Instruction) FailureOrdering() Ordering {
-	if i.form() != layout.CmpXchg {
+	if i.form() != opinfo.CmpXchg {
 		return NotAtomic
 	}
-	return Ordering(i.layout().Field(layout.FailureOrdering))
+	return Ordering(i.layout().Field(opinfo.FailureOrdering))
 }
 
 // SetFailureOrdering sets it.
@@ -109,7 +109,7 @@ func (i *Instruction) SetFailureOrdering(o Ordering) error {
 	if err != nil {
 		return err
 	}
-	return i.changeField(i.form() == layout.CmpXchg, "failure ordering", layout.FailureOrdering, text)
+	return i.changeField(i.form() == opinfo.CmpXchg, "failure ordering", opinfo.FailureOrdering, text)
 }
 
 // MergedOrdering returns the weakest ordering that is as strong as both of a cmpxchg's.
@@ -126,7 +126,7 @@ func (i *Instruction) MergedOrdering() Ordering {
 
 // SyncScope returns an atomic's scope, such as "singlethread", or "" for the whole system.
 func (i *Instruction) SyncScope() string {
-	if quoted, ok := strings.CutPrefix(i.layout().Field(layout.Scope), "syncscope("); ok && len(quoted) > 2 {
+	if quoted, ok := strings.CutPrefix(i.layout().Field(opinfo.Scope), "syncscope("); ok && len(quoted) > 2 {
 		return asm.Unquote(strings.TrimSuffix(quoted, ")"))
 	}
 	return ""
@@ -134,7 +134,7 @@ func (i *Instruction) SyncScope() string {
 
 // SetSyncScope sets it.
 func (i *Instruction) SetSyncScope(scope string) error {
-	return i.changeField(i.IsAtomic(), "scope", layout.Scope, spellScope(scope))
+	return i.changeField(i.IsAtomic(), "scope", opinfo.Scope, spellScope(scope))
 }
 
 func spellScope(scope string) string {
@@ -143,7 +143,7 @@ func spellScope(scope string) string {
 
 // RMWOperation returns that of an atomicrmw.
 func (i *Instruction) RMWOperation() RMWOperation {
-	return RMWOperation(when(i.form() == layout.AtomicRMW, i.layout().Field(layout.Operator)))
+	return RMWOperation(when(i.form() == opinfo.AtomicRMW, i.layout().Field(opinfo.Operator)))
 }
 
 // SetRMWOperation sets it.
@@ -151,14 +151,14 @@ func (i *Instruction) SetRMWOperation(op RMWOperation) error {
 	if err := op.check(); err != nil {
 		return err
 	}
-	return i.changeField(i.form() == layout.AtomicRMW, "operation", layout.Operator, " "+string(op))
+	return i.changeField(i.form() == opinfo.AtomicRMW, "operation", opinfo.Operator, " "+string(op))
 }
 
 // CompareOperand returns the value that a cmpxchg expects.
 func (i *Instruction) CompareOperand() Value { return i.get(compareRole) }
 
 // IsWeak reports whether a cmpxchg may fail spuriously.
-func (i *Instruction) IsWeak() bool { return i.has(layout.Weak) }
+func (i *Instruction) IsWeak() bool { return i.has(opinfo.Weak) }
 
 // SetWeak sets it.
-func (i *Instruction) SetWeak(on bool) error { return i.setFlag(layout.Weak, on) }
+func (i *Instruction) SetWeak(on bool) error { return i.setFlag(opinfo.Weak, on) }

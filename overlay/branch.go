@@ -2,7 +2,7 @@ package overlay
 
 import (
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/layout"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
 // Successors returns the blocks that a terminator can go to, in LLVM's order: first
@@ -13,7 +13,7 @@ func (i *Instruction) Successors() []*Block {
 
 // NumSuccessors returns how many there are.
 func (i *Instruction) NumSuccessors() int {
-	if i.form() == layout.Switch {
+	if i.form() == opinfo.Switch {
 		return 1 + i.NumCases()
 	}
 	return len(i.layout().Successors(&i.n))
@@ -23,8 +23,8 @@ func (i *Instruction) NumSuccessors() int {
 func (i *Instruction) successorHole(k int) int {
 	switch {
 	case k < 0 || k >= i.NumSuccessors():
-		return layout.NoHole
-	case i.form() == layout.Switch:
+		return opinfo.NoHole
+	case i.form() == opinfo.Switch:
 		return 2*k + 1
 	}
 	return i.layout().Successors(&i.n)[k]
@@ -32,7 +32,7 @@ func (i *Instruction) successorHole(k int) int {
 
 // Successor returns the k'th, or nil.
 func (i *Instruction) Successor(k int) *Block {
-	if at := i.successorHole(k); at != layout.NoHole {
+	if at := i.successorHole(k); at != opinfo.NoHole {
 		return asBlock(i.n.Operand(at))
 	}
 	return nil
@@ -44,7 +44,7 @@ func (i *Instruction) SetSuccessor(k int, b *Block) error {
 		return err
 	}
 	at := i.successorHole(k)
-	if at == layout.NoHole {
+	if at == opinfo.NoHole {
 		return outOfRange("successor", k, &i.n)
 	}
 	return i.SetOperand(i.layout().OperandAt(at), b)
@@ -67,10 +67,10 @@ func (i *Instruction) setSuccessorIf(has bool, what string, k int, b *Block) err
 }
 
 // IsConditional reports whether it is a br with a condition.
-func (i *Instruction) IsConditional() bool { return i.form() == layout.Br && i.NumOperands() == 3 }
+func (i *Instruction) IsConditional() bool { return i.form() == opinfo.Br && i.NumOperands() == 3 }
 
 func (i *Instruction) hasCondition() bool {
-	return i.IsConditional() || i.form() == layout.Switch || i.form() == layout.Select
+	return i.IsConditional() || i.form() == opinfo.Switch || i.form() == opinfo.Select
 }
 
 // Condition returns that of a conditional br, a switch or a select.
@@ -97,7 +97,7 @@ func (i *Instruction) SwapSuccessors() error {
 	return i.swap(1, 2, nil)
 }
 
-func (i *Instruction) hasDefault() bool { return i.form() == layout.Switch || i.Opcode() == OpCallBr }
+func (i *Instruction) hasDefault() bool { return i.form() == opinfo.Switch || i.Opcode() == OpCallBr }
 
 // DefaultDest returns that of a switch or a callbr.
 func (i *Instruction) DefaultDest() *Block { return i.successorIf(i.hasDefault(), 0) }
@@ -125,7 +125,7 @@ func (i *Instruction) SetIndirectDest(k int, b *Block) error {
 
 // NumCases returns how many cases a switch has, without the default. Case k goes to successor k+1.
 func (i *Instruction) NumCases() int {
-	if i.form() != layout.Switch {
+	if i.form() != opinfo.Switch {
 		return 0
 	}
 	return i.NumOperands() - 2
@@ -170,7 +170,7 @@ func (i *Instruction) FindCaseDest(b *Block) (value *Constant) {
 // checkCaseValue checks a value for case k.
 func (i *Instruction) checkCaseValue(k int, value *Constant) error {
 	c := i.context()
-	if err := firstError(i.require(i.form() == layout.Switch, "cases"), c.checkLive(value.node())); err != nil {
+	if err := firstError(i.require(i.form() == opinfo.Switch, "cases"), c.checkLive(value.node())); err != nil {
 		return err
 	}
 	if want := i.layout().TypeAt(0); value.Kind() != KindInt || value.Type().inner() != want {
@@ -207,7 +207,7 @@ func (i *Instruction) AddCase(value *Constant, dest *Block) error {
 
 // RemoveCase removes the k'th case. As in LLVM, the last takes its place. It drops any branch weights.
 func (i *Instruction) RemoveCase(k int) error {
-	if err := i.require(i.form() == layout.Switch, "cases"); err != nil {
+	if err := i.require(i.form() == opinfo.Switch, "cases"); err != nil {
 		return err
 	}
 	if k < 0 || k >= i.NumCases() {

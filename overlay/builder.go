@@ -5,7 +5,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/layout"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
 // draft is an instruction being put together. After an error it only keeps that error.
@@ -131,7 +131,7 @@ func asValue(i *Instruction, err error) (Value, error) {
 // place inserts an instruction that has been checked.
 func (c *Context) place(at Position, block *ir.Node, content ir.Content) (*Instruction, error) {
 	op := c.layouts.OfShape(events.Instruction, content.Shape).Op
-	if content.Attachments == nil && op.Form != layout.Phi {
+	if content.Attachments == nil && op.Form != opinfo.Phi {
 		content.Attachments = at.location(block)
 	}
 	var n *ir.Node
@@ -163,8 +163,8 @@ func head(op Opcode, flags []Flags) string {
 	return strings.Join([]string{result, string(op), union(flags).inner().String(), " "}, "")
 }
 
-func checkOpcode(op Opcode, form layout.Form, what string) error {
-	if layout.Lookup(string(op)).Form != form {
+func checkOpcode(op Opcode, form opinfo.Form, what string) error {
+	if opinfo.Lookup(string(op)).Form != form {
 		return misuse(ErrArgument, "%q is not %s", op, what)
 	}
 	return nil

@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/layout"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
 // IsCall reports whether it is a call, an invoke or a callbr.
-func (i *Instruction) IsCall() bool { return i.form() == layout.Call }
+func (i *Instruction) IsCall() bool { return i.form() == opinfo.Call }
 
 // NumArgs returns how many arguments a call or a funclet pad has.
 func (i *Instruction) NumArgs() int { return i.layout().Arguments }
@@ -41,7 +41,7 @@ func (i *Instruction) SetArg(k int, v Value) error {
 func (i *Instruction) BundleOperands() []Value { return i.operands(i.NumArgs(), i.layout().Bundled) }
 
 // Signature returns the function type that a call is made with.
-func (i *Instruction) Signature() *Type { return i.mainTypeOf(layout.Call) }
+func (i *Instruction) Signature() *Type { return i.mainTypeOf(opinfo.Call) }
 
 // Callee returns what is called: a function, a pointer or inline assembly.
 func (i *Instruction) Callee() Value {
@@ -78,9 +78,9 @@ func (i *Instruction) SetCalledFunction(f *Function) error {
 	if signature == nil || signature == i.Signature() || f.AddressSpace() != l.AddressSpace {
 		return i.SetCallee(f)
 	}
-	fields := map[layout.Field]string{layout.MainType: " " + spellSignature(signature)}
+	fields := map[opinfo.Field]string{opinfo.MainType: " " + spellSignature(signature)}
 	if signature.Result() != i.Type() {
-		fields[layout.ReturnAttributes] = ""
+		fields[opinfo.ReturnAttributes] = ""
 	}
 	text := when(!signature.Result().IsVoid(), result) + strings.TrimPrefix(l.WithAll(fields), result)
 	if err := i.checkChange(text, 0, 1, f.node()); err != nil {
@@ -119,30 +119,30 @@ func (i *Instruction) IsInlineAsm() bool {
 // CallingConv returns a call's convention, such as "fastcc", or "" for that of C.
 func (i *Instruction) CallingConv() string { return callingConv(i.layout()) }
 
-func callingConv(l *layout.Layout) string {
-	convention := l.Field(layout.CallingConv)
+func callingConv(l *opinfo.Layout) string {
+	convention := l.Field(opinfo.CallingConv)
 	return when(convention != "ccc", convention)
 }
 
 // SetCallingConv sets it.
 func (i *Instruction) SetCallingConv(convention string) error {
-	if convention != "" && !layout.IsCallingConv(convention) {
+	if convention != "" && !opinfo.IsCallingConv(convention) {
 		return misuse(ErrArgument, "%q is no calling convention", convention)
 	}
-	return i.changeField(i.IsCall(), "calling convention", layout.CallingConv, prefixed(" ", convention))
+	return i.changeField(i.IsCall(), "calling convention", opinfo.CallingConv, prefixed(" ", convention))
 }
 
 // IsTailCall reports whether a call is marked tail or musttail.
 func (i *Instruction) IsTailCall() bool {
-	return i.layout().Field(layout.Tail) == "tail " || i.IsMustTailCall()
+	return i.layout().Field(opinfo.Tail) == "tail " || i.IsMustTailCall()
 }
 
 // IsMustTailCall reports whether a call is marked musttail.
-func (i *Instruction) IsMustTailCall() bool { return i.layout().Field(layout.Tail) == "musttail " }
+func (i *Instruction) IsMustTailCall() bool { return i.layout().Field(opinfo.Tail) == "musttail " }
 
 // SetTailCall marks a call as tail, or takes away any such mark.
 func (i *Instruction) SetTailCall(on bool) error {
-	return i.changeField(i.Opcode() == OpCall, "tail mark", layout.Tail, when(on, "tail "))
+	return i.changeField(i.Opcode() == OpCall, "tail mark", opinfo.Tail, when(on, "tail "))
 }
 
 // HasAttribute reports whether a call or the function that it calls has a function attribute, such as "nounwind".

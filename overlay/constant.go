@@ -5,8 +5,8 @@ import (
 	"math/big"
 	"strings"
 
-	"github.com/sbstore/sbstore/internal/constant"
-	"github.com/sbstore/sbstore/internal/types"
+	"github.com/sbstore/sbstore/internal/ir/constant"
+	"github.com/sbstore/sbstore/internal/ir/types"
 )
 
 // Constant is a constant other than a function or a global. Constants are

@@ -6,17 +6,17 @@ import (
 	"strings"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/asm"
-	"github.com/sbstore/sbstore/internal/bridge/hook"
-	"github.com/sbstore/sbstore/internal/constant"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/layout"
+	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/constant"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
+	"github.com/sbstore/sbstore/internal/overlayaccess/hook"
 )
 
 // Context holds one module, with its types, constants, transactions and callbacks.
 type Context struct {
 	module    *ir.Module
-	layouts   *layout.Table
+	layouts   *opinfo.Table
 	constants *constant.Table
 
 	open      []*Tx // outermost first
@@ -55,7 +55,7 @@ func ReadFile(path string) (*Context, error) {
 }
 
 func newContext(m *ir.Module) *Context {
-	c := &Context{module: m, layouts: layout.NewTable(m), operators: map[operator]*ir.Shape{}, intrinsics: map[string]string{}}
+	c := &Context{module: m, layouts: opinfo.NewTable(m), operators: map[operator]*ir.Shape{}, intrinsics: map[string]string{}}
 	c.constants = constant.NewTable(c.layouts.Table)
 	m.Overlay = c
 	return c

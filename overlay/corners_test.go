@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sbstore/sbstore/internal/overlaytest"
+	"github.com/sbstore/sbstore/internal/testutil/overlaytest"
 	"github.com/sbstore/sbstore/overlay"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/layout"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
 // operator is all that the shape of a binary operator depends on.
@@ -33,7 +33,7 @@ func (p Position) CreateBinary(op Opcode, x, y Value, flags ...Flags) (Value, er
 	copy(key.name[:], op)
 	shape := c.operators[key]
 	if shape == nil || shape.Opcode() != string(op) || asType(c.layouts.TypeOf(right)) != key.typ {
-		d := p.draft(head(op, flags)).check(checkOpcode(op, layout.Binary, "a binary operator"))
+		d := p.draft(head(op, flags)).check(checkOpcode(op, opinfo.Binary, "a binary operator"))
 		if shape, err = d.typed(x).write(", ").bare(y).shape(); err != nil {
 			return nil, err
 		}
@@ -57,7 +57,7 @@ func (p Position) CreateBinaryWithCopiedFlags(op Opcode, x, y Value, from *Instr
 	if err != nil {
 		return nil, err
 	}
-	return p.CreateBinary(op, x, y, from.Flags()&Flags(layout.Lookup(string(op)).Allows(nil)))
+	return p.CreateBinary(op, x, y, from.Flags()&Flags(opinfo.Lookup(string(op)).Allows(nil)))
 }
 
 // CreateFNeg creates an fneg.
@@ -67,7 +67,7 @@ func (p Position) CreateFNeg(x Value, flags ...Flags) (*Instruction, error) {
 
 // CreateCast creates a cast, such as [OpZExt].
 func (p Position) CreateCast(op Opcode, x Value, to *Type, flags ...Flags) (Value, error) {
-	d := p.draft(head(op, flags)).check(checkOpcode(op, layout.Cast, "a cast"))
+	d := p.draft(head(op, flags)).check(checkOpcode(op, opinfo.Cast, "a cast"))
 	return d.typed(x).write(" to ").typ(to).fold(func() *ir.Node {
 		return d.constants.FoldCast(string(op), union(flags).inner(), x.node(), to.inner())
 	})

@@ -2,7 +2,7 @@ package overlay
 
 import (
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/layout"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
 // NormalDest returns where an invoke goes on return.
@@ -22,7 +22,7 @@ func (i *Instruction) UnwindDest() *Block {
 	if i.Opcode() == OpInvoke {
 		return i.Successor(1)
 	}
-	return i.successorIf(i.mayUnwindToCaller() && i.layout().Field(layout.Optional) != "to caller", 0)
+	return i.successorIf(i.mayUnwindToCaller() && i.layout().Field(opinfo.Optional) != "to caller", 0)
 }
 
 // SetUnwindDest sets it. For a cleanupret or a catchswitch, nil means the caller.
@@ -30,7 +30,7 @@ func (i *Instruction) SetUnwindDest(b *Block) error {
 	if !i.mayUnwindToCaller() {
 		return i.setSuccessorIf(i.Opcode() == OpInvoke, "unwind destination", 1, b)
 	}
-	text, holes := i.layout().With(layout.Optional, " "+spellUnwind(b)), i.n.NumOperands()
+	text, holes := i.layout().With(opinfo.Optional, " "+spellUnwind(b)), i.n.NumOperands()
 	switch had := i.UnwindDest() != nil; {
 	case had && b != nil:
 		return i.SetSuccessor(0, b)
@@ -59,21 +59,21 @@ func (i *Instruction) LandingPad() *Instruction {
 		return nil
 	}
 	pad := dest.First()
-	for pad != nil && pad.form() == layout.Phi {
+	for pad != nil && pad.form() == opinfo.Phi {
 		pad = pad.Next()
 	}
-	if pad == nil || pad.form() != layout.LandingPad {
+	if pad == nil || pad.form() != opinfo.LandingPad {
 		return nil
 	}
 	return pad
 }
 
 // IsCleanup reports whether a landingpad is a cleanup.
-func (i *Instruction) IsCleanup() bool { return i.layout().Field(layout.Cleanup) != "" }
+func (i *Instruction) IsCleanup() bool { return i.layout().Field(opinfo.Cleanup) != "" }
 
 // SetCleanup sets it.
 func (i *Instruction) SetCleanup(on bool) error {
-	return i.changeField(i.form() == layout.LandingPad, "cleanup mark", layout.Cleanup, when(on, continued+"cleanup"))
+	return i.changeField(i.form() == opinfo.LandingPad, "cleanup mark", opinfo.Cleanup, when(on, continued+"cleanup"))
 }
 
 // Clauses returns those of a landingpad.
@@ -88,7 +88,7 @@ func (i *Instruction) IsCatch(k int) bool {
 }
 
 func (i *Instruction) padRole() role {
-	return role{"pad", map[layout.Form]int{layout.FuncletPad: i.NumArgs(), layout.CatchSwitch: 0, layout.PadReturn: 0}}
+	return role{"pad", map[opinfo.Form]int{opinfo.FuncletPad: i.NumArgs(), opinfo.CatchSwitch: 0, opinfo.PadReturn: 0}}
 }
 
 // ParentPad returns the pad that a catchpad, a cleanuppad or a catchswitch is
@@ -108,7 +108,7 @@ func (i *Instruction) SetParentPad(pad Value) error {
 
 // Handlers returns those of a catchswitch.
 func (i *Instruction) Handlers() []*Block {
-	if i.form() != layout.CatchSwitch {
+	if i.form() != opinfo.CatchSwitch {
 		return nil
 	} else if i.UnwindDest() != nil {
 		return i.Successors()[1:]
@@ -118,11 +118,11 @@ func (i *Instruction) Handlers() []*Block {
 
 // AddHandler adds a last handler to a catchswitch.
 func (i *Instruction) AddHandler(b *Block) error {
-	if err := firstError(i.require(i.form() == layout.CatchSwitch, "handlers"), i.context().checkOperand(b.node(), i.n.Function())); err != nil {
+	if err := firstError(i.require(i.form() == opinfo.CatchSwitch, "handlers"), i.context().checkOperand(b.node(), i.n.Function())); err != nil {
 		return err
 	}
 	count := len(i.Handlers())
-	return i.reshape(i.layout().With(layout.Handlers, when(count > 0, ", ")+label), 1+count, 0, b.node())
+	return i.reshape(i.layout().With(opinfo.Handlers, when(count > 0, ", ")+label), 1+count, 0, b.node())
 }
 
 // The pieces of shapes, as package asm reads them.

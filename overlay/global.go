@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/asm"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/layout"
+	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
 // Visibility says who outside the linked object sees a global.
@@ -53,7 +53,7 @@ func (g *global) IsDeclaration() bool {
 
 // Linkage returns the linkage as IR spells it, such as "internal" or "external".
 func (g *global) Linkage() string {
-	if linkage := g.layout().Field(layout.Linkage); linkage != "" {
+	if linkage := g.layout().Field(opinfo.Linkage); linkage != "" {
 		return linkage
 	}
 	return "external"
@@ -63,7 +63,7 @@ func (g *global) Linkage() string {
 func (g *global) HasLocalLinkage() bool { return g.Linkage() == "internal" || g.Linkage() == "private" }
 
 // HasComdat reports whether the global is in a comdat.
-func (g *global) HasComdat() bool { return g.layout().Field(layout.Comdat) != "" }
+func (g *global) HasComdat() bool { return g.layout().Field(opinfo.Comdat) != "" }
 
 // HasMetadata reports whether metadata of a kind, such as "dbg", is attached; or any, if kind is empty.
 func (g *global) HasMetadata(kind string) bool { return hasMetadata(&g.n, kind) }
@@ -74,7 +74,7 @@ func hasMetadata(n *ir.Node, kind string) bool {
 
 // Visibility returns the global's visibility.
 func (g *global) Visibility() Visibility {
-	return Visibility(strings.TrimPrefix(g.layout().Field(layout.Visibility), "default"))
+	return Visibility(strings.TrimPrefix(g.layout().Field(opinfo.Visibility), "default"))
 }
 
 // SetVisibility sets it. A global with local linkage, or that is imported from a DLL, must keep the default.
@@ -82,26 +82,26 @@ func (g *global) SetVisibility(v Visibility) error {
 	if v != DefaultVisibility && (v != HiddenVisibility && v != ProtectedVisibility || g.HasLocalLinkage()) {
 		return misuse(ErrArgument, "%s, whose linkage is %s, cannot have visibility %q", &g.n, g.Linkage(), v)
 	}
-	if storage := g.layout().Field(layout.DLLStorage); storage == "dllimport" && v != DefaultVisibility || storage == "dllexport" && v == HiddenVisibility {
+	if storage := g.layout().Field(opinfo.DLLStorage); storage == "dllimport" && v != DefaultVisibility || storage == "dllexport" && v == HiddenVisibility {
 		return misuse(ErrArgument, "%s, which is %s, cannot have visibility %q", &g.n, storage, v)
 	}
-	return g.setField(layout.Visibility, prefixed(" ", string(v)))
+	return g.setField(opinfo.Visibility, prefixed(" ", string(v)))
 }
 
 // UnnamedAddr returns where the global's address does not matter.
-func (g *global) UnnamedAddr() UnnamedAddr { return UnnamedAddr(g.layout().Field(layout.UnnamedAddr)) }
+func (g *global) UnnamedAddr() UnnamedAddr { return UnnamedAddr(g.layout().Field(opinfo.UnnamedAddr)) }
 
 // SetUnnamedAddr sets it.
 func (g *global) SetUnnamedAddr(u UnnamedAddr) error {
 	if u != NoUnnamedAddr && u != LocalUnnamedAddr && u != GlobalUnnamedAddr {
 		return misuse(ErrArgument, "%q is no kind of unnamed_addr", u)
 	}
-	return g.setField(layout.UnnamedAddr, prefixed(" ", string(u)))
+	return g.setField(opinfo.UnnamedAddr, prefixed(" ", string(u)))
 }
 
 // Section returns the section of a function or a variable, or "".
 func (g *global) Section() string {
-	if quoted, ok := strings.CutPrefix(g.layout().Field(layout.Section), "section "); ok {
+	if quoted, ok := strings.CutPrefix(g.layout().Field(opinfo.Section), "section "); ok {
 		return asm.Unquote(quoted)
 	}
 	return ""
@@ -112,7 +112,7 @@ func (g *global) SetSection(name string) error {
 	if name != "" {
 		name = string(asm.AppendString([]byte("section "), name))
 	}
-	return g.setObjectOption(layout.Section, name)
+	return g.setObjectOption(opinfo.Section, name)
 }
 
 // Alignment returns the bytes that a function or a variable is aligned to, or zero if the target chooses.
@@ -121,15 +121,15 @@ func (g *global) Alignment() uint64 { return statedAlignment(g.layout()) }
 // SetAlignment sets it to a power of two, or to zero.
 func (g *global) SetAlignment(bytes uint64) error {
 	if bytes == 0 {
-		return g.setObjectOption(layout.Align, "")
+		return g.setObjectOption(opinfo.Align, "")
 	}
 	if err := checkAlignment(bytes); err != nil {
 		return err
 	}
-	return g.setObjectOption(layout.Align, spellAlignment(bytes))
+	return g.setObjectOption(opinfo.Align, spellAlignment(bytes))
 }
 
-func (g *global) setObjectOption(f layout.Field, text string) error {
+func (g *global) setObjectOption(f opinfo.Field, text string) error {
 	switch g.n.Class() {
 	case events.Function:
 		return g.setField(f, prefixed(" ", text))
@@ -171,7 +171,7 @@ func (g *Global) SetInitializer(v Value) error {
 	case v == nil && declared:
 		return nil
 	case v == nil:
-		text := l.WithAll(map[layout.Field]string{layout.Linkage: " external", layout.Optional: "", layout.Comdat: ""})
+		text := l.WithAll(map[opinfo.Field]string{opinfo.Linkage: " external", opinfo.Optional: "", opinfo.Comdat: ""})
 		return g.reshape(text, 0, 1)
 	case !declared:
 		return g.SetOperand(0, v)
@@ -183,11 +183,11 @@ func (g *Global) SetInitializer(v Value) error {
 	if g.Linkage() == "extern_weak" {
 		linkage = " weak"
 	}
-	return g.reshape(l.WithAll(map[layout.Field]string{layout.Linkage: linkage, layout.DLLStorage: when(l.Field(layout.DLLStorage) == "dllexport", " dllexport"), layout.Optional: " " + ir.Hole}), 0, 0, n)
+	return g.reshape(l.WithAll(map[opinfo.Field]string{opinfo.Linkage: linkage, opinfo.DLLStorage: when(l.Field(opinfo.DLLStorage) == "dllexport", " dllexport"), opinfo.Optional: " " + ir.Hole}), 0, 0, n)
 }
 
 // IsConstant reports whether a variable is never written.
-func (g *Global) IsConstant() bool { return g.layout().Field(layout.Mutability) == "constant" }
+func (g *Global) IsConstant() bool { return g.layout().Field(opinfo.Mutability) == "constant" }
 
 // SetConstant says whether a variable is never written.
 func (g *Global) SetConstant(constant bool) error {
@@ -195,22 +195,22 @@ func (g *Global) SetConstant(constant bool) error {
 		return misuse(ErrArgument, "%s has common linkage, so it cannot be constant", &g.n)
 	}
 	if constant {
-		return g.setVariableField(layout.Mutability, " constant")
+		return g.setVariableField(opinfo.Mutability, " constant")
 	}
-	return g.setVariableField(layout.Mutability, " global")
+	return g.setVariableField(opinfo.Mutability, " global")
 }
 
 // IsExternallyInitialized reports whether a variable may be written before the program starts.
 func (g *Global) IsExternallyInitialized() bool {
-	return g.layout().Field(layout.ExternallyInitialized) != ""
+	return g.layout().Field(opinfo.ExternallyInitialized) != ""
 }
 
 // SetExternallyInitialized sets it.
 func (g *Global) SetExternallyInitialized(on bool) error {
-	return g.setVariableField(layout.ExternallyInitialized, when(on, " externally_initialized"))
+	return g.setVariableField(opinfo.ExternallyInitialized, when(on, " externally_initialized"))
 }
 
-func (g *Global) setVariableField(f layout.Field, text string) error {
+func (g *Global) setVariableField(f opinfo.Field, text string) error {
 	if err := g.require(events.Variable); err != nil {
 		return err
 	}
@@ -218,7 +218,7 @@ func (g *Global) setVariableField(f layout.Field, text string) error {
 }
 
 // IsThreadLocal reports whether each thread has its own copy.
-func (g *Global) IsThreadLocal() bool { return g.layout().Field(layout.ThreadLocal) != "" }
+func (g *Global) IsThreadLocal() bool { return g.layout().Field(opinfo.ThreadLocal) != "" }
 
 // Aliasee returns what an alias stands for.
 func (g *Global) Aliasee() Value { return g.operandOf(events.Alias) }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/layout"
-	"github.com/sbstore/sbstore/internal/types"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
+	"github.com/sbstore/sbstore/internal/ir/types"
 )
 
 // A handle is a pointer to its node, under another type. So it costs nothing,
@@ -91,7 +91,7 @@ func isLocal(n *ir.Node) bool {
 }
 
 func (v *value) context() *Context      { return contextOf(&v.n) }
-func (v *value) layout() *layout.Layout { return contextOf(&v.n).layouts.Of(&v.n) }
+func (v *value) layout() *opinfo.Layout { return contextOf(&v.n).layouts.Of(&v.n) }
 
 // members yields the children of some classes that parent has when the loop
 // starts, unless they have left it by their turn. So the loop may edit freely.

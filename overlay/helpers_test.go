@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sbstore/sbstore/internal/testenv"
+	"github.com/sbstore/sbstore/internal/testutil/testenv"
 	"github.com/sbstore/sbstore/overlay"
 )
 

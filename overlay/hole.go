@@ -4,10 +4,10 @@ import (
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/constant"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/layout"
-	"github.com/sbstore/sbstore/internal/types"
+	"github.com/sbstore/sbstore/internal/ir/constant"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
+	"github.com/sbstore/sbstore/internal/ir/types"
 )
 
 // hole is an edge as the module holds it. Not every one is a use: see [Context.isUse].
@@ -32,7 +32,7 @@ func appendHoles(list []hole, n *ir.Node) []hole {
 // checkHole checks the type of a value that is to fill a hole.
 func (c *Context) checkHole(h hole, n *ir.Node) error {
 	l := c.layouts.Of(h.user)
-	if h.index == layout.NoHole {
+	if h.index == opinfo.NoHole {
 		if !c.layouts.TypeOf(n).Is(types.Int) {
 			return misuse(ErrType, "the count of an alloca is an integer, and %s is not", n)
 		}
@@ -50,7 +50,7 @@ func (c *Context) checkHole(h hole, n *ir.Node) error {
 	if err := checkAsm(n, l, h.index); err != nil {
 		return err
 	}
-	if l.Op.Form == layout.GEP && h.index > 1 {
+	if l.Op.Form == opinfo.GEP && h.index > 1 {
 		operands := h.user.AppendOperands(nil)
 		operands[h.index] = n
 		if element := l.Element(operands); element == nil || l.AddressOf(element) != c.layouts.TypeOf(h.user) {
@@ -61,8 +61,8 @@ func (c *Context) checkHole(h hole, n *ir.Node) error {
 }
 
 // checkAsm checks that inline assembly fills no hole but that of a callee.
-func checkAsm(n *ir.Node, l *layout.Layout, at int) error {
-	if n.Class() == events.Constant && n.Shape().Opcode() == "asm" && (l.Op.Form != layout.Call || at != 0) {
+func checkAsm(n *ir.Node, l *opinfo.Layout, at int) error {
+	if n.Class() == events.Constant && n.Shape().Opcode() == "asm" && (l.Op.Form != opinfo.Call || at != 0) {
 		return misuse(ErrType, "inline assembly can only be called")
 	}
 	return nil
@@ -95,5 +95,5 @@ func (c *Context) spellTargetType(g, target *ir.Node) {
 		[]Opcode{OpBitCast, OpAddrSpaceCast, OpIntToPtr, OpGetElementPtr}, Opcode(target.Shape().Opcode())) {
 		return
 	}
-	c.module.Reshape(g, c.module.Shape(l.With(layout.Optional, ", "+c.layouts.TypeOf(target).String()+" "+ir.Hole)), 0, 0, nil)
+	c.module.Reshape(g, c.module.Shape(l.With(opinfo.Optional, ", "+c.layouts.TypeOf(target).String()+" "+ir.Hole)), 0, 0, nil)
 }

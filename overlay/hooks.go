@@ -3,8 +3,8 @@ package overlay
 import (
 	"slices"
 
-	"github.com/sbstore/sbstore/internal/bridge/hook"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/overlayaccess/hook"
 )
 
 func init() {

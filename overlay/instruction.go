@@ -5,7 +5,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/layout"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
 // Instruction is an instruction of any class; [Instruction.Opcode] says which.
@@ -16,7 +16,7 @@ type Instruction struct{ user }
 // Opcode returns the opcode. That of "tail call" is [OpCall].
 func (i *Instruction) Opcode() Opcode { return Opcode(i.n.Shape().Opcode()) }
 
-func (i *Instruction) form() layout.Form { return i.layout().Op.Form }
+func (i *Instruction) form() opinfo.Form { return i.layout().Op.Form }
 
 // require is how a setter starts. What names the thing that it sets.
 func (i *Instruction) require(has bool, what string) error {
@@ -97,44 +97,44 @@ func (i *Instruction) CopyDebugLoc(from *Instruction) error {
 
 // IsOpaque reports whether the opcode is from a later LLVM. Such an instruction
 // has its operands in the order of the text, and can be moved, erased and rewired.
-func (i *Instruction) IsOpaque() bool { return i.form() == layout.Unknown }
+func (i *Instruction) IsOpaque() bool { return i.form() == opinfo.Unknown }
 
 // IsTerminator reports whether the instruction ends a block. An opaque one does if it names a block.
 func (i *Instruction) IsTerminator() bool { return i.context().layouts.IsTerminator(&i.n) }
 
 // IsUnaryOp reports whether it is an fneg.
-func (i *Instruction) IsUnaryOp() bool { return i.form() == layout.Unary }
+func (i *Instruction) IsUnaryOp() bool { return i.form() == opinfo.Unary }
 
 // IsBinaryOp reports whether it is one of the 18 binary operators.
-func (i *Instruction) IsBinaryOp() bool { return i.form() == layout.Binary }
+func (i *Instruction) IsBinaryOp() bool { return i.form() == opinfo.Binary }
 
 // IsCast reports whether it is a cast.
-func (i *Instruction) IsCast() bool { return i.form() == layout.Cast }
+func (i *Instruction) IsCast() bool { return i.form() == opinfo.Cast }
 
 // IsShift reports whether it is a shl, an lshr or an ashr.
-func (i *Instruction) IsShift() bool { return i.layout().Op.Is(layout.Shift) }
+func (i *Instruction) IsShift() bool { return i.layout().Op.Is(opinfo.Shift) }
 
 // IsIntDivRem reports whether it is an integer division or remainder.
-func (i *Instruction) IsIntDivRem() bool { return i.layout().Op.Is(layout.DivRem) }
+func (i *Instruction) IsIntDivRem() bool { return i.layout().Op.Is(opinfo.DivRem) }
 
 // IsFuncletPad reports whether it is a catchpad or a cleanuppad.
-func (i *Instruction) IsFuncletPad() bool { return i.form() == layout.FuncletPad }
+func (i *Instruction) IsFuncletPad() bool { return i.form() == opinfo.FuncletPad }
 
 // IsEHPad reports whether it is a funclet pad, a landingpad or a catchswitch.
-func (i *Instruction) IsEHPad() bool { return i.layout().Op.Is(layout.EHPad) }
+func (i *Instruction) IsEHPad() bool { return i.layout().Op.Is(opinfo.EHPad) }
 
 // IsIdempotent reports whether x op x is x.
-func (i *Instruction) IsIdempotent() bool { return i.layout().Op.Is(layout.Idempotent) }
+func (i *Instruction) IsIdempotent() bool { return i.layout().Op.Is(opinfo.Idempotent) }
 
 // IsNilpotent reports whether x op x is zero.
-func (i *Instruction) IsNilpotent() bool { return i.layout().Op.Is(layout.Nilpotent) }
+func (i *Instruction) IsNilpotent() bool { return i.layout().Op.Is(opinfo.Nilpotent) }
 
 // IsAssociative reports whether a chain of the operation may be regrouped.
 func (i *Instruction) IsAssociative() bool {
-	if op := i.layout().Op; op.Is(layout.Floating) {
-		return op.Is(layout.Commutative) && i.Flags().Has(AllowReassoc) && (i.Opcode() == OpFMul || i.Flags().Has(NoSignedZeros))
+	if op := i.layout().Op; op.Is(opinfo.Floating) {
+		return op.Is(opinfo.Commutative) && i.Flags().Has(AllowReassoc) && (i.Opcode() == OpFMul || i.Flags().Has(NoSignedZeros))
 	}
-	return i.layout().Op.Is(layout.Associative) || i.callsOneOf("smax smin umax umin")
+	return i.layout().Op.Is(opinfo.Associative) || i.callsOneOf("smax smin umax umin")
 }
 
 // IsCommutative reports whether the first two operands may be exchanged.
@@ -142,7 +142,7 @@ func (i *Instruction) IsCommutative() bool {
 	if p := i.Predicate(); p != 0 {
 		return p == p.Swapped()
 	}
-	return i.layout().Op.Is(layout.Commutative) || i.callsOneOf(`smax smin umax umin maxnum minnum maximum minimum
+	return i.layout().Op.Is(opinfo.Commutative) || i.callsOneOf(`smax smin umax umin maxnum minnum maximum minimum
 		maximumnum minimumnum sadd.sat uadd.sat sadd.with.overflow uadd.with.overflow smul.with.overflow
 		umul.with.overflow smul.fix umul.fix smul.fix.sat umul.fix.sat fma fmuladd`)
 }
@@ -152,11 +152,11 @@ func (i *Instruction) IsCommutative() bool {
 // The result stays the same.
 func (i *Instruction) SwapOperands() error {
 	switch form := i.form(); {
-	case form == layout.Compare:
-		return i.swap(0, 1, i.reshaper(i.layout().With(layout.Operator, " "+i.Predicate().Swapped().String())))
-	case form == layout.ShuffleVector:
+	case form == opinfo.Compare:
+		return i.swap(0, 1, i.reshaper(i.layout().With(opinfo.Operator, " "+i.Predicate().Swapped().String())))
+	case form == opinfo.ShuffleVector:
 		return i.commute()
-	case form == layout.Binary && i.IsCommutative():
+	case form == opinfo.Binary && i.IsCommutative():
 		return i.swap(0, 1, nil)
 	}
 	return i.require(false, "operands that commute")
@@ -195,7 +195,7 @@ func (i *Instruction) isMentioned() bool {
 }
 
 // changeField is a whole setter: has says whether the instruction has what is set.
-func (i *Instruction) changeField(has bool, what string, f layout.Field, text string) error {
+func (i *Instruction) changeField(has bool, what string, f opinfo.Field, text string) error {
 	if err := i.require(has, what); err != nil {
 		return err
 	}

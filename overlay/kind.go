@@ -2,8 +2,8 @@ package overlay
 
 import (
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/constant"
-	"github.com/sbstore/sbstore/internal/types"
+	"github.com/sbstore/sbstore/internal/ir/constant"
+	"github.com/sbstore/sbstore/internal/ir/types"
 )
 
 // Kind says what sort of value a handle stands for.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sbstore/sbstore/internal/bridge"
-	"github.com/sbstore/sbstore/internal/overlaytest"
+	"github.com/sbstore/sbstore/internal/overlayaccess"
+	"github.com/sbstore/sbstore/internal/testutil/overlaytest"
 	"github.com/sbstore/sbstore/overlay"
 )
 
@@ -45,11 +45,11 @@ func TestLoopsSurviveAnyErasure(t *testing.T) {
 
 func TestMovingToTheSamePlaceRecordsNothing(t *testing.T) {
 	f := parse(t, overlaytest.Sample)
-	bridge.Module(f.Context).SetLogging(true)
+	overlayaccess.Module(f.Context).SetLogging(true)
 	f.OnMove(func(*overlay.Instruction, overlay.Position) { t.Error("the callback ran") })
 	more, step := f.i("more"), f.i("step")
 	f.ok(more.MoveBefore(step), step.MoveAfter(more), more.MoveBefore(more), more.MoveAfter(more), f.end("latch").MoveTo(overlay.AtEnd(f.b("latch"))))
-	f.is(len(bridge.Module(f.Context).Logged()), 0)
+	f.is(len(overlayaccess.Module(f.Context).Logged()), 0)
 }
 
 func TestRunsAreAUnit(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/sbstore/sbstore/internal/bridge"
-	"github.com/sbstore/sbstore/internal/overlaytest"
+	"github.com/sbstore/sbstore/internal/overlayaccess"
+	"github.com/sbstore/sbstore/internal/testutil/overlaytest"
 	"github.com/sbstore/sbstore/overlay"
 )
 
@@ -144,7 +144,7 @@ func callAtRandom(f, foreign fixture, call reflect.Value, pool []any, random *ra
 		list := candidates(t, pool)
 		args = append(args, list[random.IntN(len(list))])
 	}
-	m, invoke := bridge.Module(f.Context), call.Call
+	m, invoke := overlayaccess.Module(f.Context), call.Call
 	if call.Type().IsVariadic() {
 		invoke = call.CallSlice
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/asm"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/asm"
 )
 
 // numbering is a printer that knows the numbers of a function's unnamed values, in one version of the module.

@@ -3,7 +3,7 @@ package overlay
 import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/layout"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
 // Position is a place in a block: before an instruction, or at the end. Its
@@ -46,7 +46,7 @@ func AfterPhis(b *Block) Position {
 	return p
 }
 
-func leadsBlock(op *layout.Op) bool { return op.Form == layout.Phi || op.Is(layout.EHPad) }
+func leadsBlock(op *opinfo.Op) bool { return op.Form == opinfo.Phi || op.Is(opinfo.EHPad) }
 
 // Block returns the block that the position is in, or nil.
 func (p Position) Block() *Block {
@@ -80,11 +80,11 @@ func (p Position) resolve() (*Context, *ir.Node, error) {
 
 // amongRecords returns the node that an instruction goes before. LLVM allows
 // no debug record before a phi, or after a terminator.
-func (p Position) amongRecords(block *ir.Node, op *layout.Op) *ir.Node {
+func (p Position) amongRecords(block *ir.Node, op *opinfo.Op) *ir.Node {
 	switch {
 	case leadsBlock(op):
 		return firstRecordBefore(block, p.before)
-	case op.Is(layout.Terminator):
+	case op.Is(opinfo.Terminator):
 		return instructionFrom(p.before)
 	}
 	return p.before

@@ -7,11 +7,11 @@ import (
 	"testing"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/asm"
-	"github.com/sbstore/sbstore/internal/bridge"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/overlaytest"
-	"github.com/sbstore/sbstore/internal/testenv"
+	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/overlayaccess"
+	"github.com/sbstore/sbstore/internal/testutil/overlaytest"
+	"github.com/sbstore/sbstore/internal/testutil/testenv"
 	"github.com/sbstore/sbstore/overlay"
 )
 
@@ -23,7 +23,7 @@ type replica struct {
 }
 
 func newReplica(c *overlay.Context, text string) *replica {
-	r := &replica{bridge.Module(must(overlay.Parse(text))), bridge.Module(c), map[events.ID]events.Term{}}
+	r := &replica{overlayaccess.Module(must(overlay.Parse(text))), overlayaccess.Module(c), map[events.ID]events.Term{}}
 	r.Dictionary = func(id events.ID) (events.Term, error) { return r.terms[id], nil }
 	r.live.SetLogging(true)
 	return r
@@ -47,7 +47,7 @@ func (r *replica) catchUp() error {
 func useOrder(m *ir.Module) string {
 	var text strings.Builder
 	for n := range m.Root().Descendants() {
-		if v := bridge.Value(n); v != nil {
+		if v := overlayaccess.Value(n); v != nil {
 			for use := range v.Uses() {
 				text.WriteString(spell(all(v.ID(), use.User().ID(), use.OperandNo(), "\n")))
 			}

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/constant"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/layout"
+	"github.com/sbstore/sbstore/internal/ir/constant"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
 // ReplaceAllUsesWith makes every user of the value use a replacement of the same
@@ -174,7 +174,7 @@ func (c *Context) fillAll(holes []hole, n *ir.Node, rewrites []rewrite) {
 			continue
 		}
 		if c.callbacks.count > 0 {
-			if index := c.layouts.Of(h.user).OperandAt(h.index); index != layout.NoOperand {
+			if index := c.layouts.Of(h.user).OperandAt(h.index); index != opinfo.NoOperand {
 				c.callbacks.settingUse(Use{h.user, index}, n)
 			}
 		}
@@ -188,7 +188,7 @@ func (c *Context) fillAll(holes []hole, n *ir.Node, rewrites []rewrite) {
 // forgetInMetadata leaves poison where debug information names an instruction that is being erased.
 func (c *Context) forgetInMetadata(n *ir.Node) {
 	for _, h := range appendHoles(nil, n) {
-		if l := c.layouts.Of(h.user); l.TypeAt(h.index).IsFirstClass() && l.OperandAt(h.index) == layout.NoOperand {
+		if l := c.layouts.Of(h.user); l.TypeAt(h.index).IsFirstClass() && l.OperandAt(h.index) == opinfo.NoOperand {
 			c.fill(h, c.poison(l.TypeAt(h.index)))
 		}
 	}

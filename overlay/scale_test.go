@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sbstore/sbstore/internal/asm"
-	"github.com/sbstore/sbstore/internal/overlaytest"
+	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/testutil/overlaytest"
 	"github.com/sbstore/sbstore/overlay"
 )
 

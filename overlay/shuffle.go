@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/layout"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
 const maskHole = 2
 
 // ShuffleMask returns that of a shufflevector. For scalable vectors the lengths are the least.
 func (i *Instruction) ShuffleMask() ShuffleMask {
-	if i.form() != layout.ShuffleVector {
+	if i.form() != opinfo.ShuffleVector {
 		return ShuffleMask{}
 	}
 	elements, _ := i.context().constants.Mask(i.n.Operand(maskHole))
@@ -21,14 +21,14 @@ func (i *Instruction) ShuffleMask() ShuffleMask {
 
 // SetShuffleMask sets the elements. Their number can change only while nothing uses the result.
 func (i *Instruction) SetShuffleMask(elements []int) error {
-	if err := i.require(i.form() == layout.ShuffleVector, "mask"); err != nil {
+	if err := i.require(i.form() == opinfo.ShuffleVector, "mask"); err != nil {
 		return err
 	}
 	mask, err := i.context().maskConstant(elements, i.Type().IsScalable())
 	if err != nil {
 		return err
 	}
-	return i.change(i.layout().With(layout.Mask, " "+mask.Shape().Type()), maskHole, 1, mask)
+	return i.change(i.layout().With(opinfo.Mask, " "+mask.Shape().Type()), maskHole, 1, mask)
 }
 
 func (c *Context) maskConstant(elements []int, scalable bool) (*ir.Node, error) {

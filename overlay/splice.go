@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/layout"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
 // reshape gives the value other text, and replaces drop of its holes, from at on, with insert.
@@ -22,7 +22,7 @@ func (v *value) reshape(text string, at, drop int, insert ...*ir.Node) error {
 }
 
 // setField replaces one part of the value's text. The text brings its own leading space or comma.
-func (v *value) setField(f layout.Field, text string) error {
+func (v *value) setField(f opinfo.Field, text string) error {
 	return v.reshape(v.layout().With(f, text), 0, 0)
 }
 
@@ -36,8 +36,8 @@ func when(condition bool, text string) string {
 	return ""
 }
 
-func statedAlignment(l *layout.Layout) uint64 {
-	bytes, _ := strconv.ParseUint(strings.Trim(l.Field(layout.Align), "align ()"), 10, 64)
+func statedAlignment(l *opinfo.Layout) uint64 {
+	bytes, _ := strconv.ParseUint(strings.Trim(l.Field(opinfo.Align), "align ()"), 10, 64)
 	return bytes
 }
 

@@ -4,8 +4,8 @@ import (
 	"iter"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/asm"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/asm"
 )
 
 // CreateFromText creates one instruction from its text, such as

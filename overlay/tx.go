@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/sbstore/sbstore/internal/bridge/hook"
+	"github.com/sbstore/sbstore/internal/overlayaccess/hook"
 )
 
 // Tx is a transaction: all the edits to a context from a [Context.Save] until

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/asm"
-	"github.com/sbstore/sbstore/internal/types"
+	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/types"
 )
 
 // Type is an LLVM type. A context has one for each, so equal types are the same pointer.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/layout"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
 // Use is one edge, from a user to one of its operands. It names the operand by
@@ -67,7 +67,7 @@ func newestFirst(a, b Use) int {
 // is in a constant that is one. Metadata and the blocks of phis do not count.
 func (c *Context) isUse(h hole) bool {
 	if h.user.Class() != events.Constant {
-		return c.layouts.Of(h.user).OperandAt(h.index) != layout.NoOperand
+		return c.layouts.Of(h.user).OperandAt(h.index) != opinfo.NoOperand
 	}
 	for u := h.user.FirstUse(); u != nil && !isOpaque(h.user); u = u.Next() {
 		if c.isUse(hole{u.User(), u.Index()}) {
@@ -101,7 +101,7 @@ func (c *Context) eachUse(n *ir.Node, yield func(Use) bool) {
 // eachDirectUse yields the uses by instructions and globals, and reports whether it got to the end.
 func (c *Context) eachDirectUse(n *ir.Node, yield func(Use) bool) bool {
 	for u := n.FirstUse(); u != nil; u = u.Next() {
-		if index := c.layouts.Of(u.User()).OperandAt(u.Index()); index != layout.NoOperand && !yield(Use{u.User(), index}) {
+		if index := c.layouts.Of(u.User()).OperandAt(u.Index()); index != opinfo.NoOperand && !yield(Use{u.User(), index}) {
 			return false
 		}
 	}

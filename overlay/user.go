@@ -5,8 +5,8 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/layout"
-	"github.com/sbstore/sbstore/internal/types"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
+	"github.com/sbstore/sbstore/internal/ir/types"
 )
 
 // User is a value that has operands: an [Instruction], a [Function], a [Global]
@@ -60,7 +60,7 @@ func (u *user) spelledOperand(i int) *ir.Node {
 	switch o := l.Operand(i); {
 	case o.Wrapper != "":
 		return c.constants.Inline("metadata", o.Wrapper, n, o.Hole)
-	case o.Hole == layout.NoHole:
+	case o.Hole == opinfo.NoHole:
 		return c.constants.Int64(o.Type, 1)
 	default:
 		return n.Operand(o.Hole)
@@ -143,8 +143,8 @@ func (c *Context) setUse(use Use, n *ir.Node, notify notice) {
 	l := c.layouts.Of(use.user)
 	switch at := l.Operand(use.index).Hole; {
 	case asUser(use.user).operand(use.index) == n:
-	case at == layout.NoHole:
-		shape := c.module.Shape(l.With(layout.Optional, ", "+c.layouts.TypeOf(n).Text+" "+ir.Hole))
+	case at == opinfo.NoHole:
+		shape := c.module.Shape(l.With(opinfo.Optional, ", "+c.layouts.TypeOf(n).Text+" "+ir.Hole))
 		c.module.Reshape(use.user, shape, 0, 0, []*ir.Node{n})
 	default:
 		c.fill(hole{use.user, at}, n)

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/asm"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/asm"
 )
 
 // Value is anything that can be an operand, or an instruction. Two values are

@@ -3,7 +3,7 @@ package overlay
 import (
 	"fmt"
 
-	"github.com/sbstore/sbstore/internal/verifier"
+	"github.com/sbstore/sbstore/internal/ir/verifier"
 )
 
 func (c *Context) verifier() verifier.Verifier { return verifier.Sharing(c.layouts, c.constants) }

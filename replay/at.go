@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/bridge"
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/overlayaccess"
 	"github.com/sbstore/sbstore/overlay"
 	"github.com/sbstore/sbstore/store"
 )
@@ -20,13 +20,13 @@ import (
 // be out of date. Only "base" and step numbers are then answered, and for the
 // rest the error wraps [store.ErrDamaged].
 func At(path, revision string) (*overlay.Context, error) {
-	h, err := timeline.Open(path)
+	h, err := history.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer h.Close()
 	if h.Info().Partial {
-		return nil, timeline.ErrPartial
+		return nil, history.ErrPartial
 	}
 	state, err := stateAt(h, revision, nil)
 	if err != nil {
@@ -35,7 +35,7 @@ func At(path, revision string) (*overlay.Context, error) {
 	if err := state.LoadAll(); err != nil {
 		return nil, err
 	}
-	return bridge.Wrap(state.Module), nil
+	return overlayaccess.Wrap(state.Module), nil
 }
 
 // FunctionAt is [At] for one function, and does not pay for the others. The name
@@ -45,7 +45,7 @@ func At(path, revision string) (*overlay.Context, error) {
 // So a global lists only some of its uses, and the context does not print as a
 // module that LLVM accepts, nor start a [Session].
 func FunctionAt(path, revision, name string) (*overlay.Function, error) {
-	h, err := timeline.Open(path)
+	h, err := history.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -70,10 +70,10 @@ func FunctionAt(path, revision, name string) (*overlay.Function, error) {
 		}
 	}
 	state.Module.Partial = true
-	return bridge.Wrap(state.Module).Value(function.ID()).(*overlay.Function), nil
+	return overlayaccess.Wrap(state.Module).Value(function.ID()).(*overlay.Function), nil
 }
 
-func stateAt(h *timeline.History, revision string, within *timeline.Function) (*timeline.State, error) {
+func stateAt(h *history.History, revision string, within *history.Function) (*history.State, error) {
 	point, err := h.Resolve(revision, within)
 	if err != nil {
 		return nil, err

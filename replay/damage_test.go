@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/sbstore/sbstore/internal/pages"
+	"github.com/sbstore/sbstore/internal/storage/boltread"
 	"github.com/sbstore/sbstore/replay"
 	"github.com/sbstore/sbstore/store"
 )
@@ -21,7 +21,7 @@ func TestALostCommitIsNeverPassedOverInSilence(t *testing.T) {
 
 	for metaPage := range 2 {
 		damaged := slices.Clone(whole)
-		damaged[metaPage*pages.Size+40]++
+		damaged[metaPage*boltread.Size+40]++
 		check(t, os.WriteFile(path, damaged, 0o666))
 
 		_, err := replay.At(path, "head")

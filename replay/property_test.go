@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/sbstore/sbstore/internal/overlaytest"
-	"github.com/sbstore/sbstore/internal/testenv"
-	"github.com/sbstore/sbstore/internal/timeline"
-	"github.com/sbstore/sbstore/internal/verify"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/history/fsck"
+	"github.com/sbstore/sbstore/internal/testutil/overlaytest"
+	"github.com/sbstore/sbstore/internal/testutil/testenv"
 	"github.com/sbstore/sbstore/overlay"
 	"github.com/sbstore/sbstore/replay"
 )
@@ -62,9 +62,9 @@ func editAtRandom(t *testing.T, c *overlay.Context, seed uint64, transactions in
 			equal(t, "what step "+revision+" tried", must(replay.At(path, fmt.Sprint(revision, ".", step.Events))).String(), tried)
 		}
 	}
-	h := must(timeline.Open(path))
+	h := must(history.Open(path))
 	defer h.Close()
-	must(verify.History(h, func() {}))
+	must(fsck.History(h, func() {}))
 }
 
 func TestRandomEdits(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/sbstore/sbstore/internal/bridge"
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/overlayaccess"
 	"github.com/sbstore/sbstore/overlay"
 	"github.com/sbstore/sbstore/store"
 )
@@ -28,7 +28,7 @@ import (
 // for concurrent use.
 type Session struct {
 	context  *overlay.Context
-	writer   *timeline.Writer
+	writer   *history.Writer
 	detach   func() // nil once closed
 	batching bool
 	cursor   []byte
@@ -42,10 +42,10 @@ func Create(path string, c *overlay.Context) (*Session, error) {
 	if err := checkBase(c); err != nil {
 		return nil, fmt.Errorf("creating %s: %w", path, err)
 	}
-	m := bridge.Module(c)
+	m := overlayaccess.Module(c)
 	m.ForgetTerms()
 	info := store.Info{Tool: filepath.Base(os.Args[0]), Command: os.Args, Module: c.SourceFileName()}
-	w, err := timeline.Create(path, m, info, false)
+	w, err := history.Create(path, m, info, false)
 	if err != nil {
 		return nil, err
 	}
@@ -58,9 +58,9 @@ func checkBase(c *overlay.Context) error {
 		return errors.New("the context is nil")
 	case c.Depth() > 0:
 		return errors.New("a transaction is open; accept or revert it first")
-	case bridge.Module(c).Logging():
+	case overlayaccess.Module(c).Logging():
 		return errors.New("the context is in another session; close that first")
-	case bridge.Module(c).Partial:
+	case overlayaccess.Module(c).Partial:
 		return errors.New("the context holds one function only; get the whole module from replay.At")
 	}
 	return nil
@@ -70,28 +70,28 @@ func checkBase(c *overlay.Context) error {
 // the name is empty. Values have the IDs that they had. If there is no file at
 // path, the error wraps [fs.ErrNotExist]. Show the user any [Session.Warning].
 func Resume(path, branch string) (*Session, error) {
-	return resume(path, timeline.Resumption{From: branch, Branch: branch})
+	return resume(path, history.Resumption{From: branch, Branch: branch})
 }
 
 // Fork starts a branch at a revision, makes it the current one, and carries on
 // from there with the cursor of that step. If the name is empty it picks a free
 // one. If a branch of that name has other steps, the error wraps [store.ErrExists].
 func Fork(path, revision, branch string) (*Session, error) {
-	return resume(path, timeline.Resumption{From: cmp.Or(revision, "head"), Branch: branch, Fork: true})
+	return resume(path, history.Resumption{From: cmp.Or(revision, "head"), Branch: branch, Fork: true})
 }
 
-func resume(path string, r timeline.Resumption) (*Session, error) {
+func resume(path string, r history.Resumption) (*Session, error) {
 	r.Command = os.Args
-	w, err := timeline.Resume(path, r)
+	w, err := history.Resume(path, r)
 	if err != nil {
 		return nil, err
 	}
 	return start(w), nil
 }
 
-func start(w *timeline.Writer) *Session {
-	s := &Session{context: bridge.Wrap(w.Module), writer: w, cursor: w.Branch().Cursor}
-	s.detach = bridge.Attach(s.context, bridge.Hooks{
+func start(w *history.Writer) *Session {
+	s := &Session{context: overlayaccess.Wrap(w.Module), writer: w, cursor: w.Branch().Cursor}
+	s.detach = overlayaccess.Attach(s.context, overlayaccess.Hooks{
 		Edited:    func() error { return s.err },
 		Accepting: s.accept,
 		Reverting: s.revert,

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/bridge"
+	"github.com/sbstore/sbstore/internal/overlayaccess"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -17,7 +17,7 @@ const (
 	maxOuterEvents = 1000
 )
 
-func (s *Session) accept(t bridge.Transaction) error {
+func (s *Session) accept(t overlayaccess.Transaction) error {
 	logged := s.writer.Module.Logged()
 	if s.err != nil || t.Implicit && len(logged) == 0 {
 		return s.err
@@ -31,7 +31,7 @@ func (s *Session) accept(t bridge.Transaction) error {
 	return s.sync()
 }
 
-func (s *Session) revert(t bridge.Transaction) error {
+func (s *Session) revert(t overlayaccess.Transaction) error {
 	if s.err != nil {
 		return s.err
 	}
@@ -80,7 +80,7 @@ func (s *Session) sync() error {
 }
 
 // describe returns the step for a transaction that made some events.
-func (s *Session) describe(t bridge.Transaction, made []events.Event) store.Step {
+func (s *Session) describe(t overlayaccess.Transaction, made []events.Event) store.Step {
 	step := store.Step{Pass: t.Pass, Reason: t.Reason}
 	if step.Pass == "" {
 		step.Pass = unnamedPass

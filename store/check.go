@@ -8,7 +8,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/wire"
+	"github.com/sbstore/sbstore/internal/storage/codec"
 )
 
 // Check refreshes the store and reads all of it: every page, every record, and
@@ -95,7 +95,7 @@ func (c *checker) checkStep(step *Step) error {
 		touch.serial = c.wantedGroups[groupOf(touch.Unit)].add(touch.Unit)
 		err := c.view(func(v *view) error {
 			stored, err := v.get(indexBucket, indexKey(touch.Unit, touch.Step))
-			if err == nil && !bytes.Equal(stored, wire.Append(nil, touch.fields)) {
+			if err == nil && !bytes.Equal(stored, codec.Append(nil, touch.fields)) {
 				return damaged("the index of %s does not match step %d", events.ID(touch.Unit), step.Number)
 			}
 			return err
@@ -164,6 +164,6 @@ func (c *checker) checkLedgers() error {
 	return err
 }
 
-func sameFields(a, b func(*wire.Codec)) bool {
-	return bytes.Equal(wire.Append(nil, a), wire.Append(nil, b))
+func sameFields(a, b func(*codec.Codec)) bool {
+	return bytes.Equal(codec.Append(nil, a), codec.Append(nil, b))
 }

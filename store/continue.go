@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/sbstore/sbstore/internal/draft"
+	"github.com/sbstore/sbstore/internal/storage/lockfile"
 )
 
 // Continuation says where a writer carries on.
@@ -25,7 +25,7 @@ type Continuation struct {
 // Continue returns a writer that adds to the store, and makes its branch the
 // current one and unfinished. Call [Store.Refresh] to see that.
 func (s *Store) Continue(c Continuation) (w *Writer, err error) {
-	lock, err := draft.Acquire(s.Path())
+	lock, err := lockfile.Acquire(s.Path())
 	if err != nil {
 		return nil, s.fail(err)
 	}

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sbstore/sbstore/internal/testenv"
+	"github.com/sbstore/sbstore/internal/testutil/testenv"
 )
 
 // TestMain lets the test binary serve as a writer that can be killed.

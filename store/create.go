@@ -7,7 +7,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/draft"
+	"github.com/sbstore/sbstore/internal/storage/lockfile"
 )
 
 // Create makes a store whose base is the given snapshots, and returns a writer
@@ -27,11 +27,11 @@ func Create(path string, info Info, base Change, replace bool) (*Writer, error) 
 
 // createDraft takes the lock, and writes the base to its draft.
 func createDraft(path string, info Info, step *Step, base Change, replace bool) (*Writer, error) {
-	lock, err := draft.Acquire(path)
+	lock, err := lockfile.Acquire(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if err := draft.CheckAbsent(path); err != nil && !replace {
+	if err := lockfile.CheckAbsent(path); err != nil && !replace {
 		lock.Release()
 		return nil, err
 	}

@@ -10,10 +10,10 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"github.com/sbstore/sbstore/internal/pages"
-	"github.com/sbstore/sbstore/internal/pages/pagestest"
-	"github.com/sbstore/sbstore/internal/testenv"
-	"github.com/sbstore/sbstore/internal/wire"
+	"github.com/sbstore/sbstore/internal/storage/boltread"
+	"github.com/sbstore/sbstore/internal/storage/codec"
+	"github.com/sbstore/sbstore/internal/testutil/pagestest"
+	"github.com/sbstore/sbstore/internal/testutil/testenv"
 )
 
 func isRefusal(err error) bool { return errors.Is(err, ErrDamaged) || errors.Is(err, ErrNotStore) }
@@ -112,7 +112,7 @@ func TestALostCommitGetsAWarning(t *testing.T) {
 	whole, steps := must(os.ReadFile(path)), 0
 	for page := range 2 {
 		data := bytes.Clone(whole)
-		data[page*pages.Size+40]++
+		data[page*boltread.Size+40]++
 		check(os.WriteFile(path, data, 0o666))
 		s := open(t, path)
 		if steps += s.NumSteps(); s.Warning() == "" {
@@ -132,7 +132,7 @@ func TestAFreePageThatIsInUseStopsAWriter(t *testing.T) {
 	free, list := map[uint64]bool{}, 0
 	db := must(bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, PreLoadFreelist: true}))
 	check(db.View(func(tx *bbolt.Tx) error {
-		for id := range len(whole) / pages.Size {
+		for id := range len(whole) / boltread.Size {
 			if info := must(tx.Page(id)); info == nil || info.Type == "free" {
 				free[uint64(id)] = true
 			} else if info.Type == "freelist" {
@@ -142,10 +142,10 @@ func TestAFreePageThatIsInUseStopsAWriter(t *testing.T) {
 		return nil
 	}))
 	db.Close()
-	for id := uint64(2); id < uint64(len(whole)/pages.Size); id++ {
+	for id := uint64(2); id < uint64(len(whole)/boltread.Size); id++ {
 		data := bytes.Clone(whole)
-		binary.NativeEndian.PutUint16(data[list*pages.Size+10:], 1)
-		binary.NativeEndian.PutUint64(data[list*pages.Size+16:], id)
+		binary.NativeEndian.PutUint16(data[list*boltread.Size+10:], 1)
+		binary.NativeEndian.PutUint64(data[list*boltread.Size+16:], id)
 		check(os.WriteFile(path, data, 0o666))
 		s := must(Open(path))
 		if err := s.checkWritable(); !free[id] && !errors.Is(err, ErrDamaged) {
@@ -161,13 +161,13 @@ func TestCheckFindsRecordsThatContradictTheEvents(t *testing.T) {
 		"an index entry": func(s *Store, t *txn, _ *root) error {
 			touch := must(s.Touches(8, s.Line(60), 0))[0]
 			touch.Gained++
-			return t.put(indexBucket, indexKey(8, touch.Step), wire.Append(nil, touch.fields))
+			return t.put(indexBucket, indexKey(8, touch.Step), codec.Append(nil, touch.fields))
 		},
 		"a step's reason": func(_ *Store, t *txn, _ *root) error {
 			var step storedStep
 			check(t.decode(stepsBucket, numberKey(9), step.fields))
 			step.Reason = "another"
-			return t.put(stepsBucket, numberKey(9), wire.Append(nil, step.fields))
+			return t.put(stepsBucket, numberKey(9), codec.Append(nil, step.fields))
 		},
 		"an event too many": func(_ *Store, t *txn, r *root) error { return t.buckets[eventsBucket].Put(r.base[:], []byte{0}) },
 		"a name too many":   func(_ *Store, t *txn, r *root) error { return appendToLedger(t, r, namesLedger, []Function{{"x", 8}}) },

@@ -11,7 +11,7 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/wire"
+	"github.com/sbstore/sbstore/internal/storage/codec"
 )
 
 // Change is the content of a step.
@@ -91,7 +91,7 @@ func (c *stepEncoder) encode(step *Step, parent Digest, change Change) {
 	step.Terms = c.counters[events.Terms]
 	slices.Sort(step.Units)
 
-	c.hash.Write(wire.Append(nil, step.hashedFields))
+	c.hash.Write(codec.Append(nil, step.hashedFields))
 	c.hash.Sum(step.Digest[:0])
 	stored := storedStep{Step: *step}
 	for i, name := range step.names() {
@@ -102,12 +102,12 @@ func (c *stepEncoder) encode(step *Step, parent Digest, change Change) {
 			stored.spelled[i], c.spelled[stored.nameAt[i]] = *name, true
 		}
 	}
-	record := wire.Append(nil, stored.fields)
+	record := codec.Append(nil, stored.fields)
 	b.steps = append(b.steps, pendingStep{step.Number, step.Parent, step.Events, step.ID, record})
 	b.size += len(b.eventData) - start + 32*step.Events + len(record) + 256*len(c.touchAt)
 }
 
-func (s *Step) hashedFields(c *wire.Codec) {
+func (s *Step) hashedFields(c *codec.Codec) {
 	for _, name := range s.names() {
 		c.String(name)
 	}

@@ -3,22 +3,22 @@ package store
 import (
 	"errors"
 
-	"github.com/sbstore/sbstore/internal/draft"
-	"github.com/sbstore/sbstore/internal/pages"
+	"github.com/sbstore/sbstore/internal/storage/boltread"
+	"github.com/sbstore/sbstore/internal/storage/lockfile"
 )
 
 // Errors of this package wrap one of these where it applies.
 var (
 	// ErrDamaged means that a record is missing, or is not what was written.
-	ErrDamaged = pages.ErrDamaged
+	ErrDamaged = boltread.ErrDamaged
 	// ErrNotStore means that a file is empty, or was not written by sbstore.
-	ErrNotStore = pages.ErrForeign
+	ErrNotStore = boltread.ErrForeign
 	// ErrExists means that a store, a tag or a branch would have been overwritten.
-	ErrExists = draft.ErrExists
+	ErrExists = lockfile.ErrExists
 	// ErrBusy means that another process is writing to the store.
-	ErrBusy = draft.ErrBusy
+	ErrBusy = lockfile.ErrBusy
 	// ErrReplaced means that the path has come to name another store.
 	ErrReplaced = errors.New("it was replaced by another store while in use; try again")
 )
 
-func damaged(format string, args ...any) error { return pages.Damaged(format, args...) }
+func damaged(format string, args ...any) error { return boltread.Damaged(format, args...) }

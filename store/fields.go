@@ -1,43 +1,43 @@
 package store
 
 import (
-	"github.com/sbstore/sbstore/internal/wire"
+	"github.com/sbstore/sbstore/internal/storage/codec"
 )
 
 // Each method here lists a record's fields in their order on disk. docs/format.md repeats them.
 
-func (i *Info) fields(c *wire.Codec) {
+func (i *Info) fields(c *codec.Codec) {
 	c.String(&i.Tool)
 	c.Strings(&i.Command)
 	c.String(&i.Module)
-	wire.Number(c, &i.Identity)
+	codec.Number(c, &i.Identity)
 	c.Flags(&i.Partial, &i.Remarks)
-	wire.List(c, &i.Notes, (*Note).fields)
+	codec.List(c, &i.Notes, (*Note).fields)
 }
 
-func (n *Note) fields(c *wire.Codec) {
+func (n *Note) fields(c *codec.Codec) {
 	c.String(&n.Key)
 	c.String(&n.Value)
 }
 
 // fields leaves out the names and the digest, which are stored and hashed in different ways.
-func (s *Step) fields(c *wire.Codec) {
-	wire.Number(c, &s.Parent)
+func (s *Step) fields(c *codec.Codec) {
+	codec.Number(c, &s.Parent)
 	c.Fixed(s.ID[:])
-	wire.Number(c, &s.Func)
+	codec.Number(c, &s.Func)
 	c.String(&s.Scope)
-	wire.Number(c, &s.Duration)
-	wire.Number(c, &s.BisectLimit)
+	codec.Number(c, &s.Duration)
+	codec.Number(c, &s.BisectLimit)
 	c.Flags(&s.PreservedAll, &s.Reverted, &s.Crossing)
 	c.String(&s.Reason)
-	wire.List(c, &s.Notes, (*Note).fields)
+	codec.List(c, &s.Notes, (*Note).fields)
 	c.Bytes(&s.Cursor)
-	wire.Number(c, &s.Events)
-	wire.Number(c, &s.Gained)
-	wire.Number(c, &s.Lost)
-	wire.Numbers(c, &s.Units)
-	wire.Number(c, &s.Terms)
-	wire.Number(c, &s.checksum)
+	codec.Number(c, &s.Events)
+	codec.Number(c, &s.Gained)
+	codec.Number(c, &s.Lost)
+	codec.Numbers(c, &s.Units)
+	codec.Number(c, &s.Terms)
+	codec.Number(c, &s.checksum)
 }
 
 func (s *Step) names() [3]*string { return [...]*string{&s.Pass, &s.Pipeline, &s.Function} }
@@ -50,64 +50,64 @@ type storedStep struct {
 	spelled [3]string
 }
 
-func (s *storedStep) fields(c *wire.Codec) {
+func (s *storedStep) fields(c *codec.Codec) {
 	for i := range s.nameAt {
-		wire.Number(c, &s.nameAt[i])
+		codec.Number(c, &s.nameAt[i])
 		c.String(&s.spelled[i])
 	}
 	s.Step.fields(c)
 	c.Fixed(s.Digest[:])
 }
 
-func (b *Branch) fields(c *wire.Codec) {
+func (b *Branch) fields(c *codec.Codec) {
 	c.String(&b.Name)
-	wire.Number(c, &b.Head)
+	codec.Number(c, &b.Head)
 	c.Strings(&b.Command)
 	c.Bytes(&b.Cursor)
 	c.Flags(&b.Unfinished, &b.Outcome.Interrupted)
-	wire.Number(c, &b.Outcome.ExitCode)
+	codec.Number(c, &b.Outcome.ExitCode)
 	c.String(&b.Outcome.Signal)
 	c.String(&b.Outcome.FailedIn.Pass)
 	c.String(&b.Outcome.FailedIn.Pipeline)
 	c.String(&b.Outcome.FailedIn.Function)
-	wire.Number(c, &b.Outcome.FailedIn.BisectLimit)
+	codec.Number(c, &b.Outcome.FailedIn.BisectLimit)
 }
 
-func (t *Tag) fields(c *wire.Codec) {
+func (t *Tag) fields(c *codec.Codec) {
 	c.String(&t.Name)
-	wire.Number(c, &t.Step)
-	wire.Number(c, &t.Event)
+	codec.Number(c, &t.Step)
+	codec.Number(c, &t.Event)
 }
 
-func (r *Remark) fields(c *wire.Codec) {
-	wire.Number(c, &r.Step)
+func (r *Remark) fields(c *codec.Codec) {
+	codec.Number(c, &r.Step)
 	c.Flags(&r.Idle)
-	wire.Number(c, &r.Kind)
+	codec.Number(c, &r.Kind)
 	for _, text := range [...]*string{&r.Pass, &r.Origin, &r.Name, &r.Function, &r.File} {
 		c.Word(text)
 	}
-	wire.Number(c, &r.Line)
-	wire.Number(c, &r.Column)
+	codec.Number(c, &r.Line)
+	codec.Number(c, &r.Column)
 	c.String(&r.Message)
-	wire.List(c, &r.Args, (*Note).fields)
+	codec.List(c, &r.Args, (*Note).fields)
 }
 
-func (r *Run) fields(c *wire.Codec) {
-	wire.Number(c, &r.Step)
+func (r *Run) fields(c *codec.Codec) {
+	codec.Number(c, &r.Step)
 	c.Word(&r.Pass)
 	c.Word(&r.Function)
-	wire.Number(c, &r.Runs)
-	wire.Number(c, &r.Duration)
+	codec.Number(c, &r.Runs)
+	codec.Number(c, &r.Duration)
 }
 
-func (v *Verdict) fields(c *wire.Codec) {
+func (v *Verdict) fields(c *codec.Codec) {
 	c.String(&v.Test)
-	wire.Number(c, &v.Step)
+	codec.Number(c, &v.Step)
 	c.String(&v.Result)
 	c.String(&v.Detail)
 }
 
-func (f *Function) fields(c *wire.Codec) {
+func (f *Function) fields(c *codec.Codec) {
 	c.String(&f.Name)
-	wire.Number(c, &f.ID)
+	codec.Number(c, &f.ID)
 }

@@ -10,7 +10,7 @@ import (
 	"go.etcd.io/bbolt"
 	bberrors "go.etcd.io/bbolt/errors"
 
-	"github.com/sbstore/sbstore/internal/pages"
+	"github.com/sbstore/sbstore/internal/storage/boltread"
 )
 
 const (
@@ -36,13 +36,13 @@ func guarded(run func() error) (err error) {
 
 // locked runs use under bbolt's lock, which keeps out other commits. With write it may commit itself.
 func locked(path string, write bool, use func(*bbolt.DB, *view) error) error {
-	file, err := pages.Open(path)
+	file, err := boltread.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	// To open for writing, bbolt reads the list of free pages.
-	err = file.Read(func(s *pages.Snapshot) error {
+	err = file.Read(func(s *boltread.Snapshot) error {
 		if _, err := newView(s); err != nil {
 			return err
 		}
@@ -72,7 +72,7 @@ func locked(path string, write bool, use func(*bbolt.DB, *view) error) error {
 }
 
 func openBolt(path string, write bool) (db *bbolt.DB, err error) {
-	options := &bbolt.Options{ReadOnly: !write, Timeout: time.Nanosecond, PageSize: pages.Size, NoStatistics: true}
+	options := &bbolt.Options{ReadOnly: !write, Timeout: time.Nanosecond, PageSize: boltread.Size, NoStatistics: true}
 	options.OpenFile = func(name string, flag int, mode os.FileMode) (*os.File, error) {
 		return os.OpenFile(name, flag&^os.O_CREATE, mode)
 	}
@@ -85,7 +85,7 @@ func openBolt(path string, write bool) (db *bbolt.DB, err error) {
 			db.AllocSize = growth
 		}
 		if !errors.Is(err, bberrors.ErrTimeout) {
-			return db, pages.Cause(err)
+			return db, boltread.Cause(err)
 		}
 	}
 	return nil, fmt.Errorf("%w, or has held its lock for %s; see whether one is suspended", ErrBusy, lockPatience)
@@ -112,7 +112,7 @@ func commit(db *bbolt.DB, v *view, fill func(*txn) error) error {
 
 func diskError(err error) error {
 	if err != nil {
-		return fmt.Errorf("%w; see that its disk has room, and that no limit on file size is set", pages.Cause(err))
+		return fmt.Errorf("%w; see that its disk has room, and that no limit on file size is set", boltread.Cause(err))
 	}
 	return nil
 }
@@ -135,7 +135,7 @@ func update(path string, change func(*txn, *root) error) error {
 
 // createFile makes a file, and lets fill commit to it.
 func createFile(path string, fill func(*bbolt.DB) error) error {
-	db, err := bbolt.Open(path, 0o666, &bbolt.Options{Timeout: time.Second, PageSize: pages.Size})
+	db, err := bbolt.Open(path, 0o666, &bbolt.Options{Timeout: time.Second, PageSize: boltread.Size})
 	if err != nil {
 		return diskError(err)
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/wire"
+	"github.com/sbstore/sbstore/internal/storage/codec"
 )
 
 // Touch says that a step has a unit among its [Step.Units], or has a snapshot of it.
@@ -29,18 +29,18 @@ type Touch struct {
 	checksum uint32 // of the events in the ranges
 }
 
-func (t *Touch) fields(c *wire.Codec) {
-	wire.Number(c, &t.serial)
-	wire.Number(c, &t.id.time)
-	wire.Number(c, &t.id.count)
+func (t *Touch) fields(c *codec.Codec) {
+	codec.Number(c, &t.serial)
+	codec.Number(c, &t.id.time)
+	codec.Number(c, &t.id.count)
 	c.Flags(&t.listed, &t.Reverted, &t.Snapshot)
-	wire.Number(c, &t.Gained)
-	wire.Number(c, &t.Lost)
-	wire.List(c, &t.ranges, func(r *eventRange, c *wire.Codec) {
-		wire.Number(c, &r.first)
-		wire.Number(c, &r.count)
+	codec.Number(c, &t.Gained)
+	codec.Number(c, &t.Lost)
+	codec.List(c, &t.ranges, func(r *eventRange, c *codec.Codec) {
+		codec.Number(c, &r.first)
+		codec.Number(c, &r.count)
 	})
-	wire.Number(c, &t.checksum)
+	codec.Number(c, &t.checksum)
 }
 
 // Touches returns an entry for each step of a line that is above after and has

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sbstore/sbstore/internal/wire"
+	"github.com/sbstore/sbstore/internal/storage/codec"
 )
 
 // ledger is a list that only grows, kept in compressed chunks that the root counts.
@@ -25,9 +25,9 @@ const ledgerChunkLength = 1024
 // chunkHeader gives the lowest and highest step in a chunk, so that a reader can pass over it.
 type chunkHeader struct{ low, high int }
 
-func (h *chunkHeader) fields(c *wire.Codec) {
-	wire.Number(c, &h.low)
-	wire.Number(c, &h.high)
+func (h *chunkHeader) fields(c *codec.Codec) {
+	codec.Number(c, &h.low)
+	codec.Number(c, &h.high)
 }
 
 func (l ledger) key(chunk int) []byte { return append([]byte{byte(l)}, numberKey(chunk)...) }
@@ -35,7 +35,7 @@ func (l ledger) key(chunk int) []byte { return append([]byte{byte(l)}, numberKey
 // entry is a pointer to what a ledger lists.
 type entry[T any] interface {
 	*T
-	fields(*wire.Codec)
+	fields(*codec.Codec)
 	step() int
 }
 
@@ -44,8 +44,8 @@ func (r *Remark) step() int  { return r.Step }
 func (r *Run) step() int     { return r.Step }
 func (v *Verdict) step() int { return v.Step }
 
-func listOf[T any, P entry[T]](list *[]T) func(*wire.Codec) {
-	return func(c *wire.Codec) { wire.List(c, list, func(e *T, c *wire.Codec) { P(e).fields(c) }) }
+func listOf[T any, P entry[T]](list *[]T) func(*codec.Codec) {
+	return func(c *codec.Codec) { codec.List(c, list, func(e *T, c *codec.Codec) { P(e).fields(c) }) }
 }
 
 func appendToLedger[T any, P entry[T]](t *txn, r *root, l ledger, entries []T) error {
@@ -55,7 +55,7 @@ func appendToLedger[T any, P entry[T]](t *txn, r *root, l ledger, entries []T) e
 			step := P(&chunk[i]).step()
 			header = chunkHeader{min(header.low, step), max(header.high, step)}
 		}
-		value := append(wire.Append(nil, header.fields), compress(wire.Append(nil, listOf[T, P](&chunk)))...)
+		value := append(codec.Append(nil, header.fields), compress(codec.Append(nil, listOf[T, P](&chunk)))...)
 		if err := t.put(ledgersBucket, l.key(r.chunks[l]), value); err != nil {
 			return err
 		}
@@ -73,14 +73,14 @@ func readLedger[T any, P entry[T]](s *Store, l ledger, chunks span, low, high in
 				return err
 			}
 			var header chunkHeader
-			if data, err = wire.DecodeFirst(data, header.fields); err != nil || header.high < low || header.low > high {
+			if data, err = codec.DecodeFirst(data, header.fields); err != nil || header.high < low || header.low > high {
 				return malformed(ledgersBucket, err)
 			}
 			if data, err = decompress(ledgersBucket, data); err != nil {
 				return err
 			}
 			var chunk []T
-			if err := wire.Decode(data, listOf[T, P](&chunk)); err != nil {
+			if err := codec.Decode(data, listOf[T, P](&chunk)); err != nil {
 				return malformed(ledgersBucket, err)
 			}
 			found = append(found, slices.DeleteFunc(chunk, func(e T) bool { return P(&e).step() < low || P(&e).step() > high })...)

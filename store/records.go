@@ -25,6 +25,46 @@ type Info struct {
 	Remarks bool
 	// Notes hold whatever else is worth showing, such as how much of a dump was skipped.
 	Notes []Note
+
+	// The rest is zero in a store of format 1, and wherever it is not known.
+
+	// Dir is the folder that Command ran in, and Output the file that it made.
+	Dir, Output string
+	// Stages lists what was recorded, in order. Empty means [Optimize] alone.
+	Stages []StageInfo
+	// Unrecorded lists the later stages that the module is known to go through outside this store.
+	Unrecorded []Stage
+	// Follows lists the modules that the base was made from, as by linking or importing.
+	Follows []Predecessor
+}
+
+// Stage is a part of the way from a front end's IR to machine code.
+type Stage uint8
+
+// The numbers are on disk; do not renumber.
+const (
+	Optimize Stage = 0 // the middle end, on one module
+	Link     Stage = 1 // link-time optimization, and rustc's ThinLTO
+	Codegen  Stage = 2 // the back end: its IR passes, instruction selection and machine passes
+)
+
+// String returns "optimize", "link" or "codegen".
+func (s Stage) String() string { return [...]string{"optimize", "link", "codegen"}[min(s, Codegen)] }
+
+// StageInfo says how one stage was recorded.
+type StageInfo struct {
+	Stage    Stage
+	Identity Identity
+	// Pipeline is all its passes as -passes= spells them, if known.
+	Pipeline string
+}
+
+// Predecessor names a module that another was made from.
+type Predecessor struct {
+	// Module is its name, and Output the object or bitcode file that it came in.
+	Module, Output string
+	// Head is the digest of the last step of its store, or zero if no store of it was found.
+	Head Digest
 }
 
 // Identity says how values were told apart.
@@ -76,6 +116,9 @@ type Step struct {
 	Notes    []Note
 	// Cursor is the writing program's own record of how far it had come.
 	Cursor []byte
+	Stage  Stage
+	// Place is the pass's position among the passes of its stage's pipeline, counted from 1, or zero if not known.
+	Place int
 
 	// The writer fills in the rest.
 
@@ -127,12 +170,16 @@ type Outcome struct {
 	Interrupted bool
 	// FailedIn has a Pass if the tool died in one.
 	FailedIn PassRun
+	// TimedOut is set when the tool was stopped for taking too long.
+	TimedOut bool
 }
 
 // PassRun names one run of a pass. The fields are as in [Step].
 type PassRun struct {
 	Pass, Pipeline, Function string
 	BisectLimit              int
+	Stage                    Stage
+	Duration                 time.Duration
 }
 
 // Tag names the state after a step; or, if Event is not zero, after that event of the step.
@@ -182,13 +229,17 @@ type Run struct {
 	Duration       time.Duration
 }
 
-// Verdict is what a bisection's test made of the state after a step.
+// Verdict is what a bisection's test made of the state after a step, or a checker of the step itself.
 type Verdict struct {
 	// Test identifies the command and its options.
 	Test string
 	Step int
-	// Result is "good", "bad" or "skip", and Detail says why.
+	// Result is a test's "good", "bad" or "skip", or a checker's "right", "wrong" or "unknown". Detail says why.
 	Result, Detail string
+	// Function is the one that was judged, if not the whole module.
+	Function string
+	// Subject identifies what was judged, if Step alone does not: the two sides that a checker saw, or a probe of a build.
+	Subject Digest
 }
 
 // Function is a name that a function has had.

@@ -10,7 +10,7 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"github.com/sbstore/sbstore/internal/pages"
+	"github.com/sbstore/sbstore/internal/storage/boltread"
 	"github.com/sbstore/sbstore/migrations"
 )
 
@@ -28,7 +28,7 @@ type Loss struct {
 // lies, into a new file at scratch. The result has no index and lists no functions: it serves for
 // [Store.Walk], which says where the intact steps end, and for its refs and ledgers.
 func Recover(path, scratch string) (*Store, Loss, error) {
-	file, err := pages.Open(path)
+	file, err := boltread.Open(path)
 	if err != nil {
 		return nil, Loss{}, fmt.Errorf("%s: %w", path, err)
 	}
@@ -58,13 +58,13 @@ type foundRecord struct {
 	pendingRecord
 }
 
-func (r *recovery) gather(file *pages.File) error {
+func (r *recovery) gather(file *boltread.File) error {
 	for key, value := range file.Scavenge() {
 		r.take(key, value)
 	}
 	// What the trees still reach is surest, so it goes in last.
 	r.loss.Refs = true
-	err := file.Read(func(s *pages.Snapshot) error {
+	err := file.Read(func(s *boltread.Snapshot) error {
 		v, err := newView(s)
 		if err != nil {
 			return err

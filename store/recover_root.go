@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/wire"
+	"github.com/sbstore/sbstore/internal/storage/codec"
 )
 
 // writeRoot makes a root that counts what was found.
@@ -22,7 +22,7 @@ func (r *recovery) writeRoot(t *txn) error {
 		}
 		next.addRecovered(&step.Step, number > old.steps)
 		names.relist(step)
-		if err := t.put(stepsBucket, numberKey(number), wire.Append(nil, step.fields)); err != nil {
+		if err := t.put(stepsBucket, numberKey(number), codec.Append(nil, step.fields)); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/wire"
+	"github.com/sbstore/sbstore/internal/storage/codec"
 )
 
 // MainBranch is the branch that a store starts with.
@@ -37,29 +37,29 @@ type root struct {
 // fork is a step whose parent is not the step numbered just below it.
 type fork struct{ step, parent int }
 
-func (r *root) fields(c *wire.Codec) {
+func (r *root) fields(c *codec.Codec) {
 	c.Fixed(r.base[:])
 	c.Fixed(r.last[:])
 	r.info.fields(c)
-	wire.Number(c, &r.steps)
-	wire.Number(c, &r.events)
+	codec.Number(c, &r.steps)
+	codec.Number(c, &r.events)
 	for i := range r.counters {
-		wire.Number(c, &r.counters[i])
+		codec.Number(c, &r.counters[i])
 	}
-	wire.List(c, &r.forks, func(f *fork, c *wire.Codec) {
-		wire.Number(c, &f.step)
-		wire.Number(c, &f.parent)
+	codec.List(c, &r.forks, func(f *fork, c *codec.Codec) {
+		codec.Number(c, &f.step)
+		codec.Number(c, &f.parent)
 	})
-	wire.Numbers(c, &r.pages)
+	codec.Numbers(c, &r.pages)
 	for i := range r.chunks {
-		wire.Number(c, &r.chunks[i])
+		codec.Number(c, &r.chunks[i])
 	}
 	for i := range r.indexed {
-		wire.Number(c, &r.indexed[i])
+		codec.Number(c, &r.indexed[i])
 	}
 	c.String(&r.current)
-	wire.List(c, &r.branches, (*Branch).fields)
-	wire.List(c, &r.tags, (*Tag).fields)
+	codec.List(c, &r.branches, (*Branch).fields)
+	codec.List(c, &r.tags, (*Tag).fields)
 }
 
 func readRoot(v *view) (*root, error) {
@@ -104,7 +104,7 @@ func (r *root) parent(step int) int {
 	return max(step-1, 0)
 }
 
-func (r *root) write(t *txn) error { return t.put(metaBucket, rootKey, wire.Append(nil, r.fields)) }
+func (r *root) write(t *txn) error { return t.put(metaBucket, rootKey, codec.Append(nil, r.fields)) }
 
 func (r *root) branch(name string) *Branch {
 	if i := slices.IndexFunc(r.branches, func(b Branch) bool { return b.Name == name }); i >= 0 {

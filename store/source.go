@@ -5,7 +5,7 @@ import (
 
 	"github.com/oklog/ulid/v2"
 
-	"github.com/sbstore/sbstore/internal/pages"
+	"github.com/sbstore/sbstore/internal/storage/boltread"
 )
 
 // source reads a store's file, without a lock. Nearly all records are written
@@ -14,7 +14,7 @@ type source struct {
 	path string
 
 	mu   sync.Mutex // guards the rest
-	file *pages.File
+	file *boltread.File
 	last *view
 	base ulid.ULID // of the store that was opened; zero before that
 }
@@ -25,7 +25,7 @@ func (s *source) read(read func(*view) error) error {
 	if err != nil {
 		return err
 	}
-	return file.Read(func(snapshot *pages.Snapshot) error {
+	return file.Read(func(snapshot *boltread.Snapshot) error {
 		v, err := s.viewOf(snapshot)
 		if err != nil {
 			return err
@@ -34,16 +34,16 @@ func (s *source) read(read func(*view) error) error {
 	})
 }
 
-func (s *source) open() (_ *pages.File, err error) {
+func (s *source) open() (_ *boltread.File, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.file == nil {
-		s.file, err = pages.Open(s.path)
+		s.file, err = boltread.Open(s.path)
 	}
 	return s.file, err
 }
 
-func (s *source) viewOf(snapshot *pages.Snapshot) (*view, error) {
+func (s *source) viewOf(snapshot *boltread.Snapshot) (*view, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.last != nil && s.last.snapshot == snapshot {

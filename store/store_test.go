@@ -15,7 +15,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/pages"
+	"github.com/sbstore/sbstore/internal/storage/boltread"
 	"github.com/sbstore/sbstore/migrations"
 )
 
@@ -161,7 +161,7 @@ func TestNextIDRisesAtTheEdges(t *testing.T) {
 
 // edit changes a file as another program would.
 func edit(path string, change func(*bbolt.Tx) error) {
-	db := must(bbolt.Open(path, 0o666, &bbolt.Options{PageSize: pages.Size, NoSync: true}))
+	db := must(bbolt.Open(path, 0o666, &bbolt.Options{PageSize: boltread.Size, NoSync: true}))
 	defer db.Close()
 	check(db.Update(change))
 }
@@ -257,7 +257,7 @@ func TestOtherFilesAreRefusedByName(t *testing.T) {
 		return func(path string) { check(os.WriteFile(path, []byte(text), 0o666)) }
 	}
 	stamp := func(format int) func(string) {
-		return func(path string) { edit(path, func(tx *bbolt.Tx) error { return pages.WriteStamp(tx, format) }) }
+		return func(path string) { edit(path, func(tx *bbolt.Tx) error { return boltread.WriteStamp(tx, format) }) }
 	}
 	for name, c := range map[string]struct {
 		make func(path string)

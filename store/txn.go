@@ -9,8 +9,8 @@ import (
 	"github.com/klauspost/compress/s2"
 	"go.etcd.io/bbolt"
 
-	"github.com/sbstore/sbstore/internal/pages"
-	"github.com/sbstore/sbstore/internal/wire"
+	"github.com/sbstore/sbstore/internal/storage/boltread"
+	"github.com/sbstore/sbstore/internal/storage/codec"
 	"github.com/sbstore/sbstore/migrations"
 )
 
@@ -36,13 +36,13 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // view reads one commit. Its values are sealed: each ends in a checksum of its
 // key and itself. Events are the exception; their step has their checksum.
 type view struct {
-	snapshot *pages.Snapshot
-	stamp    pages.Stamp
-	trees    [bucketCount]pages.Tree
+	snapshot *boltread.Snapshot
+	stamp    boltread.Stamp
+	trees    [bucketCount]boltread.Tree
 }
 
 // newView refuses a file of another format.
-func newView(s *pages.Snapshot) (v *view, err error) {
+func newView(s *boltread.Snapshot) (v *view, err error) {
 	v = &view{snapshot: s}
 	if v.stamp, err = s.Stamp(); err != nil {
 		return nil, err
@@ -88,12 +88,12 @@ func (v *view) ascend(b bucket, from []byte, visit func(key, value []byte) (more
 	return cmp.Or(within(b, err), failed)
 }
 
-func (v *view) decode(b bucket, key []byte, fields func(*wire.Codec)) error {
+func (v *view) decode(b bucket, key []byte, fields func(*codec.Codec)) error {
 	value, err := v.get(b, key)
 	if err != nil {
 		return err
 	}
-	return malformed(b, wire.Decode(value, fields))
+	return malformed(b, codec.Decode(value, fields))
 }
 
 // txn writes one commit. It reads the commit before, so not its own writes.
@@ -111,7 +111,7 @@ func newTxn(tx *bbolt.Tx, v *view) (t *txn, err error) {
 		t.buckets[b].FillPercent = 1 // keys only rise
 	}
 	t.buckets[indexBucket].FillPercent = 0.8
-	return t, pages.WriteStamp(tx, migrations.Current)
+	return t, boltread.WriteStamp(tx, migrations.Current)
 }
 
 // put takes over value. It first checks the pages that bbolt is about to trust.
@@ -152,12 +152,12 @@ func unseal(b bucket, key, value []byte) ([]byte, error) {
 	return value[:end], nil
 }
 
-func decodeSealed(b bucket, key, value []byte, fields func(*wire.Codec)) error {
+func decodeSealed(b bucket, key, value []byte, fields func(*codec.Codec)) error {
 	value, err := unseal(b, key, value)
 	if err != nil {
 		return err
 	}
-	return malformed(b, wire.Decode(value, fields))
+	return malformed(b, codec.Decode(value, fields))
 }
 
 // within says which bucket an error is about.

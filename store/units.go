@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/wire"
+	"github.com/sbstore/sbstore/internal/storage/codec"
 )
 
 // groupCount is how many records share the counting of index entries. The root
@@ -22,10 +22,10 @@ type unitCount struct {
 
 func groupOf(unit events.Unit) byte { return byte(unit % groupCount) }
 
-func (g *unitGroup) fields(c *wire.Codec) {
-	wire.List(c, (*[]unitCount)(g), func(u *unitCount, c *wire.Codec) {
-		wire.Number(c, &u.unit)
-		wire.Number(c, &u.entries)
+func (g *unitGroup) fields(c *codec.Codec) {
+	codec.List(c, (*[]unitCount)(g), func(u *unitCount, c *codec.Codec) {
+		codec.Number(c, &u.unit)
+		codec.Number(c, &u.entries)
 	})
 }
 
@@ -82,7 +82,7 @@ func (t *txn) putTouches(r *root, touches []Touch) (err error) {
 		}
 		touch.serial = groups[number].add(touch.Unit)
 		r.indexed[number]++
-		if err := t.put(indexBucket, indexKey(touch.Unit, touch.Step), wire.Append(nil, touch.fields)); err != nil {
+		if err := t.put(indexBucket, indexKey(touch.Unit, touch.Step), codec.Append(nil, touch.fields)); err != nil {
 			return err
 		}
 		if at, listed := slices.BinarySearch(r.pages, touch.Unit); !listed && events.ID(touch.Unit).Space() != events.Values {
@@ -91,7 +91,7 @@ func (t *txn) putTouches(r *root, touches []Touch) (err error) {
 	}
 	for number := range groups {
 		if groups[number] != nil && err == nil {
-			err = t.put(unitsBucket, []byte{byte(number)}, wire.Append(nil, groups[number].fields))
+			err = t.put(unitsBucket, []byte{byte(number)}, codec.Append(nil, groups[number].fields))
 		}
 	}
 	return err

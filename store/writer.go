@@ -10,7 +10,7 @@ import (
 
 	"github.com/oklog/ulid/v2"
 
-	"github.com/sbstore/sbstore/internal/draft"
+	"github.com/sbstore/sbstore/internal/storage/lockfile"
 )
 
 const (
@@ -26,7 +26,7 @@ const (
 type Writer struct {
 	path string // as the user spelled it
 	file string // where commits go
-	lock *draft.Lock
+	lock *lockfile.Lock
 	base ulid.ULID
 	now  func() time.Time
 

@@ -10,31 +10,31 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/capture"
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/names"
-	"github.com/sbstore/sbstore/internal/pack"
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/history/pack"
+	"github.com/sbstore/sbstore/internal/llvm/demangle"
+	"github.com/sbstore/sbstore/internal/record"
+	"github.com/sbstore/sbstore/internal/ui/term"
 	"github.com/sbstore/sbstore/store"
 )
 
 // app holds what all commands share.
 type app struct {
 	// out is standard output. It is flushed when the command ends.
-	out *cli.Output
+	out *term.Output
 	// The flags that several commands have.
 	store, function, pass string
 	json, force           bool
 
-	history *timeline.History
+	history *history.History
 }
 
 // storePath returns the store that the user chose.
 func (a *app) storePath() string { return cmp.Or(a.store, os.Getenv("SBSTORE"), "sbstore.db") }
 
 // open opens the store for reading. It is closed when the command ends.
-func (a *app) open() (*timeline.History, error) {
-	h, err := timeline.Open(a.storePath())
+func (a *app) open() (*history.History, error) {
+	h, err := history.Open(a.storePath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no store at %s; make one with 'sbstore record', 'import' or 'demo', or name one with -s", a.storePath())
 	}
@@ -48,7 +48,7 @@ func (a *app) open() (*timeline.History, error) {
 }
 
 // openWithin is open, and also finds the function of --func. That is nil without the flag.
-func (a *app) openWithin() (*timeline.History, *timeline.Function, error) {
+func (a *app) openWithin() (*history.History, *history.Function, error) {
 	h, err := a.open()
 	if err != nil || a.function == "" {
 		return h, nil, err
@@ -59,10 +59,10 @@ func (a *app) openWithin() (*timeline.History, *timeline.Function, error) {
 
 // pointToSiblings adds, to the error for an unknown name, the other stores in which it may be.
 func (a *app) pointToSiblings(err error) error {
-	if missing := new(names.NotFound); a.history == nil || !errors.As(err, &missing) || missing.Ambiguous {
+	if missing := new(demangle.NotFound); a.history == nil || !errors.As(err, &missing) || missing.Ambiguous {
 		return err
 	}
-	if siblings := capture.Siblings(a.history.Store); len(siblings) > 0 {
+	if siblings := record.Siblings(a.history.Store); len(siblings) > 0 {
 		return fmt.Errorf("%w\nThe same command recorded other modules; try -s with one of:\n  %s", err, strings.Join(siblings, "\n  "))
 	}
 	return err
@@ -78,7 +78,7 @@ func (a *app) close() error {
 // notef writes a message to standard error, after the results so far.
 func (a *app) notef(format string, args ...any) {
 	_ = a.out.Flush() // close reports a failure
-	stderr := cli.NewOutput(os.Stderr)
+	stderr := term.NewOutput(os.Stderr)
 	stderr.Printf("sbstore: "+format+"\n", args...)
 	_ = stderr.Flush()
 }
@@ -102,7 +102,7 @@ func (a *app) addPassFlag(cmd *cobra.Command) {
 }
 
 // revisionArg resolves the i'th argument, or the head if there are fewer.
-func revisionArg(h *timeline.History, args []string, i int, within *timeline.Function) (timeline.Point, error) {
+func revisionArg(h *history.History, args []string, i int, within *history.Function) (history.Point, error) {
 	if i >= len(args) {
 		return h.Head(), nil
 	}

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/audit"
-	"github.com/sbstore/sbstore/internal/testenv"
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/analysis/audit"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/testutil/testenv"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -27,10 +27,10 @@ func TestAuditOfARealModule(t *testing.T) {
 	module := testenv.Run(t, "", "clang-22", "-O2", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-DSTB_SPRINTF_IMPLEMENTATION", "-xc", header, "-o-")
 	testenv.Run(t, module, "sbstore", "record", "-s", path, "--remarks", "--", "opt-22", "-O2", "-disable-output")
 	testenv.Run(t, module, "opt-22", "-O2", "-disable-output", "-pass-remarks-output="+yaml)
-	h, err := timeline.Open(path)
+	h, err := history.Open(path)
 	failOn(t, err)
 	defer h.Close()
-	all := audit.Filter{Span: timeline.Span{To: h.Head()}}
+	all := audit.Filter{Span: history.Span{To: h.Head()}}
 
 	t.Run("remarks are those that opt writes", func(t *testing.T) {
 		text, err := os.ReadFile(yaml)

@@ -14,8 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/bisect"
-	"github.com/sbstore/sbstore/internal/cli"
+	"github.com/sbstore/sbstore/internal/analysis/bisect"
+	"github.com/sbstore/sbstore/internal/base/phrase"
+	"github.com/sbstore/sbstore/internal/ui/term"
 )
 
 // interrupted is the status that shells give a command that Ctrl-C ended.
@@ -94,7 +95,7 @@ func checkTestCommand(command []string) error {
 	case len(command) == 0:
 		return usagef("give the test command after --, as in: -- lli {}")
 	case !slices.ContainsFunc(command, func(word string) bool { return strings.Contains(word, bisect.Placeholder) }):
-		return usagef("the test command has no {}, which stands for the .ll file, as in: -- %s {}", cli.ShellLine(command...))
+		return usagef("the test command has no {}, which stands for the .ll file, as in: -- %s {}", phrase.ShellLine(command...))
 	case len(command) == 1 && strings.Contains(command[0], " "):
 		return usagef("the test command is an argument list, not a shell line; drop the quotes, or put sh -c before it")
 	}
@@ -123,7 +124,7 @@ func untilInterrupted() (context.Context, context.CancelFunc) {
 
 func runBisect(app *app, options bisect.Options) error {
 	ctx, stop := untilInterrupted()
-	progress := cli.Progress("testing", -1, "runs")
+	progress := term.Progress("testing", -1, "runs")
 	options.Notef = app.notef
 	options.Progress = func(what string, v bisect.Verdict) {
 		progress.Describe(fmt.Sprintf("%s: %s", what, v.Result))

@@ -5,11 +5,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sbstore/sbstore/internal/bisect"
-	"github.com/sbstore/sbstore/internal/bisect/child"
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/diff"
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/analysis/bisect"
+	"github.com/sbstore/sbstore/internal/analysis/diff"
+	"github.com/sbstore/sbstore/internal/base/phrase"
+	"github.com/sbstore/sbstore/internal/base/proc"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ui/term"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -94,10 +95,10 @@ func describeBisection(r *bisect.Report, o *bisect.Options) bisectionRow {
 func writeBisection(app *app, r *bisect.Report, o *bisect.Options) error {
 	out := app.out
 	if died := r.Died; died != nil {
-		out.Paint(cli.Heading, "The tool died in %s.", cli.Cell(bisect.RunName(died.Pass, died.Function)))
+		out.Paint(term.Heading, "The tool died in %s.", term.Cell(bisect.RunName(died.Pass, died.Function)))
 		out.Printf("\nThat pass's input, step %d, passes the test.\n", o.Bad.Step)
 		if b := r.Breakage; b != nil {
-			out.Printf("But it has been invalid IR since step %d, %s: %s\n", b.Step.Number, cli.Cell(bisect.RunName(b.Step.Pass, b.Step.Function)), cli.Cell(b.Problem))
+			out.Printf("But it has been invalid IR since step %d, %s: %s\n", b.Step.Number, term.Cell(bisect.RunName(b.Step.Pass, b.Step.Function)), term.Cell(b.Problem))
 			writeLimit(out, b.Step.BisectLimit)
 			out.Printf("'sbstore repro %d -o DIR' writes that step.\n", b.Step.Number)
 			return nil
@@ -121,7 +122,7 @@ func writeBisection(app *app, r *bisect.Report, o *bisect.Options) error {
 			return err
 		}
 	}
-	span := timeline.Span{From: timeline.Point{Step: first.From}, To: timeline.Point{Step: first.Step.Number}}
+	span := history.Span{From: history.Point{Step: first.From}, To: history.Point{Step: first.Step.Number}}
 	if err := writeDiff(app, app.history, span, diff.Options{}, defaultContext); err != nil || !o.Edits {
 		return err
 	}
@@ -130,30 +131,30 @@ func writeBisection(app *app, r *bisect.Report, o *bisect.Options) error {
 
 func writeAnswer(app *app, r *bisect.Report, o *bisect.Options) error {
 	out, first := app.out, &r.Flips[0]
-	step, name := &first.Step, cli.Cell(bisect.RunName(first.Step.Pass, first.Step.Function))
+	step, name := &first.Step, term.Cell(bisect.RunName(first.Step.Pass, first.Step.Function))
 	switch {
 	case r.Flake != nil:
-		out.Paint(cli.Heading, "The test is flaky. The search ended at step %d: %s", step.Number, name)
+		out.Paint(term.Heading, "The test is flaky. The search ended at step %d: %s", step.Number, name)
 	case len(first.Skipped) > 0:
-		out.Paint(cli.Heading, "The first bad step is one of %d, since the test skips the states between them:", len(first.Skipped)+1)
+		out.Paint(term.Heading, "The first bad step is one of %d, since the test skips the states between them:", len(first.Skipped)+1)
 	default:
-		out.Paint(cli.Heading, "Step %d is the first bad step: %s", step.Number, name)
+		out.Paint(term.Heading, "Step %d is the first bad step: %s", step.Number, name)
 	}
 	out.Printf("\n")
 	if err := writeSuspects(app, suspects(first)); err != nil {
 		return err
 	}
-	out.Printf("Step %d is bad (%s), and step %d is good.\n", step.Number, cli.Cell(first.Verdict.Detail), first.From)
+	out.Printf("Step %d is bad (%s), and step %d is good.\n", step.Number, term.Cell(first.Verdict.Detail), first.From)
 	writeStderr(out, first.Verdict.Stderr)
 	if len(first.Skipped) == 0 {
 		writeLimit(out, step.BisectLimit)
 	}
-	if out.Printf("%s over %s", cli.Count(r.Runs, "test run"), cli.Count(r.Steps, "step")); r.Reused > 0 {
-		out.Printf(", with %s", cli.Count(r.Reused, "saved verdict"))
+	if out.Printf("%s over %s", phrase.Count(r.Runs, "test run"), phrase.Count(r.Steps, "step")); r.Reused > 0 {
+		out.Printf(", with %s", phrase.Count(r.Reused, "saved verdict"))
 	}
 	out.Printf(".\n")
 	if !o.All && r.BadEnd.Detail != first.Verdict.Detail {
-		out.Printf("The bad end fails in another way (%s), so there may be a second fault.\n", cli.Cell(r.BadEnd.Detail))
+		out.Printf("The bad end fails in another way (%s), so there may be a second fault.\n", term.Cell(r.BadEnd.Detail))
 	}
 	if !o.All && first.From != o.Good.Step {
 		out.Printf("A fault that came and went before this step would not be seen; --all tests every state.\n")
@@ -161,14 +162,14 @@ func writeAnswer(app *app, r *bisect.Report, o *bisect.Options) error {
 	return nil
 }
 
-func writeStderr(out *cli.Output, text string) {
+func writeStderr(out *term.Output, text string) {
 	if text != "" {
-		out.Paint(cli.Faint, "%s", child.Quoted(text))
+		out.Paint(term.Faint, "%s", proc.Quoted(text))
 		out.Printf("\n")
 	}
 }
 
-func writeLimit(out *cli.Output, limit int) {
+func writeLimit(out *term.Output, limit int) {
 	if limit > 0 {
 		out.Printf("The pass runs under -opt-bisect-limit=%d, and not under %d.\n", limit, limit-1)
 	}
@@ -191,8 +192,8 @@ func writeSuspects(app *app, numbers []int) error {
 	return nil
 }
 
-func writeFlips(out *cli.Output, flips []bisect.Flip) error {
-	out.Printf("\nThe verdict changes %s:\n", cli.Count(len(flips), "time"))
+func writeFlips(out *term.Output, flips []bisect.Flip) error {
+	out.Printf("\nThe verdict changes %s:\n", phrase.Count(len(flips), "time"))
 	table := out.Table("STEP", "TO", "PASS", "LIMIT", "TEST")
 	for _, f := range flips {
 		step, limit := strconv.Itoa(f.Step.Number), "-"
@@ -227,7 +228,7 @@ func editsNote(r *bisect.Report) string {
 		return "The edits were not searched, since the guilty step is in doubt."
 	}
 	const caveat = "That is evidence, not proof: a correct edit can expose an older fault."
-	share := fmt.Sprintf("%d of the step's %s", len(edits.Events), cli.Count(step.Events, "event"))
+	share := fmt.Sprintf("%d of the step's %s", len(edits.Events), phrase.Count(step.Events, "event"))
 	switch {
 	case edits.Unsplit != "":
 		return "The step cannot be split: " + edits.Unsplit + "."

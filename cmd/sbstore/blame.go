@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/audit"
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/heap"
-	"github.com/sbstore/sbstore/internal/names"
+	"github.com/sbstore/sbstore/internal/analysis/audit"
+	"github.com/sbstore/sbstore/internal/base/gctune"
+	"github.com/sbstore/sbstore/internal/llvm/demangle"
+	"github.com/sbstore/sbstore/internal/ui/term"
 )
 
 type blameRow struct {
@@ -38,7 +38,7 @@ operand or a flag. A new name or new metadata is no change. Give the ID to
 			if app.function == "" {
 				return usagef("name a function with --func; 'sbstore stats --by function' lists them")
 			}
-			heap.ForQuery()
+			gctune.ForQuery()
 			h, f, err := app.openWithin()
 			if err != nil {
 				return err
@@ -63,7 +63,7 @@ operand or a flag. A new name or new metadata is no change. Give the ID to
 	return cmd
 }
 
-func writeBlameJSON(out *cli.Output, function string, blamed *audit.Blamed) error {
+func writeBlameJSON(out *term.Output, function string, blamed *audit.Blamed) error {
 	block := ""
 	for _, line := range blamed.Lines {
 		switch line.Class {
@@ -78,12 +78,12 @@ func writeBlameJSON(out *cli.Output, function string, blamed *audit.Blamed) erro
 	return nil
 }
 
-func writeBlame(out *cli.Output, function string, blamed *audit.Blamed) {
+func writeBlame(out *term.Output, function string, blamed *audit.Blamed) {
 	spelled := map[audit.Stamp]string{}
 	var mixed []audit.Stamp
 	width := func(widest *int, stamp audit.Stamp) {
 		if spelled[stamp] == "" {
-			if spelled[stamp] = fmt.Sprintf("%d %s", stamp.Step, cli.Cell(stamp.Pass)); stamp.MayInclude != "" {
+			if spelled[stamp] = fmt.Sprintf("%d %s", stamp.Step, term.Cell(stamp.Pass)); stamp.MayInclude != "" {
 				spelled[stamp] += "?"
 				mixed = append(mixed, stamp)
 			}
@@ -98,10 +98,10 @@ func writeBlame(out *cli.Output, function string, blamed *audit.Blamed) {
 			}
 		}
 	}
-	if demangled := names.Demangle(function); demangled != function {
-		out.Paint(cli.Faint, "; %s\n", cli.Cell(demangled))
+	if demangled := demangle.Demangle(function); demangled != function {
+		out.Paint(term.Faint, "; %s\n", term.Cell(demangled))
 	}
-	out.Paint(cli.Heading, "%-*s  %-*s  %-*s  %s\n", value, "VALUE", created, "CREATED", changed, "CHANGED", blamed.Header)
+	out.Paint(term.Heading, "%-*s  %-*s  %-*s  %s\n", value, "VALUE", created, "CREATED", changed, "CHANGED", blamed.Header)
 	for _, line := range blamed.Lines {
 		switch line.Class {
 		case events.Block:
@@ -111,13 +111,13 @@ func writeBlame(out *cli.Output, function string, blamed *audit.Blamed) {
 			if line.Changed != line.Created {
 				last = spelled[line.Changed]
 			}
-			out.Paint(cli.Faint, "%-*s", value, line.Value)
-			out.Paint(cli.Revision, "  %-*s  %-*s", created, spelled[line.Created], changed, last)
+			out.Paint(term.Faint, "%-*s", value, line.Value)
+			out.Paint(term.Revision, "  %-*s  %-*s", created, spelled[line.Created], changed, last)
 			out.Printf("    %s\n", line.Text)
 		}
 	}
 	slices.SortFunc(mixed, func(a, b audit.Stamp) int { return a.Step - b.Step })
 	for _, stamp := range mixed {
-		out.Paint(cli.Faint, "; step %d may include %s, which the dump does not show apart\n", stamp.Step, cli.Cell(stamp.MayInclude))
+		out.Paint(term.Faint, "; step %d may include %s, which the dump does not show apart\n", stamp.Step, term.Cell(stamp.MayInclude))
 	}
 }

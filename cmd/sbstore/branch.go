@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/base/phrase"
+	"github.com/sbstore/sbstore/internal/history"
 )
 
 type branchRow struct {
@@ -54,7 +54,7 @@ to, or chosen with --switch.`,
 	return cmd
 }
 
-func addBranch(h *timeline.History, args []string, within *timeline.Function) error {
+func addBranch(h *history.History, args []string, within *history.Function) error {
 	point, err := revisionArg(h, args, 1, within)
 	if err != nil {
 		return err
@@ -65,10 +65,10 @@ func addBranch(h *timeline.History, args []string, within *timeline.Function) er
 	return h.BranchWithin(args[0], point)
 }
 
-func listBranches(app *app, h *timeline.History) error {
+func listBranches(app *app, h *history.History) error {
 	table := app.out.Table()
 	for _, b := range h.Branches() {
-		row := branchRow{b.Name, b.Head, b.Name == h.Current().Name, timeline.OutcomeWord(b), b.Command}
+		row := branchRow{b.Name, b.Head, b.Name == h.Current().Name, history.OutcomeWord(b), b.Command}
 		if app.json {
 			if err := app.out.JSON(row); err != nil {
 				return err
@@ -79,7 +79,7 @@ func listBranches(app *app, h *timeline.History) error {
 		if row.Current {
 			mark = "* "
 		}
-		table.Row(mark+b.Name, fmt.Sprint("step ", b.Head), row.Outcome, cli.ShellLine(b.Command...))
+		table.Row(mark+b.Name, fmt.Sprint("step ", b.Head), row.Outcome, phrase.ShellLine(b.Command...))
 	}
 	return table.Flush()
 }

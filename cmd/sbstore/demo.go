@@ -5,9 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/demo"
-	"github.com/sbstore/sbstore/internal/dump"
+	"github.com/sbstore/sbstore/internal/base/phrase"
+	"github.com/sbstore/sbstore/internal/record/dump"
+	"github.com/sbstore/sbstore/internal/ui/demo"
+	"github.com/sbstore/sbstore/internal/ui/term"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -22,15 +23,15 @@ func newDemoCommand(app *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			app.out.Paint(cli.Faint, "%s\n", demo.Source)
-			app.out.Printf("clang -O2 changed this program, brighten.c, in %s. They are now in %s.\n", cli.Count(result.Steps, "step"), result.Path)
+			app.out.Paint(term.Faint, "%s\n", demo.Source)
+			app.out.Printf("clang -O2 changed this program, brighten.c, in %s. They are now in %s.\n", phrase.Count(result.Steps, "step"), result.Path)
 			command := []string{"sbstore"}
 			if app.store != "" {
 				command = append(command, "-s", app.store)
 			}
 			for _, question := range demo.Questions {
 				app.out.Printf("\n%s\n", question.Text)
-				app.out.Paint(cli.Heading, "  %s\n", cli.ShellLine(slices.Concat(command, question.Arguments)...))
+				app.out.Paint(term.Heading, "  %s\n", phrase.ShellLine(slices.Concat(command, question.Arguments)...))
 			}
 			return nil
 		},

@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/diff"
-	"github.com/sbstore/sbstore/internal/heap"
-	"github.com/sbstore/sbstore/internal/names"
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/analysis/diff"
+	"github.com/sbstore/sbstore/internal/base/gctune"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/llvm/demangle"
+	"github.com/sbstore/sbstore/internal/ui/term"
 )
 
 // defaultContext is how many unchanged lines a diff shows around a change.
@@ -40,11 +40,11 @@ All lines number them as the later state does. An erased value keeps its number,
 		Args:              cobra.MaximumNArgs(2),
 		ValidArgsFunction: app.completeRevision,
 		RunE: func(_ *cobra.Command, args []string) (err error) {
-			heap.ForQuery()
+			gctune.ForQuery()
 			if context < 0 {
 				return usagef("--unified cannot be negative")
 			}
-			var h *timeline.History
+			var h *history.History
 			if h, options.Function, err = app.openWithin(); err != nil {
 				return err
 			}
@@ -58,7 +58,7 @@ All lines number them as the later state does. An erased value keeps its number,
 	return cmd
 }
 
-func runDiff(app *app, h *timeline.History, args []string, options diff.Options, context int) error {
+func runDiff(app *app, h *history.History, args []string, options diff.Options, context int) error {
 	if len(args) == 2 || len(args) == 1 && strings.Contains(args[0], "..") {
 		span, _, err := h.ResolveSpan(strings.Join(args, ".."), options.Function)
 		if err != nil {
@@ -73,7 +73,7 @@ func runDiff(app *app, h *timeline.History, args []string, options diff.Options,
 	if point.Step == 0 {
 		return fmt.Errorf("the base is no change; compare it with a later state, as in 'sbstore diff base head'")
 	}
-	var span timeline.Span
+	var span history.Span
 	if span.From, span.To, err = h.Change(point); err == nil && !app.json {
 		err = writeStepHeading(app.out, h, point)
 	}
@@ -83,24 +83,24 @@ func runDiff(app *app, h *timeline.History, args []string, options diff.Options,
 	return writeDiff(app, h, span, options, context)
 }
 
-func writeStepHeading(out *cli.Output, h *timeline.History, point timeline.Point) error {
+func writeStepHeading(out *term.Output, h *history.History, point history.Point) error {
 	step, err := h.Step(point.Step)
 	if err != nil {
 		return err
 	}
 	heading := fmt.Sprintf("step %s: %s", point, step.Pass)
 	if step.Function != "" {
-		heading += " on " + names.Demangle(step.Function)
+		heading += " on " + demangle.Demangle(step.Function)
 	}
 	if step.Reverted {
 		heading += " (reverted; this is what it tried)"
 	}
-	out.Paint(cli.Revision, "%s", cli.Cell(heading))
+	out.Paint(term.Revision, "%s", term.Cell(heading))
 	out.Printf("\n")
 	return newReasons(h).write(out, &step, "# ")
 }
 
-func writeDiff(app *app, h *timeline.History, span timeline.Span, options diff.Options, context int) error {
+func writeDiff(app *app, h *history.History, span history.Span, options diff.Options, context int) error {
 	options.Renumber = !app.json
 	sections, err := diff.Compare(h, span.From, span.To, options)
 	if err != nil {

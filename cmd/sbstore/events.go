@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/diff"
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/analysis/diff"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ui/term"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -40,7 +40,7 @@ spelled by their stable IDs, as %v12.`,
 			if err != nil {
 				return err
 			}
-			span, isRange := timeline.Span{To: h.Head()}, false
+			span, isRange := history.Span{To: h.Head()}, false
 			if len(args) > 0 {
 				span, isRange, err = h.ResolveSpan(args[0], f)
 			}
@@ -59,12 +59,12 @@ spelled by their stable IDs, as %v12.`,
 	return cmd
 }
 
-func writeEvents(app *app, h *timeline.History, span timeline.Span, f *timeline.Function) error {
-	var state *timeline.State
+func writeEvents(app *app, h *history.History, span history.Span, f *history.Function) error {
+	var state *history.State
 	for step, err := range h.Select(span, f, app.pass) {
 		// A reverted step spoils a state, and a fresh one loads less than a spoilt one reloads.
 		if err == nil && (state == nil || state.Point().Event > 0) {
-			state, err = h.At(timeline.Point{Step: step.Parent})
+			state, err = h.At(history.Point{Step: step.Parent})
 		}
 		if err != nil {
 			return err
@@ -96,13 +96,13 @@ func writeEvent(app *app, step *store.Step, edit diff.Edit) error {
 	if app.json {
 		return app.out.JSON(describeEvent(step, edit))
 	}
-	app.out.Paint(cli.Revision, "%6d.%-4d", step.Number, edit.Number)
+	app.out.Paint(term.Revision, "%6d.%-4d", step.Number, edit.Number)
 	app.out.Printf(" %-8s %-8s %s", edit.Kind, edit.Node, edit.Text)
 	if edit.Place != "" {
-		app.out.Paint(cli.Faint, "  ; in %s", edit.Place)
+		app.out.Paint(term.Faint, "  ; in %s", edit.Place)
 	}
 	if edit.Was != "" {
-		app.out.Paint(cli.Faint, "\n%29s %s", "was", edit.Was)
+		app.out.Paint(term.Faint, "\n%29s %s", "was", edit.Was)
 	}
 	app.out.Printf("\n")
 	return nil

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/audit"
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/heap"
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/analysis/audit"
+	"github.com/sbstore/sbstore/internal/base/gctune"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ui/term"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -89,7 +89,7 @@ func (flags *historyFlags) ask(app *app, args []string) ([]audit.Entry, error) {
 	if flags.line != "" && err != nil {
 		return nil, usageError{err}
 	}
-	heap.ForQuery()
+	gctune.ForQuery()
 	h, f, err := app.openWithin()
 	if err != nil {
 		return nil, err
@@ -109,7 +109,7 @@ func (flags *historyFlags) ask(app *app, args []string) ([]audit.Entry, error) {
 }
 
 // resolve returns where the value is spelled, and sets where its history ends.
-func (flags *historyFlags) resolve(h *timeline.History, f *timeline.Function) (timeline.Point, error) {
+func (flags *historyFlags) resolve(h *history.History, f *history.Function) (history.Point, error) {
 	at, err := h.Resolve(cmp.Or(flags.at, flags.branch, "head"), f)
 	if err != nil {
 		return at, err
@@ -151,7 +151,7 @@ func describeEntry(e *audit.Entry) historyRow {
 }
 
 // writeHistory prints a heading for each step, and under it a sentence for each entry.
-func writeHistory(out *cli.Output, entries []audit.Entry) {
+func writeHistory(out *term.Output, entries []audit.Entry) {
 	short, width := shortNames{}, 0
 	for i := range entries {
 		width = max(width, len(sentence(describeEntry(&entries[i]))))
@@ -161,18 +161,18 @@ func writeHistory(out *cli.Output, entries []audit.Entry) {
 		row := describeEntry(&entries[i])
 		if i == 0 || row.Step != entries[i-1].Step || workedIn(&entries[i]) != function {
 			function = workedIn(&entries[i])
-			out.Paint(cli.Revision, "%d %s", row.Step, cli.Cell(row.Pass))
+			out.Paint(term.Revision, "%d %s", row.Step, term.Cell(row.Pass))
 			if out.Printf(" in %s", short.of(function)); row.Reason != "" {
-				out.Printf(": %s", cli.Cell(row.Reason))
+				out.Printf(": %s", term.Cell(row.Reason))
 			}
 			out.Printf("\n")
 		}
 		out.Printf("  %-*s  %s", width, sentence(row), row.Text)
 		if notes := asides(row, function, short); len(notes) > 0 {
-			out.Paint(cli.Faint, "  ; %s", cli.Cell(strings.Join(notes, ", ")))
+			out.Paint(term.Faint, "  ; %s", term.Cell(strings.Join(notes, ", ")))
 		}
 		if out.Printf("\n"); row.Was != "" && !isMove(row) {
-			out.Paint(cli.Faint, "  %*s  %s\n", width, "was", row.Was)
+			out.Paint(term.Faint, "  %*s  %s\n", width, "was", row.Was)
 		}
 	}
 }

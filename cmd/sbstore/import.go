@@ -5,9 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/draft"
-	"github.com/sbstore/sbstore/internal/dump"
+	"github.com/sbstore/sbstore/internal/base/phrase"
+	"github.com/sbstore/sbstore/internal/record/dump"
+	"github.com/sbstore/sbstore/internal/storage/lockfile"
+	"github.com/sbstore/sbstore/internal/ui/term"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -34,7 +35,7 @@ input. Only a dump made with -print-module-scope gives whole modules.`,
 				return err
 			}
 			debug.SetGCPercent(250) // little of what is read is kept
-			progress := cli.Progress("importing", size, "")
+			progress := term.Progress("importing", size, "")
 			options := dump.Options{
 				Info:        store.Info{Tool: "import", Command: append([]string{"sbstore", "import"}, args...)},
 				SkipDamaged: skipDamaged, Progress: progress,
@@ -44,7 +45,7 @@ input. Only a dump made with -print-module-scope gives whole modules.`,
 			if err != nil {
 				return err
 			}
-			app.notef("imported %s into %s", cli.Count(result.Steps, "step"), result.Path)
+			app.notef("imported %s into %s", phrase.Count(result.Steps, "step"), result.Path)
 			if result.Partial {
 				app.notef("the dump shows single functions, so use --func; whole modules need -print-module-scope")
 			}
@@ -62,7 +63,7 @@ input. Only a dump made with -print-module-scope gives whole modules.`,
 
 // importInto makes the user's store from one module of what read gives the importer.
 func (a *app) importInto(module string, options dump.Options, read func(*dump.Importer) error) (dump.Result, error) {
-	if err := draft.CheckAbsent(a.storePath()); err != nil && !a.force {
+	if err := lockfile.CheckAbsent(a.storePath()); err != nil && !a.force {
 		return dump.Result{}, err
 	}
 	options.StoreFor, options.Force = dump.OneStore(a.storePath(), module), a.force

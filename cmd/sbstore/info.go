@@ -6,9 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/capture"
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/base/phrase"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/record"
+	"github.com/sbstore/sbstore/internal/ui/term"
 	"github.com/sbstore/sbstore/migrations"
 	"github.com/sbstore/sbstore/store"
 )
@@ -66,7 +67,7 @@ func newInfoCommand(app *app) *cobra.Command {
 	return cmd
 }
 
-func describeStore(h *timeline.History) (infoRow, error) {
+func describeStore(h *history.History) (infoRow, error) {
 	info, branch := h.Info(), h.Current()
 	base, err := h.Step(0)
 	if err != nil {
@@ -78,7 +79,7 @@ func describeStore(h *timeline.History) (infoRow, error) {
 		Identity: info.Identity.String(), Partial: info.Partial, Created: base.Time().UTC(),
 		Steps: h.NumSteps(), Events: h.NumEvents(), Branches: len(h.Branches()), Tags: len(h.Tags()),
 		Branch: branch.Name, Head: branch.Head, Digest: head.Digest.String(),
-		Outcome: timeline.OutcomeWord(branch), ExitCode: branch.Outcome.ExitCode, Signal: branch.Outcome.Signal, Notes: noteMap(info.Notes),
+		Outcome: history.OutcomeWord(branch), ExitCode: branch.Outcome.ExitCode, Signal: branch.Outcome.Signal, Notes: noteMap(info.Notes),
 	}
 	if run := branch.Outcome.FailedIn; run.Pass != "" {
 		row.FailedIn = &failedIn{run.Pass, run.Function}
@@ -94,7 +95,7 @@ func noteMap(notes []store.Note) map[string]string {
 	return byKey
 }
 
-func writeInfo(out *cli.Output, row infoRow, h *timeline.History) error {
+func writeInfo(out *term.Output, row infoRow, h *history.History) error {
 	table := out.Table()
 	line := func(label, value string) {
 		if value != "" {
@@ -103,10 +104,10 @@ func writeInfo(out *cli.Output, row infoRow, h *timeline.History) error {
 	}
 	line("store", fmt.Sprintf("%s (format %d)", row.Store, row.Format))
 	line("tool", row.Tool)
-	line("command", cli.ShellLine(row.Command...))
+	line("command", phrase.ShellLine(row.Command...))
 	line("module", row.Module)
 	line("created", row.Created.Format(time.RFC3339))
-	line("outcome", timeline.OutcomeText(h.Current()))
+	line("outcome", history.OutcomeText(h.Current()))
 	line("identity", row.Identity)
 	if row.Partial {
 		line("scope", "functions only; a whole module needs a dump made with -print-module-scope")
@@ -118,7 +119,7 @@ func writeInfo(out *cli.Output, row infoRow, h *timeline.History) error {
 	for _, note := range h.Info().Notes {
 		line(note.Key, note.Value)
 	}
-	for _, path := range capture.Siblings(h.Store) {
+	for _, path := range record.Siblings(h.Store) {
 		line("other module", path)
 	}
 	return table.Flush()

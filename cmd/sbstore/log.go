@@ -9,9 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/names"
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/base/phrase"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/llvm/demangle"
+	"github.com/sbstore/sbstore/internal/ui/term"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -53,7 +54,7 @@ and not to A. Each line ends with the instructions gained and lost.`,
 			if err != nil {
 				return err
 			}
-			span := timeline.Span{To: h.Head()}
+			span := history.Span{To: h.Head()}
 			if len(args) > 0 {
 				if span, _, err = h.ResolveSpan(args[0], f); err != nil {
 					return err
@@ -92,7 +93,7 @@ func lastSteps(steps iter.Seq2[store.Step, error], count int) iter.Seq2[store.St
 	}
 }
 
-func writeLog(app *app, h *timeline.History, steps iter.Seq2[store.Step, error], verbose bool) error {
+func writeLog(app *app, h *history.History, steps iter.Seq2[store.Step, error], verbose bool) error {
 	refs, reasons := refsByStep(h), newReasons(h)
 	for step, err := range steps {
 		switch {
@@ -112,7 +113,7 @@ func writeLog(app *app, h *timeline.History, steps iter.Seq2[store.Step, error],
 }
 
 // refsByStep lists tags, and branches too once there is more than one.
-func refsByStep(h *timeline.History) map[int][]string {
+func refsByStep(h *history.History) map[int][]string {
 	refs := map[int][]string{}
 	if branches := h.Branches(); len(branches) > 1 {
 		for _, b := range branches {
@@ -137,18 +138,18 @@ func describeStep(s *store.Step, refs []string) logRow {
 	return row
 }
 
-func writeStepLine(out *cli.Output, s *store.Step, refs []string) {
-	subject := names.Short(s.Function)
+func writeStepLine(out *term.Output, s *store.Step, refs []string) {
+	subject := demangle.Short(s.Function)
 	if subject == "" {
 		subject = "(module)"
 	}
-	out.Paint(cli.Revision, "%6d", s.Number)
-	out.Printf("  %-30s %-28s %11s  %s", cli.Cell(s.Pass), cli.Cell(subject), cli.Count(s.Events, "event"), fmt.Sprintf("+%d -%d", s.Gained, s.Lost))
+	out.Paint(term.Revision, "%6d", s.Number)
+	out.Printf("  %-30s %-28s %11s  %s", term.Cell(s.Pass), term.Cell(subject), phrase.Count(s.Events, "event"), fmt.Sprintf("+%d -%d", s.Gained, s.Lost))
 	if s.Reverted {
-		out.Paint(cli.Removed, "  reverted")
+		out.Paint(term.Removed, "  reverted")
 	}
 	if len(refs) > 0 {
-		out.Paint(cli.Hunk, "  (%s)", cli.Cell(strings.Join(refs, ", ")))
+		out.Paint(term.Hunk, "  (%s)", term.Cell(strings.Join(refs, ", ")))
 	}
 	out.Printf("\n")
 }

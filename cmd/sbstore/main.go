@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/cli"
+	"github.com/sbstore/sbstore/internal/ui/term"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -27,7 +27,7 @@ type usageError struct{ error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func run(args []string) (status int) {
-	app := &app{out: cli.NewOutput(os.Stdout)}
+	app := &app{out: term.NewOutput(os.Stdout)}
 	defer func() {
 		if fault := recover(); fault != nil {
 			app.notef("internal error: %v\nplease report it, with the command and the store", fault)

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/pack"
+	"github.com/sbstore/sbstore/internal/base/phrase"
+	"github.com/sbstore/sbstore/internal/history/pack"
 )
 
 type packRow struct {
@@ -46,7 +46,7 @@ the source.`,
 			case app.json:
 				return app.out.JSON(packRow{output, h.NumSteps(), size})
 			}
-			app.out.Printf("%s: %s in %d bytes\n", output, cli.Count(h.NumSteps(), "step"), size)
+			app.out.Printf("%s: %s in %d bytes\n", output, phrase.Count(h.NumSteps(), "step"), size)
 			return nil
 		},
 	}

@@ -3,8 +3,8 @@ package main
 import (
 	"fmt"
 
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ui/term"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -13,12 +13,12 @@ const remarkWindow = 1024
 
 // reasons writes why steps were made: their own reasons and notes, and the optimizer's remarks.
 type reasons struct {
-	history *timeline.History
+	history *history.History
 	window  int
 	remarks map[int][]store.Remark
 }
 
-func newReasons(h *timeline.History) *reasons { return &reasons{history: h, window: -1} }
+func newReasons(h *history.History) *reasons { return &reasons{history: h, window: -1} }
 
 func (r *reasons) remarksOf(step int) ([]store.Remark, error) {
 	if window := step / remarkWindow; window != r.window {
@@ -37,7 +37,7 @@ func (r *reasons) remarksOf(step int) ([]store.Remark, error) {
 }
 
 // write prints a line for each reason, with repeats folded.
-func (r *reasons) write(out *cli.Output, step *store.Step, prefix string) error {
+func (r *reasons) write(out *term.Output, step *store.Step, prefix string) error {
 	var lines []string
 	counts := map[string]int{}
 	add := func(label, text string) {
@@ -62,8 +62,8 @@ func (r *reasons) write(out *cli.Output, step *store.Step, prefix string) error 
 		add(remark.Kind.String(), remark.Message)
 	}
 	for _, line := range lines {
-		if out.Printf("%s%s", prefix, cli.Cell(line)); counts[line] > 1 {
-			out.Paint(cli.Faint, " (%d times)", counts[line])
+		if out.Printf("%s%s", prefix, term.Cell(line)); counts[line] > 1 {
+			out.Paint(term.Faint, " (%d times)", counts[line])
 		}
 		out.Printf("\n")
 	}

@@ -9,15 +9,15 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
-	"github.com/sbstore/sbstore/internal/capture"
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/names"
+	"github.com/sbstore/sbstore/internal/base/phrase"
+	"github.com/sbstore/sbstore/internal/llvm/demangle"
+	"github.com/sbstore/sbstore/internal/record"
+	"github.com/sbstore/sbstore/internal/ui/term"
 )
 
 func newRecordCommand(app *app) *cobra.Command {
-	var o capture.Options
+	var o record.Options
 	cmd := &cobra.Command{
 		Use:   "record [flags] -- TOOL ARGS...",
 		Short: "Run opt, clang or rustc, and keep what each pass does",
@@ -52,14 +52,14 @@ headers and a C++ compiler; without them the tool's dumps are read instead.`,
 	return cmd
 }
 
-func checkRecordUsage(o *capture.Options) error {
-	hasPlaceholder := slices.ContainsFunc(o.Command, func(word string) bool { return strings.Contains(word, capture.Placeholder) })
+func checkRecordUsage(o *record.Options) error {
+	hasPlaceholder := slices.ContainsFunc(o.Command, func(word string) bool { return strings.Contains(word, record.Placeholder) })
 	switch {
 	case len(o.Command) == 0:
 		return usagef("name the tool to record, as in: sbstore record -- clang -O2 -c foo.c")
-	case o.Via != capture.Any && o.Via != capture.Plugin && o.Via != capture.Dump:
+	case o.Via != record.Any && o.Via != record.Plugin && o.Via != record.Dump:
 		return usagef("--via is plugin or dump, not %q", o.Via)
-	case o.Via == capture.Dump && (o.Remarks || o.Exhaustive):
+	case o.Via == record.Dump && (o.Remarks || o.Exhaustive):
 		return usagef("--remarks and --exhaustive need the plugin, so they do not go with --via dump")
 	case o.From == "" && o.Branch != "":
 		return usagef("--branch goes with --from")
@@ -74,10 +74,10 @@ func checkRecordUsage(o *capture.Options) error {
 // collectorHeadroom is never touched. It counts as live, so that much more garbage may gather between collections.
 const collectorHeadroom = 32 << 20
 
-func record(cmd *cobra.Command, app *app, o capture.Options) error {
+func record(cmd *cobra.Command, app *app, o record.Options) error {
 	// Only a person is told of success: a build's logs stay as they were.
-	attended := o.Dir == "" && term.IsTerminal(int(os.Stderr.Fd()))
-	o.Streams = capture.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	attended := o.Dir == "" && term.IsTerminal(os.Stderr)
+	o.Streams = record.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
 	o.Warn = func(message string) { app.notef("%s", message) }
 	o.Progress = func(message string) {
 		if attended {
@@ -89,7 +89,7 @@ func record(cmd *cobra.Command, app *app, o capture.Options) error {
 	debug.SetGCPercent(70) // that core has time to spare, and a parallel build has little memory
 	headroom := make([]byte, collectorHeadroom)
 	defer runtime.KeepAlive(headroom)
-	result, err := capture.Record(cmd.Context(), o)
+	result, err := record.Record(cmd.Context(), o)
 	for _, r := range result.Recorded {
 		o.Progress(summary(r, o.From != ""))
 	}
@@ -105,14 +105,14 @@ func record(cmd *cobra.Command, app *app, o capture.Options) error {
 	return err
 }
 
-func summary(r capture.Recorded, onBranch bool) string {
-	text := "recorded " + cli.Count(r.Steps, "step") + " in " + r.Path
+func summary(r record.Recorded, onBranch bool) string {
+	text := "recorded " + phrase.Count(r.Steps, "step") + " in " + r.Path
 	if onBranch {
 		text += ", on branch " + r.Branch
 	}
 	if run := r.FailedIn; run.Pass != "" {
 		if text += "; the tool died in " + run.Pass; run.Function != "" {
-			text += " on " + names.Demangle(run.Function)
+			text += " on " + demangle.Demangle(run.Function)
 		}
 	}
 	return text
@@ -120,9 +120,9 @@ func summary(r capture.Recorded, onBranch bool) string {
 
 // asRustcWrapper turns cargo's call of its RUSTC_WRAPPER, which can have no options, into a record command.
 func asRustcWrapper(args []string) []string {
-	dir := os.Getenv(capture.DirVariable)
+	dir := os.Getenv(record.DirVariable)
 	if dir == "" || len(args) == 0 || !filepath.IsAbs(args[0]) && !strings.HasPrefix(filepath.Base(args[0]), "rustc") {
 		return args
 	}
-	return slices.Concat([]string{"record", "--dir", dir}, strings.Fields(os.Getenv(capture.FlagsVariable)), []string{"--"}, args)
+	return slices.Concat([]string{"record", "--dir", dir}, strings.Fields(os.Getenv(record.FlagsVariable)), []string{"--"}, args)
 }

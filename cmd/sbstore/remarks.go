@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/audit"
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/analysis/audit"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ui/term"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -35,7 +35,7 @@ type argumentRow struct {
 	Value string `json:"value"`
 }
 
-var remarkStyles = map[store.RemarkKind]cli.Style{store.Passed: cli.Added, store.Missed: cli.Removed, store.Analysis: cli.Hunk}
+var remarkStyles = map[store.RemarkKind]term.Style{store.Passed: term.Added, store.Missed: term.Removed, store.Analysis: term.Hunk}
 
 type remarksCommand struct {
 	app     *app
@@ -98,7 +98,7 @@ func (c *remarksCommand) parseFilter(kinds []string, line string) (err error) {
 	return nil
 }
 
-func (c *remarksCommand) query(h *timeline.History, filter audit.Filter, emit func(audit.Repeat) error) error {
+func (c *remarksCommand) query(h *history.History, filter audit.Filter, emit func(audit.Repeat) error) error {
 	own := c.filter
 	if own.Filter = filter; h.Info().Remarks {
 		c.recorded.Store(true)
@@ -149,17 +149,17 @@ func (c *remarksCommand) write(from origin, r audit.Repeat) error {
 	if r.Idle {
 		idle = "+"
 	}
-	out.Paint(cli.Revision, "%5d%s", r.Step, idle)
+	out.Paint(term.Revision, "%5d%s", r.Step, idle)
 	out.Paint(remarkStyles[r.Kind], " %-8s", r.Kind)
-	out.Printf(" %s in %s", cli.Cell(r.Pass), c.short.of(r.Function))
+	out.Printf(" %s in %s", term.Cell(r.Pass), c.short.of(r.Function))
 	if r.File != "" {
-		out.Printf(" at %s:%d:%d", cli.Cell(r.File), r.Line, r.Column)
+		out.Printf(" at %s:%d:%d", term.Cell(r.File), r.Line, r.Column)
 	}
-	if out.Printf(": %s", cli.Cell(r.Readable())); r.Reverted {
-		out.Paint(cli.Removed, " (reverted)")
+	if out.Printf(": %s", term.Cell(r.Readable())); r.Reverted {
+		out.Paint(term.Removed, " (reverted)")
 	}
 	if r.Count > 1 {
-		out.Paint(cli.Faint, " (%d times)", r.Count)
+		out.Paint(term.Faint, " (%d times)", r.Count)
 	}
 	out.Printf("\n")
 	return nil

@@ -9,10 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/bisect"
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/repro"
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/analysis/bisect"
+	"github.com/sbstore/sbstore/internal/analysis/repro"
+	"github.com/sbstore/sbstore/internal/base/phrase"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ui/term"
 )
 
 // maxGlobalsShown is how many differing globals a reproducer's report names.
@@ -74,7 +75,7 @@ If the compiler died, 'repro head' gives the input of the pass that it died in.`
 }
 
 // chooseRun takes the head of a branch whose tool died, named as such, for the pass in flight.
-func chooseRun(app *app, revision string, within *timeline.Function, options *repro.Options) error {
+func chooseRun(app *app, revision string, within *history.Function, options *repro.Options) error {
 	h := app.history
 	point, err := h.Resolve(revision, within)
 	if err != nil {
@@ -110,7 +111,7 @@ func runRepro(app *app, options repro.Options) error {
 		app.notef("the pass's parameters were not recorded, so %s uses its defaults", repro.Script)
 	}
 	if len(r.Dropped) > 0 {
-		app.notef("%s leaves out recorded options that may name files; add those that you trust: %s", repro.Script, cli.ShellLine(r.Dropped...))
+		app.notef("%s leaves out recorded options that may name files; add those that you trust: %s", repro.Script, phrase.ShellLine(r.Dropped...))
 	}
 	if !app.json {
 		writeRepro(app.out, r, &options)
@@ -123,15 +124,15 @@ func runRepro(app *app, options repro.Options) error {
 	return app.out.JSON(row)
 }
 
-func writeRepro(out *cli.Output, r *repro.Report, o *repro.Options) {
+func writeRepro(out *term.Output, r *repro.Report, o *repro.Options) {
 	subject := fmt.Sprintf("Step %d:", o.Step)
 	if o.Died != nil {
 		subject = "The tool died in"
 	}
-	out.Paint(cli.Heading, "%s %s", subject, cli.Cell(bisect.RunName(r.Run.Pass, r.Run.Function)))
+	out.Paint(term.Heading, "%s %s", subject, term.Cell(bisect.RunName(r.Run.Pass, r.Run.Function)))
 	out.Printf("\nWrote %s in %s.\n", strings.Join(r.Files, ", "), o.Folder)
 	if r.Command != nil {
-		out.Printf("%s runs: %s\n", repro.Script, cli.Cell(cli.ShellLine(r.Command...)))
+		out.Printf("%s runs: %s\n", repro.Script, term.Cell(phrase.ShellLine(r.Command...)))
 	}
 	out.Printf("%s\n", reproOutcome(r, o.Died != nil))
 	writeStderr(out, r.Ending.Stderr)
@@ -139,9 +140,9 @@ func writeRepro(out *cli.Output, r *repro.Report, o *repro.Options) {
 		out.Printf("The test finds its input %s (%s) and its output %s (%s).\n", r.Input.Result, r.Input.Detail, r.Output.Result, r.Output.Detail)
 	}
 	if r.Input.Result == bisect.Good && r.Output.Result == bisect.Bad || r.Outcome == repro.Failed && r.Reproduced {
-		in := func(name string) string { return cli.ShellLine(filepath.Join(o.Folder, name)) }
+		in := func(name string) string { return phrase.ShellLine(filepath.Join(o.Folder, name)) }
 		reduce := strings.Replace(filepath.Base(r.Command[0]), "opt", "llvm-reduce", 1)
-		out.Printf("To make it smaller: %s --test=%s %s\n", cli.ShellLine(reduce), in(repro.Interesting), in(repro.Before))
+		out.Printf("To make it smaller: %s --test=%s %s\n", phrase.ShellLine(reduce), in(repro.Interesting), in(repro.Before))
 	}
 }
 

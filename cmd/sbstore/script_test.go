@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/sbstore/sbstore/internal/testenv"
+	"github.com/sbstore/sbstore/internal/testutil/testenv"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"sbstore": main}) }

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/audit"
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/analysis/audit"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ui/term"
 )
 
 type searchRow struct {
@@ -27,7 +27,7 @@ func newSearchCommand(app *app) *cobra.Command {
 	var ignoreCase, fixed bool
 	writer := hitWriter{app: app, short: shortNames{}}
 	s := survey[audit.Hit]{app: app, write: writer.write}
-	s.query = func(h *timeline.History, filter audit.Filter, emit func(audit.Hit) error) error {
+	s.query = func(h *history.History, filter audit.Filter, emit func(audit.Hit) error) error {
 		own := options
 		own.Filter = filter
 		return audit.Search(h, own, emit)
@@ -86,9 +86,9 @@ type hitWriter struct {
 }
 
 func (w *hitWriter) write(from origin, hit audit.Hit) error {
-	out, change, sign, otherSign, style := w.app.out, "removed", "-", "now", cli.Removed
+	out, change, sign, otherSign, style := w.app.out, "removed", "-", "now", term.Removed
 	if hit.Added {
-		change, sign, otherSign, style = "added", "+", "was", cli.Added
+		change, sign, otherSign, style = "added", "+", "was", term.Added
 	}
 	heads := hit.Step != w.last.Step || hit.Function != w.last.Function || from != w.from
 	if w.last, w.from = hit, from; w.app.json {
@@ -96,9 +96,9 @@ func (w *hitWriter) write(from origin, hit audit.Hit) error {
 	}
 	if heads {
 		from.label(out)
-		out.Paint(cli.Revision, "%d %s", hit.Step, cli.Cell(hit.Pass))
+		out.Paint(term.Revision, "%d %s", hit.Step, term.Cell(hit.Pass))
 		if out.Printf(" in %s", w.short.of(hit.Function)); hit.Reverted {
-			out.Paint(cli.Removed, " (reverted)")
+			out.Paint(term.Removed, " (reverted)")
 		}
 		out.Printf("\n")
 	}
@@ -106,7 +106,7 @@ func (w *hitWriter) write(from origin, hit audit.Hit) error {
 	out.Paint(style, "  %-7s %s %s", hit.Value, sign, hit.Text)
 	if out.Printf("\n"); hit.Other != "" && !hit.Both {
 		from.label(out)
-		out.Paint(cli.Faint, "  %9s %s\n", otherSign, hit.Other)
+		out.Paint(term.Faint, "  %9s %s\n", otherSign, hit.Other)
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/web"
+	"github.com/sbstore/sbstore/internal/ui/web"
 )
 
 // defaultAddress has a fixed port, so that a link still works after a restart.

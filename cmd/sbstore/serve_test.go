@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sbstore/sbstore/internal/historytest"
-	"github.com/sbstore/sbstore/internal/testenv"
+	"github.com/sbstore/sbstore/internal/testutil/historytest"
+	"github.com/sbstore/sbstore/internal/testutil/testenv"
 )
 
 func TestServePrintsItsURLAndStopsOnInterrupt(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/heap"
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/base/gctune"
+	"github.com/sbstore/sbstore/internal/history"
 )
 
 type showRow struct {
@@ -26,7 +26,7 @@ that opt, llc and lli accept. See 'sbstore help revisions'.`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: app.completeRevision,
 		RunE: func(_ *cobra.Command, args []string) error {
-			heap.ForQuery()
+			gctune.ForQuery()
 			h, f, err := app.openWithin()
 			if err != nil {
 				return err
@@ -54,7 +54,7 @@ that opt, llc and lli accept. See 'sbstore help revisions'.`,
 	return cmd
 }
 
-func writeIR(w io.Writer, h *timeline.History, point timeline.Point, f *timeline.Function) error {
+func writeIR(w io.Writer, h *history.History, point history.Point, f *history.Function) error {
 	state, err := h.At(point)
 	if err != nil {
 		return err

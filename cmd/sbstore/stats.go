@@ -12,9 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/audit"
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/analysis/audit"
+	"github.com/sbstore/sbstore/internal/base/phrase"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ui/term"
 )
 
 type statsRow struct {
@@ -75,7 +76,7 @@ type placed[Row any] struct {
 func newStatsCommand(app *app) *cobra.Command {
 	w := statsWriter{app: app, short: shortNames{}}
 	s := survey[*audit.Stats]{app: app, write: w.take}
-	s.query = func(h *timeline.History, filter audit.Filter, emit func(*audit.Stats) error) error {
+	s.query = func(h *history.History, filter audit.Filter, emit func(*audit.Stats) error) error {
 		stats, err := audit.Count(h, filter)
 		if err != nil {
 			return err
@@ -152,17 +153,17 @@ func firstRows[Row any](rows []Row, top int) []Row {
 }
 
 // table starts a table, after an empty line if it is not the first.
-func (w *statsWriter) table(title string) *cli.Table {
+func (w *statsWriter) table(title string) *term.Table {
 	if w.started {
 		w.app.out.Printf("\n")
 	}
 	if w.started = true; title != "" {
-		w.app.out.Paint(cli.Heading, "%s\n", title)
+		w.app.out.Paint(term.Heading, "%s\n", title)
 	}
 	return w.app.out.Table()
 }
 
-func (w *statsWriter) row(table *cli.Table, module string, cells ...any) {
+func (w *statsWriter) row(table *term.Table, module string, cells ...any) {
 	if w.several {
 		cells = append([]any{module}, cells...)
 	}
@@ -252,7 +253,7 @@ func (w *statsWriter) writeMisreports() (err error) {
 		}
 		return err
 	}
-	table := w.table(cli.Count(len(w.misreports), "run") + " changed the IR and reported all analyses preserved:")
+	table := w.table(phrase.Count(len(w.misreports), "run") + " changed the IR and reported all analyses preserved:")
 	w.row(table, "MODULE", "STEP", "PASS", "FUNCTION", "EVENTS")
 	for _, m := range shown {
 		w.row(table, m.from.Module, m.row.Step, m.row.Pass, w.short.of(m.row.Function), m.row.Events)

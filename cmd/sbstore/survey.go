@@ -11,10 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/audit"
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/names"
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/analysis/audit"
+	"github.com/sbstore/sbstore/internal/base/phrase"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/llvm/demangle"
+	"github.com/sbstore/sbstore/internal/ui/term"
 )
 
 // origin names the store that a row is from.
@@ -25,14 +26,14 @@ type origin struct {
 	several bool
 }
 
-func originOf(h *timeline.History, several bool) origin {
+func originOf(h *history.History, several bool) origin {
 	return origin{cmp.Or(h.Info().Module, filepath.Base(h.Path())), h.Path(), several}
 }
 
 // label starts a line of text.
-func (o origin) label(out *cli.Output) {
+func (o origin) label(out *term.Output) {
 	if o.several {
-		out.Paint(cli.MovedFrom, "%s: ", cli.Cell(o.Module))
+		out.Paint(term.MovedFrom, "%s: ", term.Cell(o.Module))
 	}
 }
 
@@ -41,7 +42,7 @@ type survey[Row any] struct {
 	app  *app
 	span string
 	// query may run on several stores at once. write gets its rows in order.
-	query func(h *timeline.History, filter audit.Filter, emit func(Row) error) error
+	query func(h *history.History, filter audit.Filter, emit func(Row) error) error
 	write func(origin, Row) error
 }
 
@@ -72,8 +73,8 @@ func (s *survey[Row]) run(args []string) error {
 	return s.ask(h, func(row Row) error { return s.write(from, row) })
 }
 
-func (s *survey[Row]) ask(h *timeline.History, emit func(Row) error) (err error) {
-	filter := audit.Filter{Span: timeline.Span{To: h.Head()}, Pass: s.app.pass}
+func (s *survey[Row]) ask(h *history.History, emit func(Row) error) (err error) {
+	filter := audit.Filter{Span: history.Span{To: h.Head()}, Pass: s.app.pass}
 	if s.app.function != "" {
 		filter.Function, err = h.FindFunction(s.app.function)
 	}
@@ -93,7 +94,7 @@ type surveyed[Row any] struct {
 	rows    []Row
 }
 
-func (s *survey[Row]) collect(h *timeline.History) (surveyed[Row], error) {
+func (s *survey[Row]) collect(h *history.History) (surveyed[Row], error) {
 	result := surveyed[Row]{from: originOf(h, true), warning: h.Warning()}
 	err := s.ask(h, func(row Row) error {
 		result.rows = append(result.rows, row)
@@ -108,10 +109,10 @@ func (s *survey[Row]) runFolder(folder string) error {
 	if err != nil {
 		return err
 	}
-	var absent []*names.NotFound
+	var absent []*demangle.NotFound
 	bad := 0
 	for answer := range audit.EachStore(paths, s.collect) {
-		var notFound *names.NotFound
+		var notFound *demangle.NotFound
 		if errors.As(answer.Err, &notFound) && !notFound.Ambiguous {
 			absent = append(absent, notFound)
 		} else if answer.Err != nil {
@@ -125,7 +126,7 @@ func (s *survey[Row]) runFolder(folder string) error {
 		return nowhere(absent)
 	}
 	if bad > 0 {
-		return fmt.Errorf("%d of %s gave no answer, so this one is incomplete", bad, cli.Count(len(paths), "store"))
+		return fmt.Errorf("%d of %s gave no answer, so this one is incomplete", bad, phrase.Count(len(paths), "store"))
 	}
 	return nil
 }
@@ -150,8 +151,8 @@ func withPath(path string, err error) string {
 }
 
 // nowhere merges the errors of stores that all lack a name. One that lacks the pass has the function.
-func nowhere(absent []*names.NotFound) error {
-	merged := *absent[max(0, slices.IndexFunc(absent, func(e *names.NotFound) bool { return e.What == "pass" }))]
+func nowhere(absent []*demangle.NotFound) error {
+	merged := *absent[max(0, slices.IndexFunc(absent, func(e *demangle.NotFound) bool { return e.What == "pass" }))]
 	var candidates []string
 	for _, e := range absent {
 		if e.What == merged.What {
@@ -159,7 +160,7 @@ func nowhere(absent []*names.NotFound) error {
 		}
 	}
 	slices.Sort(candidates)
-	merged.Candidates = names.Nearest(merged.Query, slices.Compact(candidates))
+	merged.Candidates = demangle.Nearest(merged.Query, slices.Compact(candidates))
 	return &merged
 }
 
@@ -168,7 +169,7 @@ type shortNames map[string]string
 
 func (s shortNames) of(function string) string {
 	if _, known := s[function]; !known {
-		s[function] = cli.Cell(cmp.Or(names.Short(function), "(module)"))
+		s[function] = term.Cell(cmp.Or(demangle.Short(function), "(module)"))
 	}
 	return s[function]
 }

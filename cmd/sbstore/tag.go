@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -49,10 +49,10 @@ func newTagCommand(app *app) *cobra.Command {
 	return cmd
 }
 
-func listTags(app *app, h *timeline.History) error {
+func listTags(app *app, h *history.History) error {
 	table := app.out.Table()
 	for _, tag := range h.Tags() {
-		revision := timeline.Point{Step: tag.Step, Event: tag.Event}.String()
+		revision := history.Point{Step: tag.Step, Event: tag.Event}.String()
 		if !app.json {
 			table.Row(tag.Name, revision)
 		} else if err := app.out.JSON(tagRow{tag.Name, revision, tag.Step, tag.Event}); err != nil {

@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/pack"
+	"github.com/sbstore/sbstore/internal/base/phrase"
+	"github.com/sbstore/sbstore/internal/history/pack"
 )
 
 type unpackRow struct {
@@ -41,7 +41,7 @@ step to check it, and runs nothing that the pack holds.`,
 			case app.json:
 				return app.out.JSON(unpackRow{h.Path(), h.NumSteps(), head.Digest.String()})
 			}
-			app.out.Printf("%s: %s\ndigest %s\n", h.Path(), cli.Count(h.NumSteps(), "step"), head.Digest)
+			app.out.Printf("%s: %s\ndigest %s\n", h.Path(), phrase.Count(h.NumSteps(), "step"), head.Digest)
 			return nil
 		},
 	}

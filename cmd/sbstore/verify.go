@@ -6,8 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/cli"
-	"github.com/sbstore/sbstore/internal/verify"
+	"github.com/sbstore/sbstore/internal/base/phrase"
+	"github.com/sbstore/sbstore/internal/history/fsck"
+	"github.com/sbstore/sbstore/internal/ui/term"
 )
 
 type verifyRow struct {
@@ -56,7 +57,7 @@ func verifyStore(app *app) error {
 		return err
 	}
 	advance, finish := stepProgress("verifying", h.NumSteps()+1)
-	report, err := verify.History(h, advance)
+	report, err := fsck.History(h, advance)
 	finish()
 	switch {
 	case err != nil:
@@ -65,7 +66,7 @@ func verifyStore(app *app) error {
 		return app.out.JSON(verifyRow{h.Path(), report.Steps, report.Events, report.Snapshots, report.Digest.String()})
 	}
 	app.out.Printf("%s: ok: %s, %s, %s\ndigest %s\n", h.Path(),
-		cli.Count(report.Steps, "step"), cli.Count(report.Events, "event"), cli.Count(report.Snapshots, "snapshot"), report.Digest)
+		phrase.Count(report.Steps, "step"), phrase.Count(report.Events, "event"), phrase.Count(report.Snapshots, "snapshot"), report.Digest)
 	return nil
 }
 
@@ -74,7 +75,7 @@ func salvageStore(app *app, target string) error {
 		return err
 	}
 	advance, finish := stepProgress("salvaging", -1)
-	result, err := verify.Salvage(app.storePath(), target, app.force, advance)
+	result, err := fsck.Salvage(app.storePath(), target, app.force, advance)
 	finish()
 	switch losses := result.Losses(); {
 	case err != nil:
@@ -82,9 +83,9 @@ func salvageStore(app *app, target string) error {
 	case app.json:
 		return app.out.JSON(salvageRow{target, result.Kept, append([]string{}, losses...)})
 	case len(losses) == 0:
-		app.out.Printf("%s: saved the base and %s; nothing was lost\n", target, cli.Count(result.Kept, "step"))
+		app.out.Printf("%s: saved the base and %s; nothing was lost\n", target, phrase.Count(result.Kept, "step"))
 	default:
-		app.out.Printf("%s: saved the base and %s\nlost: %s\n", target, cli.Count(result.Kept, "step"), strings.Join(losses, "\nlost: "))
+		app.out.Printf("%s: saved the base and %s\nlost: %s\n", target, phrase.Count(result.Kept, "step"), strings.Join(losses, "\nlost: "))
 	}
 	return nil
 }
@@ -102,6 +103,6 @@ func checkApart(source, target string) error {
 }
 
 func stepProgress(doing string, total int) (advance, finish func()) {
-	bar := cli.Progress(doing, int64(total), "steps")
+	bar := term.Progress(doing, int64(total), "steps")
 	return func() { _ = bar.Add(1) }, func() { _ = bar.Finish() }
 }

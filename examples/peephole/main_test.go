@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sbstore/sbstore/internal/overlaytest"
-	"github.com/sbstore/sbstore/internal/testenv"
+	"github.com/sbstore/sbstore/internal/testutil/overlaytest"
+	"github.com/sbstore/sbstore/internal/testutil/testenv"
 	"github.com/sbstore/sbstore/replay"
 	"github.com/sbstore/sbstore/store"
 )

@@ -10,8 +10,8 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/bench/bisecting"
+	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/timeline"
 	"github.com/sbstore/sbstore/overlay"
 )
 
@@ -20,13 +20,13 @@ const revisionSamples = 9
 
 func (b *bench) queries() {
 	const name = "duktape"
-	h := must(timeline.Open(b.store(name)))
+	h := must(history.Open(b.store(name)))
 	defer h.Close()
 	plain := b.inTurn(b.plain(name))[0].wall
 	var slowestFunction seconds
 	var slowestModule []cost
 	for i := range revisionSamples {
-		point := timeline.Point{Step: h.NumSteps() * i / (revisionSamples - 1)}
+		point := history.Point{Step: h.NumSteps() * i / (revisionSamples - 1)}
 		function, _ := largestFunction(h, point)
 		slowestFunction = max(slowestFunction, b.inTurn(b.ask(name, "show", point.String(), "--func", function))[0].wall)
 
@@ -49,7 +49,7 @@ func (b *bench) queries() {
 }
 
 // largestFunction also returns the instruction in its middle.
-func largestFunction(h *timeline.History, point timeline.Point) (name string, middle events.ID) {
+func largestFunction(h *history.History, point history.Point) (name string, middle events.ID) {
 	state := must(h.At(point))
 	check(state.LoadBodies())
 	most := 0

@@ -14,7 +14,7 @@ import (
 	"github.com/llir/llvm/ir/types"
 	"github.com/mewmew/float/binary16"
 
-	"github.com/sbstore/sbstore/internal/asm"
+	"github.com/sbstore/sbstore/internal/ir/asm"
 )
 
 // compare checks that llir/llvm prints for x all that text says, and no more.

@@ -11,9 +11,9 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/asm"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/testenv"
+	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/testutil/testenv"
 )
 
 var (

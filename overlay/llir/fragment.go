@@ -11,8 +11,8 @@ import (
 	"github.com/llir/llvm/ir/value"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/asm"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/asm"
 )
 
 // A fragment is a tiny module that holds one node, and a stand-in for each

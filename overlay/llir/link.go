@@ -10,7 +10,7 @@ import (
 
 	llvm "github.com/llir/llvm/ir"
 
-	"github.com/sbstore/sbstore/internal/bridge"
+	"github.com/sbstore/sbstore/internal/overlayaccess"
 	"github.com/sbstore/sbstore/overlay"
 )
 
@@ -38,7 +38,7 @@ func Attach(m *llvm.Module) (*Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	return link(bridge.Wrap(ours), m, p), nil
+	return link(overlayaccess.Wrap(ours), m, p), nil
 }
 
 // Follow returns a link from c to a new llir/llvm module, as for a session that
@@ -68,15 +68,15 @@ func exportContext(c *overlay.Context) (*llvm.Module, pairs, error) {
 	switch {
 	case c == nil:
 		return nil, pairs{}, errors.New("the context is nil")
-	case bridge.Module(c).Partial:
+	case overlayaccess.Module(c).Partial:
 		return nil, pairs{}, errors.New("the context holds one function only; get the whole module from replay.At")
 	}
-	return export(bridge.Module(c))
+	return export(overlayaccess.Module(c))
 }
 
 func link(c *overlay.Context, theirs *llvm.Module, p pairs) *Link {
-	m := &mirror{pairs: p, ours: bridge.Module(c), theirs: theirs}
-	return &Link{c, m, bridge.Attach(c, bridge.Hooks{Observer: m, Edited: m.sync, Settled: m.settle})}
+	m := &mirror{pairs: p, ours: overlayaccess.Module(c), theirs: theirs}
+	return &Link{c, m, overlayaccess.Attach(c, overlayaccess.Hooks{Observer: m, Edited: m.sync, Settled: m.settle})}
 }
 
 // Context returns the context.

@@ -11,7 +11,7 @@ import (
 	"github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
-	"github.com/sbstore/sbstore/internal/overlaytest"
+	"github.com/sbstore/sbstore/internal/testutil/overlaytest"
 	"github.com/sbstore/sbstore/overlay"
 )
 

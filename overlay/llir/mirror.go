@@ -7,8 +7,8 @@ import (
 	llvm "github.com/llir/llvm/ir"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/asm"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/asm"
 )
 
 // mirror keeps an llir/llvm module in step with ours. It hears of each edit,

@@ -10,8 +10,8 @@ import (
 	llvm "github.com/llir/llvm/ir"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/asm"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/asm"
 )
 
 // object is a pointer to the llir/llvm struct that stands for a node. They have no method in common.

@@ -10,7 +10,7 @@ import (
 	llvm "github.com/llir/llvm/ir"
 	"github.com/llir/llvm/ir/types"
 
-	"github.com/sbstore/sbstore/internal/asm"
+	"github.com/sbstore/sbstore/internal/ir/asm"
 )
 
 // ErrInexpressible is wrapped by the error for IR that llir/llvm cannot hold,

@@ -10,8 +10,8 @@ import (
 
 	llvm "github.com/llir/llvm/ir"
 
-	"github.com/sbstore/sbstore/internal/overlaytest"
-	"github.com/sbstore/sbstore/internal/testenv"
+	"github.com/sbstore/sbstore/internal/testutil/overlaytest"
+	"github.com/sbstore/sbstore/internal/testutil/testenv"
 	"github.com/sbstore/sbstore/overlay"
 )
 

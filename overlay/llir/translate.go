@@ -10,8 +10,8 @@ import (
 	"github.com/llir/llvm/ir/value"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/asm"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/asm"
 )
 
 // translate has llir/llvm read a fragment, and moves the result into theirs.

@@ -8,8 +8,8 @@ import (
 	"github.com/llir/llvm/ir/value"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/bridge"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/overlayaccess"
 	"github.com/sbstore/sbstore/overlay"
 )
 
@@ -48,7 +48,7 @@ func (m *mirror) valueOf(x object) overlay.Value {
 		return nil
 	}
 	if n := m.nodes[x]; n != nil && n.Live() {
-		return bridge.Value(n)
+		return overlayaccess.Value(n)
 	}
 	return nil
 }
@@ -56,13 +56,13 @@ func (m *mirror) valueOf(x object) overlay.Value {
 // LLIRValue is the inverse of [Link.OverlayValue]. For a constant it returns a
 // new object each time, or nil if llir/llvm cannot express it.
 func (l *Link) LLIRValue(v overlay.Value) value.Value {
-	x, _ := l.mirror.objectOf(bridge.Node(v)).(value.Value)
+	x, _ := l.mirror.objectOf(overlayaccess.Node(v)).(value.Value)
 	return x
 }
 
 // LLIRInstruction is the inverse of [Link.OverlayInstruction].
 func (l *Link) LLIRInstruction(i *overlay.Instruction) value.User {
-	x, _ := l.mirror.objectOf(bridge.Node(i)).(value.User)
+	x, _ := l.mirror.objectOf(overlayaccess.Node(i)).(value.User)
 	return x
 }
 

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sbstore/sbstore/internal/timeline"
+	"github.com/sbstore/sbstore/internal/history"
 )
 
 // Compare has both searches find the pass that first makes a tail call to some
@@ -47,7 +47,7 @@ var tailCall = regexp.MustCompile(`tail call [^@%\n]*@[\w.]+\(`)
 // chooseFault returns text that first appears near the middle of the history and is there
 // at its end, and the last limit that changes anything, which the script gets for free.
 func chooseFault(path string) (text string, runs int, err error) {
-	h, err := timeline.Open(path)
+	h, err := history.Open(path)
 	if err != nil {
 		return "", 0, err
 	}
@@ -62,7 +62,7 @@ func chooseFault(path string) (text string, runs int, err error) {
 	}
 	var early, middle, last strings.Builder
 	for module, step := range map[*strings.Builder]int{&early: head * 2 / 5, &middle: head * 3 / 5, &last: head} {
-		state, err := h.At(timeline.Point{Step: step})
+		state, err := h.At(history.Point{Step: step})
 		if err == nil {
 			err = state.WriteModule(module)
 		}

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/sbstore/sbstore/internal/bench/edits"
-	"github.com/sbstore/sbstore/internal/overlaytest"
+	"github.com/sbstore/sbstore/internal/testutil/overlaytest"
 	"github.com/sbstore/sbstore/overlay"
 )
 

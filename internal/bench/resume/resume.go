@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/sbstore/sbstore/internal/bridge"
+	"github.com/sbstore/sbstore/internal/overlayaccess"
 	"github.com/sbstore/sbstore/overlay"
 	"github.com/sbstore/sbstore/replay"
 )
@@ -117,7 +117,7 @@ func attempt(operator **overlay.Instruction, keep bool) (count int, err error) {
 	if err == nil {
 		err = errors.Join(old.ReplaceAllUsesWith(fresh), old.EraseFromParent())
 	}
-	count = len(bridge.Module(old.Context()).Logged())
+	count = len(overlayaccess.Module(old.Context()).Logged())
 	if err != nil || !keep {
 		return count, errors.Join(err, tx.Revert())
 	}

@@ -3,7 +3,7 @@ package resume
 import (
 	"testing"
 
-	"github.com/sbstore/sbstore/internal/testenv"
+	"github.com/sbstore/sbstore/internal/testutil/testenv"
 )
 
 func TestMemoryDoesNotFollowTheHistory(t *testing.T) {

@@ -1,0 +1,84 @@
+package audit
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/llvm/demangle"
+	"github.com/sbstore/sbstore/store"
+)
+
+// LineHistory returns the lives of the instructions of a source line up to a
+// step, oldest first: wherever they were inlined, and those that were inlined
+// at the line. F, which may be nil, keeps to one function.
+func LineHistory(h *history.History, f *history.Function, line SourceLine, end int) ([]Entry, error) {
+	if h.Info().Partial {
+		return nil, errors.New("a function-scope dump does not say where its locations are; dump again with -print-module-scope, or use record")
+	}
+	t, err := newTracer(h, end)
+	if err != nil {
+		return nil, err
+	}
+	onLine := map[events.ID]bool{} // by location
+	err = scanModule(h, t.line, func(step *store.Step, e *events.Event) {
+		location := locationIn(e.Attachments)
+		if location == 0 || e.Class != events.Instruction {
+			return
+		}
+		holds, known := onLine[location]
+		if !known {
+			holds = slices.ContainsFunc(t.sources.positions(location), line.holds)
+			onLine[location] = holds
+		}
+		if holds && t.watched[e.Node] == nil && (f == nil || slices.Contains(f.IDs, e.Func)) {
+			t.watch(e.Func, &watch{value: e.Node, role: Self, since: step.Number, life: true, forward: replacements})
+		}
+	})
+	if err == nil && t.sources.err == nil && len(t.watched) == 0 {
+		err = t.sources.explainAbsence(line, f)
+	}
+	if err == nil {
+		err = t.followAll()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t.result()
+}
+
+// explainAbsence says why no instruction is on a line, going by the locations that were read.
+func (m *sourceMap) explainAbsence(line SourceLine, f *history.Function) error {
+	files := map[string]bool{}
+	below, above := 0, 0
+	for _, chain := range m.known {
+		for _, p := range chain {
+			switch files[p.File] = true; {
+			case !line.inFile(p) || p.Line == 0:
+			case p.Line == line.Line:
+				return fmt.Errorf("%s has no instruction of %s:%d, though other functions do; leave out --func", demangle.Short(f.Name), line.File, line.Line)
+			case p.Line < line.Line:
+				below = max(below, p.Line)
+			case above == 0 || p.Line < above:
+				above = p.Line
+			}
+		}
+	}
+	switch {
+	case len(files) == 0:
+		return errors.New("the module has no debug locations; compile it with -g or -gline-tables-only, and record again")
+	case below == 0 && above == 0:
+		return &demangle.NotFound{What: "source file", Query: line.File, Candidates: demangle.Nearest(line.File, slices.Sorted(maps.Keys(files)))}
+	}
+	nearest := ""
+	for _, number := range [...]int{below, above} {
+		if number > 0 {
+			nearest += "\n  " + line.File + ":" + strconv.Itoa(number)
+		}
+	}
+	return fmt.Errorf("no instruction has the line %s:%d; the nearest that have some are:%s", line.File, line.Line, nearest)
+}

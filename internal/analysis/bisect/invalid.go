@@ -1,0 +1,44 @@
+package bisect
+
+import (
+	"sort"
+
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ir/verifier"
+	"github.com/sbstore/sbstore/store"
+)
+
+// Breakage is a step that turned valid IR into invalid IR.
+type Breakage struct {
+	Step    store.Step
+	Problem string
+}
+
+// findBreakage explains a tool's death by invalid IR, if the last state is that. A test
+// may not see it: a terminator in the middle of a block reads back as two valid blocks.
+func (s *search) findBreakage() (_ *Breakage, err error) {
+	problems := make([]error, len(s.states))
+	invalid := func(place int) bool {
+		var state *history.State
+		if err == nil {
+			state, err = s.history.At(history.Point{Step: s.states[place]})
+		}
+		if err == nil {
+			err = state.LoadAll()
+		}
+		if err == nil {
+			problems[place] = verifier.New(state.Module).All()
+		}
+		return problems[place] != nil
+	}
+	last := len(s.states) - 1
+	if !invalid(last) || invalid(0) {
+		return nil, err
+	}
+	first := sort.Search(last, invalid)
+	if err != nil {
+		return nil, err
+	}
+	step, err := s.history.Step(s.states[first])
+	return &Breakage{step, problems[first].Error()}, err
+}

@@ -1,0 +1,186 @@
+// Package diff compares two states of a history line by line, aligned by
+// identity. A line that differs only in the numbers of unnamed values counts as
+// the same. Each is spelled as show prints it, unless [Options] say otherwise.
+package diff
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ir"
+)
+
+// Op says how the two lines of a [Row] relate.
+type Op uint8
+
+// A line that moved has two rows, one at each place, and both have both lines.
+const (
+	Same Op = iota
+	Changed
+	Removed
+	Added
+	MovedFrom
+	MovedTo
+)
+
+// String returns "same", "changed", "removed", "added", "moved-from" or "moved-to".
+func (op Op) String() string {
+	return [...]string{"same", "changed", "removed", "added", "moved-from", "moved-to"}[op]
+}
+
+// Line is one line of IR. A switch, an invoke and a landingpad have several.
+type Line struct {
+	// Node is what the line spells, or zero for a closing brace. Block is the block that it is or is in.
+	Node, Block events.ID
+	Class       events.Class
+	Text        string
+	// Marks are the parts of Text that differ from the row's other line.
+	Marks []Span
+	// Comment spells out the attribute groups and metadata that are among the marks.
+	Comment string
+
+	key      string   // Text, with unnamed values spelled alike in both states
+	identity identity // pairs it with a line of the other state
+}
+
+// Span is a range of bytes.
+type Span struct{ Start, End int }
+
+// Row is a line of the old state, of the new one, or of both.
+type Row struct {
+	Op       Op
+	Old, New *Line
+}
+
+// Section is one part of the module: a function, the top level, or the
+// attribute groups and metadata that were made or changed.
+type Section struct {
+	// Name is "@" and a function's name, "module" or "metadata".
+	Name string
+	// Old and New are the function in each state, or zero.
+	Old, New events.ID
+	Rows     []Row
+}
+
+// Differs reports whether any row is not [Same].
+func (s *Section) Differs() bool {
+	return slices.ContainsFunc(s.Rows, func(r Row) bool { return r.Op != Same })
+}
+
+// Options narrow a comparison.
+type Options struct {
+	// Function, if set, is the only one to compare. Its section comes even if it does not differ.
+	Function *history.Function
+	// IDs spells unnamed values by their IDs, as %v12, which hold across revisions.
+	IDs bool
+	// Renumber, without IDs, spells the old state's unnamed values as the new state
+	// numbers them, so that lines of both can be read as one text. An erased value
+	// keeps its number, as %old.7 if that has passed to a value that was there before.
+	Renumber bool
+}
+
+// Compare returns the sections in which two states differ.
+func Compare(h *history.History, from, to history.Point, options Options) (sections []Section, err error) {
+	c := comparison{options: options}
+	if c.old.state, err = h.At(from); err != nil {
+		return nil, err
+	}
+	if c.new.state, err = h.At(to); err != nil {
+		return nil, err
+	}
+	units, err := h.UnitsBetween(from, to)
+	if err != nil {
+		return nil, err
+	}
+	pairs, err := c.loadFunctions(units)
+	if err != nil {
+		return nil, err
+	}
+	if options.Function == nil && slices.Contains(units, events.TopLevel) {
+		if sections, err = c.appendTopLevel(sections); err != nil {
+			return nil, err
+		}
+	}
+	for _, pair := range pairs {
+		if section := c.function(pair); section.Differs() || options.Function != nil {
+			sections = append(sections, section)
+		}
+	}
+	return c.appendMetadata(sections, pairs, units)
+}
+
+type comparison struct {
+	options  Options
+	old, new side
+}
+
+// functionPair is one function in both states. Either may be nil.
+type functionPair struct{ old, new *ir.Node }
+
+func (c *comparison) loadFunctions(units []events.Unit) ([]functionPair, error) {
+	c.old.start(c.new.state.Module, c.options.IDs)
+	c.new.start(c.old.state.Module, c.options.IDs)
+	c.matchTopLevel()
+	pairs := c.functionsIn(units)
+	for _, pair := range pairs {
+		if err := cmp.Or(c.old.load(pair.old), c.new.load(pair.new)); err != nil {
+			return nil, err
+		}
+	}
+	for _, pair := range pairs {
+		c.matchBodies(pair)
+	}
+	return pairs, nil
+}
+
+func (c *comparison) functionsIn(units []events.Unit) (pairs []functionPair) {
+	if f := c.options.Function; f != nil {
+		if pair := (functionPair{c.old.state.Lookup(f), c.new.state.Lookup(f)}); pair != (functionPair{}) {
+			pairs = append(pairs, pair)
+		}
+		return pairs
+	}
+	touched := func(n *ir.Node) bool {
+		_, found := slices.BinarySearch(units, events.Unit(n.ID()))
+		return found
+	}
+	for n := range c.new.state.Module.TopLevel(events.Function) {
+		if old := c.new.counterpart(n); touched(n) || touched(old) {
+			pairs = append(pairs, functionPair{old, n})
+		}
+	}
+	for n := range c.old.state.Module.TopLevel(events.Function) {
+		if c.old.counterpart(n) == nil {
+			pairs = append(pairs, functionPair{old: n})
+		}
+	}
+	return pairs
+}
+
+func (c *comparison) function(pair functionPair) Section {
+	new := c.new.functionLines(pair.new)
+	if c.options.Renumber && !c.options.IDs && pair.new != nil {
+		c.old.printer.Spell = c.renumbering(pair.new)
+		defer func() { c.old.printer.Spell = nil }()
+	}
+	old := c.old.functionLines(pair.old)
+	name := c.old.printer.AppendOperand
+	if pair.new != nil {
+		name = c.new.printer.AppendOperand
+	}
+	return Section{Name: string(name(nil, cmp.Or(pair.new, pair.old))), Old: pair.old.ID(), New: pair.new.ID(), Rows: align(old, new)}
+}
+
+func (c *comparison) appendTopLevel(sections []Section) ([]Section, error) {
+	old, err := c.old.topLevelLines()
+	if err != nil {
+		return nil, err
+	}
+	new, err := c.new.topLevelLines()
+	if section := (Section{Name: "module", Rows: align(old, new)}); section.Differs() {
+		sections = append(sections, section)
+	}
+	return sections, err
+}

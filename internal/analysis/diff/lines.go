@@ -1,0 +1,177 @@
+package diff
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/asm"
+)
+
+// In a key, an unnamed value is spelled by its ID after one of these.
+const (
+	sharedValue = "%both."
+	loneValue   = "%only."
+)
+
+// identity is what makes lines of two states the same line.
+type identity struct {
+	node events.ID
+	// part tells apart a node's later lines, such as the cases of a switch.
+	part string
+}
+
+// side is one of the two states.
+type side struct {
+	state          *history.State
+	other          *ir.Module
+	printer, keyer *asm.Printer
+	// twins pairs nodes with those of the other state that are alike but have another ID.
+	twins  map[*ir.Node]*ir.Node
+	buffer []byte
+}
+
+func (s *side) start(other *ir.Module, ids bool) {
+	s.other, s.twins = other, map[*ir.Node]*ir.Node{}
+	s.printer, s.keyer = s.state.Printer(), asm.NewPrinter(s.state.Module)
+	s.keyer.Spell = func(dst []byte, n *ir.Node) ([]byte, bool) {
+		if !isUnnamedValue(n) {
+			return dst, false
+		}
+		prefix := sharedValue
+		if s.counterpart(n) == nil {
+			prefix = loneValue
+		}
+		return strconv.AppendUint(append(dst, prefix...), s.sharedID(n).Index(), 10), true
+	}
+	if ids {
+		s.printer.Spell = SpellIDs
+	}
+}
+
+// SpellIDs is an [asm.Printer]'s Spell that gives unnamed local values their IDs, as %v12.
+func SpellIDs(dst []byte, n *ir.Node) ([]byte, bool) {
+	if !isUnnamedValue(n) || n.IsGlobal() {
+		return dst, false
+	}
+	return append(append(dst, '%'), n.ID().String()...), true
+}
+
+// renumbering is the old printer's Spell for [Options.Renumber]. The new printer has numbered the function.
+func (c *comparison) renumbering(function *ir.Node) func([]byte, *ir.Node) ([]byte, bool) {
+	passedOn := map[int32]bool{}
+	for n := range function.Descendants() {
+		if n.Name() == "" && n.Slot >= 0 && c.new.counterpart(n) != nil {
+			passedOn[n.Slot] = true
+		}
+	}
+	return func(dst []byte, n *ir.Node) ([]byte, bool) {
+		if !isUnnamedValue(n) || n.IsGlobal() || !n.Live() {
+			return dst, false
+		}
+		if now := c.old.counterpart(n); now != nil && now.Name() == "" && now.Slot >= 0 && now.Function() == function {
+			return c.new.printer.AppendOperand(dst, now), true
+		}
+		if passedOn[n.Slot] {
+			return strconv.AppendInt(append(dst, "%old."...), int64(n.Slot), 10), true
+		}
+		return dst, false
+	}
+}
+
+func isUnnamedValue(n *ir.Node) bool { return n.Name() == "" && n.ID().Space() == events.Values }
+
+func (s *side) load(function *ir.Node) error {
+	if function == nil {
+		return nil
+	}
+	return s.state.LoadFunction(function)
+}
+
+// counterpart returns n as the other state has it, or nil.
+func (s *side) counterpart(n *ir.Node) *ir.Node {
+	if twin := s.twins[n]; twin != nil {
+		return twin
+	}
+	return s.other.Lookup(n.ID())
+}
+
+// sharedID is the same for a node and its counterpart.
+func (s *side) sharedID(n *ir.Node) events.ID {
+	if twin := s.twins[n]; twin != nil {
+		return min(n.ID(), twin.ID())
+	}
+	return n.ID()
+}
+
+func (s *side) spell(p *asm.Printer, n *ir.Node, suffix string) string {
+	s.buffer = append(p.AppendNode(append(s.buffer[:0], asm.Indent(n)...), n), suffix...)
+	return string(s.buffer)
+}
+
+func (s *side) appendLines(lines []Line, n, block *ir.Node, suffix string) []Line {
+	text, key := s.spell(s.printer, n, suffix), s.spell(s.keyer, n, suffix)
+	for more, first := true, true; more; first = false {
+		line := Line{Node: n.ID(), Block: block.ID(), Class: n.Class(), identity: identity{node: s.sharedID(n)}}
+		line.Text, text, more = strings.Cut(text, "\n")
+		if line.key, key, _ = strings.Cut(key, "\n"); !first {
+			line.identity.part, _, _ = strings.Cut(line.key, "label")
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (s *side) functionLines(function *ir.Node) (lines []Line) {
+	if function == nil || function.Shape().Text() == "" {
+		return nil
+	}
+	s.printer.Number(function)
+	if function.Shape().Opcode() != "define" {
+		return s.headerLines(function, "")
+	}
+	lines, entry := s.headerLines(function, " {"), true
+	for block := range function.Children() {
+		if block.Class() != events.Block {
+			continue
+		}
+		if !entry || block.Name() != "" {
+			lines = s.appendLines(lines, block, block, "")
+		}
+		entry = false
+		for n := range block.Children() {
+			lines = s.appendLines(lines, n, block, "")
+		}
+	}
+	return append(lines, Line{Text: "}", key: "}", identity: identity{part: "}"}})
+}
+
+func (s *side) headerLines(function *ir.Node, suffix string) []Line {
+	lines := s.appendLines(nil, function, nil, suffix)
+	lines[0].identity = identity{part: "header"}
+	return lines
+}
+
+// topLevelLines has a function only so that a change of order shows: its own section shows the rest.
+func (s *side) topLevelLines() (lines []Line, err error) {
+	for _, class := range [...]events.Class{
+		events.Header, events.TypeDef, events.Comdat, events.Variable, events.Alias, events.IFunc, events.Function, events.NamedMetadata,
+	} {
+		for n := range s.state.Module.TopLevel(class) {
+			switch {
+			case n.Shape().Text() == "":
+			case class != events.Function:
+				if err := s.state.LoadAddressed(n); err != nil {
+					return nil, err
+				}
+				lines = s.appendLines(lines, n, nil, "")
+			case s.counterpart(n) != nil:
+				text := "; " + string(s.printer.AppendOperand(nil, n))
+				lines = append(lines, Line{Node: n.ID(), Class: class, Text: text, identity: identity{node: s.sharedID(n)}})
+			}
+		}
+	}
+	return lines, nil
+}

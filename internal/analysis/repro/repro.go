@@ -1,0 +1,192 @@
+// Package repro writes one step as files that stand without the store: its
+// input, its result, and scripts that run its pass and drive llvm-reduce.
+package repro
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/sbstore/sbstore/internal/analysis/bisect"
+	"github.com/sbstore/sbstore/internal/base/proc"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/store"
+)
+
+// The files of a reproducer.
+const (
+	Before      = "before.ll"
+	After       = "after.ll"
+	Script      = "run.sh"
+	Interesting = "interesting.sh"
+)
+
+// Options say what to reproduce, and where.
+type Options struct {
+	// Step is the step; or, with Died, the last one before the tool died.
+	Step int
+	// Died is the branch whose pass in flight is wanted, or nil.
+	Died *store.Branch
+	// Folder is made if there is none. Force replaces a reproducer that is in it.
+	Folder string
+	Force  bool
+	// Opt is the program to run the pass with. Empty means the opt of the recorded LLVM release.
+	Opt string
+	// Test has no Command if the user gave none.
+	Test bisect.Test
+}
+
+// Outcome is what came of running the pass alone.
+type Outcome string
+
+// The outcomes, as --json spells them.
+const (
+	// Same means the whole module is as after the step.
+	Same Outcome = "same"
+	// SameFunctions means all that the step changed is, and the pass changes more besides.
+	SameFunctions Outcome = "same-functions"
+	// Different means that the pass ended well, but not as it did in the recording.
+	Different Outcome = "different"
+	// Failed means that opt did not end well.
+	Failed Outcome = "failed"
+	// NotRun means that there is no such pass, or no opt to run it.
+	NotRun Outcome = "not-run"
+)
+
+// Report says what was written, and how it fared.
+type Report struct {
+	Run   store.PassRun
+	Files []string
+	// Command runs the pass, given an input. It is nil if the step is of no known LLVM pass.
+	Command []string
+	// Guessed is set if the pass's parameters were not recorded. Dropped are the recorded options that Command lacks.
+	Guessed bool
+	Dropped []string
+
+	Outcome Outcome
+	// Reproduced is set if the pass alone did what was recorded: the same edits, or a death.
+	Reproduced bool
+	// Ending is opt's. Why is the reason for NotRun.
+	Ending proc.Ending
+	Why    string
+	// Differing names the globals that are not as after the step.
+	Differing []string
+	// Input and Output are the test's verdicts on the pass's, where it was run.
+	Input, Output bisect.Verdict
+}
+
+// Write writes a reproducer and tries it. It runs nothing that the store names.
+func Write(ctx context.Context, h *history.History, o Options) (*Report, error) {
+	if h.Info().Partial {
+		return nil, fmt.Errorf("a reproducer needs a whole module, but %w", history.ErrPartial)
+	}
+	r := &reproducer{Options: o, history: h}
+	states, err := r.locate()
+	if err != nil {
+		return nil, err
+	}
+	if err := r.clearFolder(); err != nil {
+		return nil, err
+	}
+	for i, point := range states {
+		state, err := h.At(point)
+		if err == nil {
+			err = r.create([]string{Before, After}[i], 0o666, state.WriteModule)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	r.chooseCommand(ctx)
+	if err := r.createAndTryScript(ctx); err != nil {
+		return nil, err
+	}
+	if len(o.Test.Command) > 0 || r.crashes() {
+		err = r.create(Interesting, 0o777, r.writeInteresting)
+	}
+	return &r.report, err
+}
+
+type reproducer struct {
+	Options
+	history *history.History
+	report  Report
+}
+
+// locate finds the run, and returns the state before it and any after it.
+func (r *reproducer) locate() ([]history.Point, error) {
+	if r.Died != nil {
+		r.report.Run = r.Died.Outcome.FailedIn
+		return []history.Point{{Step: r.Step}}, nil
+	}
+	if r.Step == 0 {
+		return nil, errors.New("no pass made the base; name a step, as 'sbstore log' lists them")
+	}
+	step, err := r.history.Step(r.Step)
+	if err != nil {
+		return nil, err
+	}
+	r.report.Run = store.PassRun{Pass: step.Pass, Pipeline: step.Pipeline, Function: step.Function, BisectLimit: step.BisectLimit}
+	before, after, err := r.history.Change(history.Point{Step: r.Step})
+	return []history.Point{before, after}, err
+}
+
+func (r *reproducer) createAndTryScript(ctx context.Context) error {
+	if err := r.create(Script, 0o777, writerOf([]byte(r.script()))); err != nil {
+		return err
+	}
+	if err := r.try(ctx); err != nil || r.Died != nil || r.report.Outcome != Failed {
+		return err
+	}
+	if spared, err := r.spareVerifier(ctx); !spared {
+		return err
+	}
+	if err := os.WriteFile(r.path(Script), []byte(r.script()), 0o777); err != nil {
+		return err
+	}
+	return r.try(ctx)
+}
+
+// crashes reports whether the fault to reduce is opt's own death.
+func (r *reproducer) crashes() bool { return r.Died != nil && r.report.Outcome == Failed }
+
+func (r *reproducer) path(name string) string { return filepath.Join(r.Folder, name) }
+
+// clearFolder leaves no file of an earlier reproducer to be taken for part of this one.
+func (r *reproducer) clearFolder() error {
+	if err := os.MkdirAll(r.Folder, 0o777); err != nil {
+		return fmt.Errorf("%w; choose another folder with -o", err)
+	}
+	for _, name := range [...]string{Before, After, Script, Interesting} {
+		_, err := os.Lstat(r.path(name))
+		if err == nil && !r.Force {
+			err = fmt.Errorf("%s %w", r.path(name), store.ErrExists)
+		} else if err == nil {
+			err = os.Remove(r.path(name))
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func writerOf(text []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(text)
+		return err
+	}
+}
+
+func (r *reproducer) create(name string, mode fs.FileMode, write func(io.Writer) error) error {
+	file, err := os.OpenFile(r.path(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	r.report.Files = append(r.report.Files, name)
+	return errors.Join(write(file), file.Close())
+}

@@ -1,0 +1,101 @@
+package repro
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/sbstore/sbstore/internal/analysis/bisect"
+	"github.com/sbstore/sbstore/internal/base/phrase"
+)
+
+// defaultTimeout bounds each program that the interestingness script runs: reduction makes endless loops.
+const defaultTimeout = 30 * time.Second
+
+func (r *reproducer) script() string {
+	const head = "#!/bin/sh\n# Runs one pass on before.ll, or on the file that is given, and prints the result.\n"
+	const input = `"${1:-$(dirname "$0")/` + Before + `}"`
+	if r.report.Command == nil {
+		return fmt.Sprintf("%s# exec your-optimizer %s\nprintf '%%s\\n' %s >&2\nexit 1\n", head, input, phrase.ShellLine(r.unknownPass()))
+	}
+	return fmt.Sprintf("%sexec %s -S %s\n", head, phrase.ShellLine(r.report.Command...), input)
+}
+
+const interestingHead = `#!/bin/sh
+# For: llvm-reduce --test=./interesting.sh before.ll
+here=$(dirname "$0")
+work=$(mktemp -d) || exit 1
+trap 'rm -rf "$work"' EXIT
+trap 'exit 1' HUP INT TERM
+cp "$1" "$work/input.ll" || exit 1
+limited() {
+  if command -v timeout >/dev/null; then timeout %d "$@"; else "$@"; fi
+}
+`
+
+const interestingCrash = `
+# A module is interesting if it is valid, and the pass dies on it in the same way.
+%s -passes=verify -disable-output "$work/input.ll" 2>/dev/null || exit 1
+limited sh "$here/run.sh" "$work/input.ll" >/dev/null 2>&1
+[ $? -eq %d ]
+`
+
+const interestingTest = `run_test() {
+  (cd %s && limited %s) </dev/null 2>/dev/null
+}
+# The test sees one name for both modules, since it may print that.
+check() {
+  cp "$1" "$work/state.ll" || exit 1
+  run_test "$work/state.ll" >"$1.out"
+}
+
+# A module is interesting if it is good before the pass and bad after it.
+check "$work/input.ll"
+good=$?
+%s || exit 1
+limited sh "$here/run.sh" "$work/input.ll" >"$work/output.ll" 2>/dev/null || exit 1
+check "$work/output.ll"
+status=$?
+[ $status -ne 125 ] || exit 1
+%s
+`
+
+func (r *reproducer) writeInteresting(w io.Writer) error {
+	seconds := int(math.Ceil(cmp.Or(r.Test.Timeout, defaultTimeout).Seconds()))
+	if _, err := fmt.Fprintf(w, interestingHead, seconds); err != nil {
+		return err
+	}
+	if r.crashes() {
+		_, err := fmt.Fprintf(w, interestingCrash, phrase.ShellLine(r.report.Command[0]), r.report.Ending.ShellStatus())
+		return err
+	}
+	folder, err := os.Getwd() // the test's relative paths start here
+	if err != nil {
+		return err
+	}
+	isGood, isBad := `[ $good -eq 0 ]`, `[ $status -ne 0 ]`
+	if r.Test.SameOutput {
+		isGood, isBad = `[ $good -lt 124 ]`, `[ $status -ne $good ] || ! cmp -s "$work/input.ll.out" "$work/output.ll.out"`
+	}
+	_, err = fmt.Fprintf(w, interestingTest, phrase.ShellLine(folder), withFirstArgument(r.Test.Command), isGood, isBad)
+	return err
+}
+
+// withFirstArgument spells a test's command for the shell, with "$1" for its placeholder.
+func withFirstArgument(command []string) string {
+	words := make([]string, len(command))
+	for i, word := range command {
+		pieces := strings.Split(word, bisect.Placeholder)
+		for j, piece := range pieces {
+			if piece != "" || word == "" {
+				pieces[j] = phrase.ShellLine(piece)
+			}
+		}
+		words[i] = strings.Join(pieces, `"$1"`)
+	}
+	return strings.Join(words, " ")
+}

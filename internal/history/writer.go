@@ -1,0 +1,194 @@
+package history
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/store"
+)
+
+// Writer turns the edits of a module into steps of one branch.
+type Writer struct {
+	*store.Writer
+	// Module is whole, and logs its edits.
+	Module *ir.Module
+	// Warning is that of the store that was resumed.
+	Warning string
+
+	debts   replayDebts
+	remarks []store.Remark
+	tallies tallies
+}
+
+// Create makes a store whose base is m as it is now. With force it replaces one that is there.
+func Create(path string, m *ir.Module, info store.Info, force bool) (*Writer, error) {
+	w := &Writer{Module: m, debts: replayDebts{}}
+	m.ClearLog()
+	var err error
+	if w.Writer, err = store.Create(path, info, w.change(nil, m.Units()), force); err != nil {
+		return nil, err
+	}
+	m.SetLogging(true)
+	return w, nil
+}
+
+// Resumption says where to carry on. Branch, Fork and Command are as in [store.Continuation].
+type Resumption struct {
+	// From is a revision. Empty means the head of the branch.
+	From    string
+	Branch  string
+	Fork    bool
+	Command []string
+}
+
+// Resume loads the whole module at a revision, and returns a writer that carries
+// on from there. From within a step, the events so far become a new branch's first step.
+func Resume(path string, r Resumption) (*Writer, error) {
+	h, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer h.Close()
+	if h.Info().Partial {
+		return nil, ErrPartial
+	}
+	var cut store.Step // the step that From is within, if any
+	var from Point
+	c := store.Continuation{Branch: r.Branch, Fork: r.Fork, Command: r.Command}
+	if r.From != "" {
+		c.From = func() (_ int, err error) {
+			if from, err = h.Resolve(r.From, nil); err == nil {
+				cut, err = h.Step(from.Step)
+			}
+			if from.Event == 0 || from.Event == cut.Events && !cut.Reverted {
+				from.Event = 0
+				return from.Step, err
+			}
+			return cut.Parent, err
+		}
+	}
+	w := &Writer{debts: replayDebts{}}
+	if w.Writer, err = h.Continue(c); err != nil {
+		return nil, err
+	}
+	w.Warning = h.Warning()
+	if err := w.load(h, &cut, from.Event); err != nil {
+		w.Abandon()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *Writer) load(h *History, cut *store.Step, count int) error {
+	s, err := h.At(Point{Step: w.Branch().Head})
+	if err == nil {
+		err = s.LoadAll()
+	}
+	if err != nil {
+		return err
+	}
+	for unit, cost := range s.loaded {
+		w.debts[unit] = replayDebt{cost: cost}
+	}
+	w.Module = s.Module
+	w.Module.Advance(h.Counters())
+	w.Module.SetLogging(true)
+	if count > 0 {
+		if err = s.play(cut, count, Hook{}); err == nil {
+			reason := fmt.Sprintf("the first %d events of step %d", count, cut.Number)
+			_, err = w.Commit(store.Step{Pass: cut.Pass, Function: cut.Function, Func: cut.Func, Scope: cut.Scope, Reason: reason})
+		}
+	}
+	w.Module.Dictionary = nil
+	return err
+}
+
+// Commit makes a step of the edits logged since the last, and returns it as
+// written. With no edits it tallies an idle run instead, and the Number is zero.
+func (w *Writer) Commit(step store.Step) (store.Step, error) {
+	logged := w.Module.Logged()
+	if len(logged) == 0 {
+		w.Tally(step.Pass, step.Function, 1, step.Duration)
+		err := w.placeRemarks(step.Pass, 0)
+		if err == nil && step.Cursor != nil {
+			err = w.SetCursor(step.Cursor)
+		}
+		return step, err
+	}
+	step, err := w.Append(step, w.change(logged, w.debts.charge(w.Module, logged)))
+	if w.Module.ClearLog(); err != nil {
+		return step, err
+	}
+	return step, w.placeRemarks(step.Pass, step.Number)
+}
+
+// CommitReverted keeps an attempt that is undone. Its events must apply to the
+// branch's head, so those of a nested attempt start with the outer edits.
+// It may be called before the undo; after it, it can also bound replay.
+func (w *Writer) CommitReverted(step store.Step, tried []events.Event) (store.Step, error) {
+	step.Reverted = true
+	atHead := len(w.Module.Logged()) == 0
+	step, err := w.Append(step, w.change(tried, w.debts.chargeReverted(w.Module, tried, atHead)))
+	if err != nil {
+		return step, err
+	}
+	return step, w.placeRemarks(step.Pass, step.Number)
+}
+
+func (w *Writer) change(logged []events.Event, snapshots []events.Unit) store.Change {
+	c := store.Change{Events: logged, Terms: func() ([]events.Term, events.Counters) { return w.Module.TakeTerms(), w.Module.Counters() }}
+	for _, unit := range snapshots {
+		c.Snapshots = append(c.Snapshots, store.Snapshot{Unit: unit, Events: w.Module.Snapshot(unit)})
+	}
+	return c
+}
+
+// Remark keeps a remark of the run that the next Commit ends. That fills in its
+// Step and Idle, and its Pass if it has none.
+func (w *Writer) Remark(r store.Remark) { w.remarks = append(w.remarks, r) }
+
+// placeRemarks ties the waiting remarks to a step; or, for zero, to an idle run at the head.
+func (w *Writer) placeRemarks(pass string, step int) error {
+	if w.tallies.count >= maxTallies {
+		if err := w.writeTallies(); err != nil {
+			return err
+		}
+	}
+	if len(w.remarks) == 0 {
+		return nil
+	}
+	head := w.Branch().Head
+	for i := range w.remarks {
+		r := &w.remarks[i]
+		r.Step, r.Idle, r.Pass = head, step == 0, cmp.Or(r.Pass, pass)
+	}
+	defer func() { w.remarks = w.remarks[:0] }()
+	return w.AddRemarks(w.remarks...)
+}
+
+// Close writes the tallies and remarks that wait, and then is [store.Writer.Close].
+// Edits that were not committed are dropped.
+func (w *Writer) Close(outcome store.Outcome) error {
+	err := errors.Join(w.placeRemarks(outcome.FailedIn.Pass, 0), w.writeTallies())
+	return cmp.Or(w.Writer.Close(outcome), err)
+}
+
+// BranchWithin starts a branch at a point within a step, as [Resume] would. The current branch stays as it is.
+func (h *History) BranchWithin(name string, p Point) error {
+	current := h.Current().Name
+	if slices.ContainsFunc(h.Branches(), func(b store.Branch) bool { return b.Name == name }) {
+		return fmt.Errorf("branch %s %w", name, store.ErrExists)
+	}
+	w, err := Resume(h.Path(), Resumption{From: p.String(), Branch: name})
+	if err == nil {
+		err = w.Close(store.Outcome{})
+	}
+	if err != nil {
+		return err
+	}
+	return h.SwitchBranch(current)
+}

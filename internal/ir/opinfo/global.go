@@ -1,0 +1,163 @@
+package opinfo
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/types"
+)
+
+// stage is a place in a list of options whose order LLVM's grammar fixes.
+type stage struct {
+	field Field // or unread
+	words string
+}
+
+const (
+	unread = fieldCount
+	// otherWords matches all that no other stage of the list does.
+	otherWords = "*"
+)
+
+var (
+	linkageStages = []stage{
+		{Linkage, "private internal available_externally linkonce weak common appending extern_weak linkonce_odr weak_odr external"},
+		{unread, "dso_local dso_preemptable"},
+		{Visibility, "default hidden protected"},
+		{DLLStorage, "dllimport dllexport"},
+	}
+	unnamedAddrStage = stage{UnnamedAddr, "unnamed_addr local_unnamed_addr"}
+
+	beforeVariable = append(slices.Clip(linkageStages), stage{ThreadLocal, "thread_local"}, unnamedAddrStage, stage{unread, otherWords},
+		stage{ExternallyInitialized, "externally_initialized"}, stage{Mutability, "global constant alias ifunc"})
+	afterVariable  = []stage{{Section, "section"}, {unread, otherWords}, {Comdat, "comdat"}, {Align, "align"}}
+	beforeFunction = append(slices.Clip(linkageStages), stage{CallingConv, "cc"}, stage{unread, otherWords})
+	afterFunction  = []stage{unnamedAddrStage, {unread, "addrspace"}, {Attributes, otherWords}, {Section, "section"}, {unread, "partition"},
+		{Comdat, "comdat"}, {Align, "align"}, {GC, "gc"}, {unread, "prefix prologue personality"}}
+)
+
+func stageOf(stages []stage, word string) int {
+	if isCallingConv(word) {
+		word = "cc"
+	}
+	for _, want := range [...]string{word, otherWords} {
+		if i := slices.IndexFunc(stages, func(s stage) bool { return strings.Contains(" "+s.words+" ", " "+want+" ") }); i >= 0 {
+			return i
+		}
+	}
+	return 0
+}
+
+// staged reads options while more says so. An absent field goes after the last option that must precede it.
+func (r *reader) staged(stages []stage, more func() bool) {
+	spans := make([]span, len(stages))
+	for i := range spans {
+		spans[i] = span{r.here(), r.here()}
+	}
+	for r.more() && more() {
+		start := r.here()
+		r.accept(",")
+		at := stageOf(stages, r.Text)
+		r.option()
+		if spans[at].start == spans[at].end {
+			spans[at].start = start
+		}
+		spans[at].end = r.here()
+		for i := at + 1; i < len(spans); i++ {
+			if spans[i].start == spans[i].end {
+				spans[i] = span{r.here(), r.here()}
+			}
+		}
+	}
+	for i, s := range stages {
+		if s.field != unread {
+			r.spans[s.field] = spans[i]
+		}
+	}
+}
+
+func (r *reader) option() {
+	switch {
+	case r.Text == "addrspace":
+		r.AddressSpace = r.table.ReadAddressSpace(&r.Lexer)
+	case r.accept("prefix"), r.accept("prologue"), r.accept("personality"):
+		r.typedOperand()
+	case !r.hole(nil):
+		r.attribute()
+	}
+}
+
+func (r *reader) beforeType() bool { return !r.atType() }
+
+func (r *reader) global(class events.Class) {
+	r.Next()
+	r.Next()
+	r.staged(beforeVariable, r.beforeType)
+	r.Type = r.typ()
+	start := r.here()
+	switch {
+	case class == events.Variable:
+		r.operand(r.Type)
+	case r.accept(",") && r.atType():
+		if pointer := r.typedOperand(); pointer != nil {
+			r.AddressSpace = pointer.AddressSpace
+		}
+	default:
+		r.operand(nil)
+	}
+	r.mark(Optional, start)
+	r.staged(afterVariable, func() bool { return r.Kind == ',' })
+	for r.more() {
+		r.option()
+	}
+	if class != events.Alias || r.typeOf(0) != nil {
+		r.Result = r.table.Pointer(r.Type, r.AddressSpace)
+	}
+}
+
+func (r *reader) function() {
+	r.Next()
+	r.accept(ir.AttachmentsHere)
+	r.staged(beforeFunction, r.beforeType)
+	result, variadic := r.typ(), false
+	var params []*types.Type
+	r.Next()
+	for r.Next(); r.more() && !r.accept(")"); r.accept(",") {
+		if variadic = r.accept("..."); !variadic {
+			params = append(params, r.typ())
+		}
+		for r.more() && r.Kind != ',' && r.Kind != ')' {
+			r.attribute()
+		}
+	}
+	r.AddressSpace = r.table.DataLayout().ProgramSpace()
+	r.staged(afterFunction, r.more)
+	if result != nil && !slices.Contains(params, nil) {
+		r.Type = r.table.Function(result, params, variadic)
+	}
+	r.Result = r.table.Pointer(r.Type, r.AddressSpace)
+}
+
+// Attribute finds a function attribute of a call or a function, in its own text
+// or its groups. The argument keeps its parentheses.
+func (t *Table) Attribute(n *ir.Node, name string) (argument string, ok bool) {
+	texts := []string{t.Of(n).Field(Attributes)}
+	for i := range n.NumOperands() {
+		if group := n.Operand(i); group.Class() == events.Attributes {
+			texts = append(texts, group.Shape().Text())
+		}
+	}
+	for _, text := range texts {
+		for l := asm.NewLexer(text); l.Kind != asm.End; {
+			word := l.Text
+			l.Next()
+			if argument := types.Parenthesised(&l); word == name {
+				return argument, true
+			}
+		}
+	}
+	return "", false
+}

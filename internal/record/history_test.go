@@ -1,0 +1,165 @@
+package record
+
+import (
+	"bytes"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/testutil/testenv"
+	"github.com/sbstore/sbstore/store"
+)
+
+var (
+	dumpBanner     = regexp.MustCompile(`(?m)^(?:; )?\*\*\* IR (Dump After (\S+)|\w+).*\*\*\*.*\n`)
+	targetWarnings = regexp.MustCompile(`(?m)^'.*is not a recognized.*\n`)
+	comments       = regexp.MustCompile(`(?m)^; ModuleID.*\n| +; preds = .*| +; No predecessors!`)
+)
+
+func canonical(t *testing.T, tool, text string) string {
+	t.Helper()
+	return comments.ReplaceAllString(testenv.Run(t, text, tool, "-S"), "")
+}
+
+// checkHistory holds a recording against LLVM's own snapshots of the same run:
+// each must be the state after a step, in order and under the same pass. It returns the passes of the steps.
+func checkHistory(t *testing.T, tool, passes, file string) (ran []string) {
+	t.Helper()
+	var output, dump bytes.Buffer
+	reference := exec.Command(testenv.Tool(t, tool), "-passes="+passes, file, "-S", "-print-changed=quiet", "-print-module-scope")
+	reference.Stdout, reference.Stderr = &output, &dump
+	if err := reference.Run(); err != nil {
+		t.Skipf("%s cannot optimize it: %v", tool, err)
+	}
+	r := record(t, tool, "-passes="+passes, file, "-S")
+	if r.stdout != output.String() {
+		t.Error("recording changed the output")
+	}
+	if canonical(t, tool, r.text(t, 0)) != canonical(t, tool, testenv.Run(t, "", tool, "-S", file)) {
+		t.Error("the base is not the input")
+	}
+	if canonical(t, tool, r.text(t, r.NumSteps())) != canonical(t, tool, r.stdout) {
+		t.Error("the head is not the output")
+	}
+
+	state, steps, at := must(r.At(history.Point{})), r.steps(), 0
+	bodies := dumpBanner.Split(targetWarnings.ReplaceAllString(dump.String(), ""), -1)[1:]
+	for i, banner := range dumpBanner.FindAllStringSubmatch(dump.String(), -1) {
+		pass, start := banner[2], at
+		if pass == "" {
+			continue
+		}
+		for differs(t, state, at, bodies[i]) != nil {
+			if at++; at > len(steps) {
+				t.Fatalf("no step after %d is LLVM's snapshot after %s: %v", start, pass, differs(t, state, min(start+1, len(steps)), bodies[i]))
+			}
+		}
+		if at > start && steps[at-1].Pass != pass {
+			t.Errorf("step %d is charged to %s; LLVM says %s", at, steps[at-1].Pass, pass)
+		}
+	}
+	for _, step := range steps {
+		ran = append(ran, step.Pass)
+	}
+	return ran
+}
+
+func differs(t *testing.T, state *history.State, step int, text string) error {
+	t.Helper()
+	if err := state.Seek(step); err != nil {
+		t.Fatal(err)
+	} else if err := state.LoadAll(); err != nil {
+		t.Fatal(err)
+	}
+	want := state.Module.Scratch()
+	if err := asm.Read(want, "snapshot", text, asm.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	_, err := pair(want, state.Module, true)
+	return err
+}
+
+func TestEveryStateIsLLVMs(t *testing.T) {
+	for _, release := range releases {
+		for name, flags := range map[string][]string{"plain": {"-fdiscard-value-names"}, "debug": {"-g", "-fno-discard-value-names"}} {
+			if name == "plain" && release != "22" && !testenv.Thorough() {
+				continue
+			}
+			t.Run(release+"/"+name, func(t *testing.T) {
+				ran := checkHistory(t, "opt-"+release, "default<O3>", frontEnd(t, release, "passes.c", flags...))
+				for _, pass := range []string{"InlinerPass", "ArgumentPromotionPass", "LoopDeletionPass", "LoopVectorizePass", "SimpleLoopUnswitchPass"} {
+					if !slices.Contains(ran, pass) {
+						t.Errorf("the program gave no work to %s", pass)
+					}
+				}
+				checkHistory(t, "opt-"+release, "default<O2>", frontEnd(t, release, "exceptions.cpp", flags...))
+			})
+		}
+	}
+}
+
+func TestOddSyntaxAndPasses(t *testing.T) {
+	program := frontEnd(t, "22", "exceptions.cpp", "-g")
+	for _, c := range [][2]string{
+		{"default<O2>", "testdata/oddities.ll"},
+		{"function(instnamer),name-anon-globals,metarenamer,strip,debugify,mergefunc,globalopt", "testdata/oddities.ll"},
+		{"asan,pgo-instr-gen,instrprof,function(lower-invoke,simplifycfg),strip-nonlinetable-debuginfo", program},
+		{"function(declare-to-assign,sroa),cgscc(inline,attributor-cgscc),hotcoldsplit,internalize,globaldce,strip-dead-debug-info", program},
+	} {
+		if len(checkHistory(t, "opt-22", c[0], c[1])) == 0 {
+			t.Errorf("%s changed nothing", c[0])
+		}
+	}
+}
+
+func TestPublicTestFiles(t *testing.T) {
+	for _, release := range []string{"14", "22"} {
+		files := must(filepath.Glob(filepath.Join(testenv.Shared(t, "llvm-tests", release), "*.ll")))
+		for i := 0; i < len(files); i += testenv.Share(25, 1) {
+			t.Run(release+"/"+filepath.Base(files[i]), func(t *testing.T) { checkHistory(t, "opt-"+release, "default<O2>", files[i]) })
+		}
+	}
+}
+
+// The plugin looks only where a pass could have made a change. Looking everywhere must give the same steps.
+func TestShortcutsMissNothing(t *testing.T) {
+	t.Setenv("SBSTORE_PLUGIN_LARGE", "0")
+	for _, release := range releases {
+		command := []string{"opt-" + release, "-O3", "-disable-output", frontEnd(t, release, "passes.c", "-g")}
+		quick, thorough := record(t, command...).steps(), recordWith(t, Options{Exhaustive: true}, command...).steps()
+		if !slices.EqualFunc(quick, thorough, func(a, b store.Step) bool {
+			return a.Pass == b.Pass && a.Function == b.Function && a.Gained == b.Gained && a.Lost == b.Lost && a.BisectLimit == b.BisectLimit
+		}) {
+			t.Errorf("LLVM %s: %d steps, unlike the %d of an exhaustive recording", release, len(quick), len(thorough))
+		}
+	}
+}
+
+func TestPairSeesEachDifference(t *testing.T) {
+	const text = "%t = type { i8 }\ndefine i32 @f(i32 %a, i32 %b) #0 {\n  %c = add nsw i32 %a, %b, !k !0\n  ret i32 %c\n}\nattributes #0 = { cold }\n!0 = !{i32 1}\n"
+	differs := func(other string) bool {
+		m := ir.NewModule()
+		scratch := m.Scratch()
+		if err := asm.Read(m, "a", text, asm.Options{}); err != nil {
+			t.Fatal(err)
+		} else if err := asm.Read(scratch, "b", other, asm.Options{}); err != nil {
+			t.Fatal(err)
+		}
+		_, err := pair(scratch, m, true)
+		return err != nil
+	}
+	if differs(strings.NewReplacer("!0", "!7", "#0", "#3").Replace(text)) {
+		t.Error("renumbering counts as a difference")
+	}
+	for from, to := range map[string]string{"nsw ": "", "%a, %b,": "%b, %a,", "%c": "%d", "i32 1}": "i32 2}", "cold": "hot", ", !k !0": "", "i8": "i9", "  ret": "  fence acquire\n  ret"} {
+		if !differs(strings.ReplaceAll(text, from, to)) {
+			t.Errorf("%q for %q goes unseen", to, from)
+		}
+	}
+}

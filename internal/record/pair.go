@@ -1,0 +1,94 @@
+package record
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/asm"
+)
+
+// pairing matches two modules that should be the same, node for node.
+type pairing struct {
+	counterpart map[*ir.Node]*ir.Node
+	pending     []*ir.Node // paired and not yet compared
+	// anyTypeNumbers lets unnamed types be numbered differently.
+	anyTypeNumbers bool
+}
+
+// pair returns the node of other for each of m's, or else names the first that
+// differs. One module must be a scratch module of the other. Other may have more
+// types and comdats, since LLVM prints only those in use.
+func pair(m, other *ir.Module, anyTypeNumbers bool) (map[*ir.Node]*ir.Node, error) {
+	p := pairing{counterpart: map[*ir.Node]*ir.Node{}, anyTypeNumbers: anyTypeNumbers}
+	for _, class := range [...]events.Class{events.Header, events.Variable, events.Alias, events.IFunc, events.Function, events.NamedMetadata} {
+		if !p.pairLists(slices.Collect(m.TopLevel(class)), slices.Collect(other.TopLevel(class))) {
+			return nil, fmt.Errorf("the lists of %s entries or their parts differ in length", class)
+		}
+	}
+	for n := range m.Root().Children() {
+		renumbered := anyTypeNumbers && typeNumber.MatchString("%"+n.Name())
+		if n.Class() == events.Comdat || n.Class() == events.TypeDef && !renumbered {
+			if !p.same(n, other.Named(n.Class(), n.Name())) {
+				return nil, fmt.Errorf("%s %s is missing", n.Class(), n.Name())
+			}
+		}
+	}
+	for i := 0; i < len(p.pending); i++ {
+		if n := p.pending[i]; !p.sameContent(n, p.counterpart[n]) {
+			printer := asm.NewPrinter(m)
+			printer.Number(n.Function())
+			return nil, fmt.Errorf("they differ at: %.200s", printer.Text(n))
+		}
+	}
+	return p.counterpart, nil
+}
+
+func (p *pairing) pairLists(ours, theirs []*ir.Node) bool {
+	return slices.EqualFunc(ours, theirs, func(a, b *ir.Node) bool {
+		return p.same(a, b) && (a.First() == nil && b.First() == nil || p.pairLists(parts(a), parts(b)))
+	})
+}
+
+func parts(n *ir.Node) []*ir.Node {
+	return slices.DeleteFunc(slices.Collect(n.Children()), func(part *ir.Node) bool { return part.Class() == events.Directive })
+}
+
+// same reports whether b can stand for a, and pairs them if a is new.
+func (p *pairing) same(a, b *ir.Node) bool {
+	if b == nil || a.Class() != b.Class() || a.Class() == 0 {
+		return false
+	}
+	if a.Class() == events.Constant {
+		return a == b || p.sameContent(a, b)
+	}
+	if known, ok := p.counterpart[a]; ok {
+		return known == b
+	}
+	p.counterpart[a] = b
+	p.pending = append(p.pending, a)
+	return true
+}
+
+var typeNumber = regexp.MustCompile(`%[0-9]+`)
+
+func (p *pairing) sameContent(a, b *ir.Node) bool {
+	if x, y := a.Shape().Text(), b.Shape().Text(); x != y {
+		if !p.anyTypeNumbers || typeNumber.ReplaceAllString(x, "%") != typeNumber.ReplaceAllString(y, "%") {
+			return false
+		}
+	}
+	if a.Name() != b.Name() || a.NumOperands() != b.NumOperands() {
+		return false
+	}
+	for i := range a.NumOperands() {
+		if !p.same(a.Operand(i), b.Operand(i)) {
+			return false
+		}
+	}
+	return slices.EqualFunc(a.Attachments(), b.Attachments(), func(x, y ir.Attachment) bool {
+		return x.Kind == y.Kind && p.same(x.Node, y.Node)
+	})
+}
