@@ -36,7 +36,7 @@ headers and a C++ compiler; without them the tool's dumps are read instead.`,
 			if err := checkRecordUsage(&o); err != nil {
 				return err
 			}
-			return record(cmd, app, o)
+			return runRecord(cmd, app, o)
 		},
 	}
 	flags := cmd.Flags()
@@ -74,7 +74,7 @@ func checkRecordUsage(o *record.Options) error {
 // collectorHeadroom is never touched. It counts as live, so that much more garbage may gather between collections.
 const collectorHeadroom = 32 << 20
 
-func record(cmd *cobra.Command, app *app, o record.Options) error {
+func runRecord(cmd *cobra.Command, app *app, o record.Options) error {
 	// Only a person is told of success: a build's logs stay as they were.
 	attended := o.Dir == "" && term.IsTerminal(os.Stderr)
 	o.Streams = record.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
