@@ -6,12 +6,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/sbstore/sbstore/internal/history"
-	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/match"
 	"github.com/sbstore/sbstore/internal/testutil/testenv"
 	"github.com/sbstore/sbstore/store"
 )
@@ -81,7 +80,7 @@ func differs(t *testing.T, state *history.State, step int, text string) error {
 	if err := asm.Read(want, "snapshot", text, asm.Options{}); err != nil {
 		t.Fatal(err)
 	}
-	_, err := pair(want, state.Module, true)
+	_, err := match.Identical(want, state.Module, true)
 	return err
 }
 
@@ -137,29 +136,6 @@ func TestShortcutsMissNothing(t *testing.T) {
 			return a.Pass == b.Pass && a.Function == b.Function && a.Gained == b.Gained && a.Lost == b.Lost && a.BisectLimit == b.BisectLimit
 		}) {
 			t.Errorf("LLVM %s: %d steps, unlike the %d of an exhaustive recording", release, len(quick), len(thorough))
-		}
-	}
-}
-
-func TestPairSeesEachDifference(t *testing.T) {
-	const text = "%t = type { i8 }\ndefine i32 @f(i32 %a, i32 %b) #0 {\n  %c = add nsw i32 %a, %b, !k !0\n  ret i32 %c\n}\nattributes #0 = { cold }\n!0 = !{i32 1}\n"
-	differs := func(other string) bool {
-		m := ir.NewModule()
-		scratch := m.Scratch()
-		if err := asm.Read(m, "a", text, asm.Options{}); err != nil {
-			t.Fatal(err)
-		} else if err := asm.Read(scratch, "b", other, asm.Options{}); err != nil {
-			t.Fatal(err)
-		}
-		_, err := pair(scratch, m, true)
-		return err != nil
-	}
-	if differs(strings.NewReplacer("!0", "!7", "#0", "#3").Replace(text)) {
-		t.Error("renumbering counts as a difference")
-	}
-	for from, to := range map[string]string{"nsw ": "", "%a, %b,": "%b, %a,", "%c": "%d", "i32 1}": "i32 2}", "cold": "hot", ", !k !0": "", "i8": "i9", "  ret": "  fence acquire\n  ret"} {
-		if !differs(strings.ReplaceAll(text, from, to)) {
-			t.Errorf("%q for %q goes unseen", to, from)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/match"
 	"github.com/sbstore/sbstore/internal/ir/reconcile"
 	"github.com/sbstore/sbstore/internal/record/infer"
 	"github.com/sbstore/sbstore/store"
@@ -134,12 +135,12 @@ func (r *recording) base() (err error) {
 // join gives each value that LLVM read from a checkpoint the identity that it had there.
 func (r *recording) join() error {
 	read, m := r.mirror.module, r.writer.Module
-	counterpart, err := pair(read, m, false)
+	counterpart, err := match.Identical(read, m, false)
 	if err != nil {
 		if err = r.correct(asm.Sprint(read), passReader, "LLVM upgraded or normalised the checkpoint as it read it"); err != nil {
 			return err
 		}
-		if counterpart, err = pair(read, m, false); err != nil {
+		if counterpart, err = match.Identical(read, m, false); err != nil {
 			return fmt.Errorf("the tool's input is not the checkpoint: %w", err)
 		}
 	}
@@ -168,7 +169,7 @@ func (r *recording) finish(text string) error {
 	printed := r.writer.Module.Scratch()
 	if err := asm.Read(printed, r.name, text, asm.Options{}); err != nil {
 		r.warning = fmt.Errorf("the last state could not be checked against LLVM's: %w", err)
-	} else if _, err := pair(printed, r.writer.Module, true); err != nil {
+	} else if _, err := match.Identical(printed, r.writer.Module, true); err != nil {
 		r.warning = fmt.Errorf("the plugin missed a change, so the last step makes up for it and earlier states may lack it; %w", err)
 		if err := r.correct(text, passUnknown, r.warning.Error()); err != nil {
 			return err

@@ -30,10 +30,10 @@ func check(t *testing.T, err error) {
 }
 
 func TestTheOrderOfAPhisEntriesIsNoDifference(t *testing.T) {
-	want, err := summarise("a.ll", []byte(diamond))
+	want, err := hashGlobals("a.ll", []byte(diamond))
 	check(t, err)
 	for entries, differing := range map[string]int{"[ 2, %b ], [ 1, %a ]": 0, "[ 2, %a ], [ 1, %b ]": 1} {
-		got, err := summarise("b.ll", []byte(strings.Replace(diamond, "[ 1, %a ], [ 2, %b ]", entries, 1)))
+		got, err := hashGlobals("b.ll", []byte(strings.Replace(diamond, "[ 1, %a ], [ 2, %b ]", entries, 1)))
 		if check(t, err); len(got.differences(want)) != differing {
 			t.Errorf("%s: differences are %v, want %d", entries, got.differences(want), differing)
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"slices"
@@ -11,6 +12,9 @@ import (
 
 	"github.com/sbstore/sbstore/internal/analysis/bisect"
 	"github.com/sbstore/sbstore/internal/base/proc"
+	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/match"
 )
 
 // try runs the script, and holds its result against the step's and against the test.
@@ -54,17 +58,17 @@ func (r *reproducer) diesAlike() bool {
 }
 
 func (r *reproducer) compare(output []byte) error {
-	var modules [2]summary
+	var modules [2]globalHashes
 	for i, name := range [...]string{Before, After} {
 		text, err := os.ReadFile(r.path(name))
 		if err != nil {
 			return err
 		}
-		if modules[i], err = summarise(r.path(name), text); err != nil {
+		if modules[i], err = hashGlobals(r.path(name), text); err != nil {
 			return err
 		}
 	}
-	got, err := summarise("the output of "+Script, output)
+	got, err := hashGlobals("the output of "+Script, output)
 	if err != nil {
 		return err
 	}
@@ -101,4 +105,27 @@ func (r *reproducer) test(ctx context.Context, output []byte) error {
 		r.report.Output, err = runner.Judge(ctx, writerOf(output))
 	}
 	return err
+}
+
+// globalHashes is what [match.Globals] returns.
+type globalHashes map[string]match.Hash
+
+func hashGlobals(name string, text []byte) (globalHashes, error) {
+	m := ir.NewModule()
+	if err := asm.Read(m, name, string(text), asm.Options{}); err != nil {
+		return nil, err
+	}
+	return match.Globals(m), nil
+}
+
+func (g globalHashes) has(name string) bool {
+	_, ok := g[name]
+	return ok
+}
+
+// differences returns, in order, the globals that are not alike in both.
+func (g globalHashes) differences(other globalHashes) []string {
+	all := maps.Clone(g)
+	maps.Copy(all, other)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return g[name] == other[name] })
 }

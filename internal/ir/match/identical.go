@@ -1,4 +1,4 @@
-package record
+package match
 
 import (
 	"fmt"
@@ -10,19 +10,20 @@ import (
 	"github.com/sbstore/sbstore/internal/ir/asm"
 )
 
-// pairing matches two modules that should be the same, node for node.
-type pairing struct {
+// identicalWalk pairs two modules that should be the same, node for node.
+type identicalWalk struct {
 	counterpart map[*ir.Node]*ir.Node
 	pending     []*ir.Node // paired and not yet compared
 	// anyTypeNumbers lets unnamed types be numbered differently.
 	anyTypeNumbers bool
 }
 
-// pair returns the node of other for each of m's, or else names the first that
-// differs. One module must be a scratch module of the other. Other may have more
-// types and comdats, since LLVM prints only those in use.
-func pair(m, other *ir.Module, anyTypeNumbers bool) (map[*ir.Node]*ir.Node, error) {
-	p := pairing{counterpart: map[*ir.Node]*ir.Node{}, anyTypeNumbers: anyTypeNumbers}
+// Identical returns the node of other for each of m's, if the two are the same but
+// for the numbers of metadata and attribute groups. Otherwise the error names the
+// first that differs. One module must be a scratch module of the other. Other may
+// have more types and comdats, since LLVM prints only those in use.
+func Identical(m, other *ir.Module, anyTypeNumbers bool) (map[*ir.Node]*ir.Node, error) {
+	p := identicalWalk{counterpart: map[*ir.Node]*ir.Node{}, anyTypeNumbers: anyTypeNumbers}
 	for _, class := range [...]events.Class{events.Header, events.Variable, events.Alias, events.IFunc, events.Function, events.NamedMetadata} {
 		if !p.pairLists(slices.Collect(m.TopLevel(class)), slices.Collect(other.TopLevel(class))) {
 			return nil, fmt.Errorf("the lists of %s entries or their parts differ in length", class)
@@ -46,7 +47,7 @@ func pair(m, other *ir.Module, anyTypeNumbers bool) (map[*ir.Node]*ir.Node, erro
 	return p.counterpart, nil
 }
 
-func (p *pairing) pairLists(ours, theirs []*ir.Node) bool {
+func (p *identicalWalk) pairLists(ours, theirs []*ir.Node) bool {
 	return slices.EqualFunc(ours, theirs, func(a, b *ir.Node) bool {
 		return p.same(a, b) && (a.First() == nil && b.First() == nil || p.pairLists(parts(a), parts(b)))
 	})
@@ -57,7 +58,7 @@ func parts(n *ir.Node) []*ir.Node {
 }
 
 // same reports whether b can stand for a, and pairs them if a is new.
-func (p *pairing) same(a, b *ir.Node) bool {
+func (p *identicalWalk) same(a, b *ir.Node) bool {
 	if b == nil || a.Class() != b.Class() || a.Class() == 0 {
 		return false
 	}
@@ -74,7 +75,7 @@ func (p *pairing) same(a, b *ir.Node) bool {
 
 var typeNumber = regexp.MustCompile(`%[0-9]+`)
 
-func (p *pairing) sameContent(a, b *ir.Node) bool {
+func (p *identicalWalk) sameContent(a, b *ir.Node) bool {
 	if x, y := a.Shape().Text(), b.Shape().Text(); x != y {
 		if !p.anyTypeNumbers || typeNumber.ReplaceAllString(x, "%") != typeNumber.ReplaceAllString(y, "%") {
 			return false
