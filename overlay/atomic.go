@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
@@ -73,7 +74,7 @@ func (i *Instruction) IsAtomic() bool { return i.Ordering() != NotAtomic }
 
 // Ordering returns that of an access or a fence; for a cmpxchg, the one on success.
 func (i *Instruction) Ordering() Ordering {
-	if !i.accesses() && i.form() != opinfo.Fence {
+	if !i.accesses() && i.form() != opcodes.Fence {
 		return NotAtomic
 	}
 	return Ordering(i.layout().Field(opinfo.Ordering))
@@ -82,22 +83,22 @@ func (i *Instruction) Ordering() Ordering {
 // SetOrdering sets it. A load or a store becomes atomic, or with [NotAtomic] stops being so.
 func (i *Instruction) SetOrdering(o Ordering) error {
 	text, err := o.spell()
-	if err := firstError(err, i.require(i.accesses() || i.form() == opinfo.Fence, "ordering")); err != nil {
+	if err := firstError(err, i.require(i.accesses() || i.form() == opcodes.Fence, "ordering")); err != nil {
 		return err
 	}
 	l := i.layout()
 	fields := map[opinfo.Field]string{opinfo.Ordering: text}
-	if plain := l.Op.Form == opinfo.Load || l.Op.Form == opinfo.Store; plain && o == NotAtomic {
-		fields[opinfo.FlagWords], fields[opinfo.Scope] = l.SpellFlags(l.Flags&^opinfo.Atomic), ""
+	if plain := l.Op.Form == opcodes.Load || l.Op.Form == opcodes.Store; plain && o == NotAtomic {
+		fields[opinfo.FlagWords], fields[opinfo.Scope] = l.SpellFlags(l.Flags&^opcodes.Atomic), ""
 	} else if plain {
-		fields[opinfo.FlagWords], fields[opinfo.Align] = l.SpellFlags(l.Flags|opinfo.Atomic), ", "+spellAlignment(i.Alignment())
+		fields[opinfo.FlagWords], fields[opinfo.Align] = l.SpellFlags(l.Flags|opcodes.Atomic), ", "+spellAlignment(i.Alignment())
 	}
 	return i.change(l.WithAll(fields), 0, 0)
 }
 
 // FailureOrdering returns that of a cmpxchg that does not store.
 func (i *Instruction) FailureOrdering() Ordering {
-	if i.form() != opinfo.CmpXchg {
+	if i.form() != opcodes.CmpXchg {
 		return NotAtomic
 	}
 	return Ordering(i.layout().Field(opinfo.FailureOrdering))
@@ -109,7 +110,7 @@ func (i *Instruction) SetFailureOrdering(o Ordering) error {
 	if err != nil {
 		return err
 	}
-	return i.changeField(i.form() == opinfo.CmpXchg, "failure ordering", opinfo.FailureOrdering, text)
+	return i.changeField(i.form() == opcodes.CmpXchg, "failure ordering", opinfo.FailureOrdering, text)
 }
 
 // MergedOrdering returns the weakest ordering that is as strong as both of a cmpxchg's.
@@ -143,7 +144,7 @@ func spellScope(scope string) string {
 
 // RMWOperation returns that of an atomicrmw.
 func (i *Instruction) RMWOperation() RMWOperation {
-	return RMWOperation(when(i.form() == opinfo.AtomicRMW, i.layout().Field(opinfo.Operator)))
+	return RMWOperation(when(i.form() == opcodes.AtomicRMW, i.layout().Field(opinfo.Operator)))
 }
 
 // SetRMWOperation sets it.
@@ -151,14 +152,14 @@ func (i *Instruction) SetRMWOperation(op RMWOperation) error {
 	if err := op.check(); err != nil {
 		return err
 	}
-	return i.changeField(i.form() == opinfo.AtomicRMW, "operation", opinfo.Operator, " "+string(op))
+	return i.changeField(i.form() == opcodes.AtomicRMW, "operation", opinfo.Operator, " "+string(op))
 }
 
 // CompareOperand returns the value that a cmpxchg expects.
 func (i *Instruction) CompareOperand() Value { return i.get(compareRole) }
 
 // IsWeak reports whether a cmpxchg may fail spuriously.
-func (i *Instruction) IsWeak() bool { return i.has(opinfo.Weak) }
+func (i *Instruction) IsWeak() bool { return i.has(opcodes.Weak) }
 
 // SetWeak sets it.
-func (i *Instruction) SetWeak(on bool) error { return i.setFlag(opinfo.Weak, on) }
+func (i *Instruction) SetWeak(on bool) error { return i.setFlag(opcodes.Weak, on) }

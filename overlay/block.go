@@ -6,7 +6,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/ir/opinfo"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 )
 
 // Block is a basic block. Its uses are those by terminators and blockaddress
@@ -56,7 +56,7 @@ func (b *Block) Backward() iter.Seq[*Instruction] {
 // Phis returns the phis at the start of the block.
 func (b *Block) Phis() []*Instruction {
 	var phis []*Instruction
-	for i := b.First(); i != nil && i.form() == opinfo.Phi; i = i.Next() {
+	for i := b.First(); i != nil && i.form() == opcodes.Phi; i = i.Next() {
 		phis = append(phis, i)
 	}
 	return phis
@@ -150,7 +150,7 @@ func (c *Context) moveRest(n, block *ir.Node) {
 
 // phiMentions returns the holes of phis that name a block, in the order of uses.
 func (c *Context) phiMentions(block *ir.Node) []hole {
-	return slices.DeleteFunc(appendHoles(nil, block), func(h hole) bool { return c.layouts.Of(h.user).Op.Form != opinfo.Phi })
+	return slices.DeleteFunc(appendHoles(nil, block), func(h hole) bool { return c.layouts.Of(h.user).Op.Form != opcodes.Phi })
 }
 
 // EraseFromParent erases the block with its instructions, and takes its entries
@@ -164,7 +164,7 @@ func (b *Block) EraseFromParent() error {
 	inside := func(user *ir.Node) bool { return user.Parent() == block }
 	for _, n := range append(slices.Collect(block.Children()), block) {
 		for _, h := range appendHoles(nil, n) {
-			leaves := inside(h.user) || c.layouts.Of(h.user).Op.Form == opinfo.Phi && c.incomingBlockAt(h) == block
+			leaves := inside(h.user) || c.layouts.Of(h.user).Op.Form == opcodes.Phi && c.incomingBlockAt(h) == block
 			if !leaves && (c.isUse(h) || n == block && isHeldByMetadata(h)) {
 				return inUse(n, h.user)
 			}

@@ -2,6 +2,7 @@ package overlay
 
 import (
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
@@ -13,7 +14,7 @@ func (i *Instruction) Successors() []*Block {
 
 // NumSuccessors returns how many there are.
 func (i *Instruction) NumSuccessors() int {
-	if i.form() == opinfo.Switch {
+	if i.form() == opcodes.Switch {
 		return 1 + i.NumCases()
 	}
 	return len(i.layout().Successors(&i.n))
@@ -24,7 +25,7 @@ func (i *Instruction) successorHole(k int) int {
 	switch {
 	case k < 0 || k >= i.NumSuccessors():
 		return opinfo.NoHole
-	case i.form() == opinfo.Switch:
+	case i.form() == opcodes.Switch:
 		return 2*k + 1
 	}
 	return i.layout().Successors(&i.n)[k]
@@ -67,10 +68,10 @@ func (i *Instruction) setSuccessorIf(has bool, what string, k int, b *Block) err
 }
 
 // IsConditional reports whether it is a br with a condition.
-func (i *Instruction) IsConditional() bool { return i.form() == opinfo.Br && i.NumOperands() == 3 }
+func (i *Instruction) IsConditional() bool { return i.form() == opcodes.Br && i.NumOperands() == 3 }
 
 func (i *Instruction) hasCondition() bool {
-	return i.IsConditional() || i.form() == opinfo.Switch || i.form() == opinfo.Select
+	return i.IsConditional() || i.form() == opcodes.Switch || i.form() == opcodes.Select
 }
 
 // Condition returns that of a conditional br, a switch or a select.
@@ -97,7 +98,7 @@ func (i *Instruction) SwapSuccessors() error {
 	return i.swap(1, 2, nil)
 }
 
-func (i *Instruction) hasDefault() bool { return i.form() == opinfo.Switch || i.Opcode() == OpCallBr }
+func (i *Instruction) hasDefault() bool { return i.form() == opcodes.Switch || i.Opcode() == OpCallBr }
 
 // DefaultDest returns that of a switch or a callbr.
 func (i *Instruction) DefaultDest() *Block { return i.successorIf(i.hasDefault(), 0) }
@@ -125,7 +126,7 @@ func (i *Instruction) SetIndirectDest(k int, b *Block) error {
 
 // NumCases returns how many cases a switch has, without the default. Case k goes to successor k+1.
 func (i *Instruction) NumCases() int {
-	if i.form() != opinfo.Switch {
+	if i.form() != opcodes.Switch {
 		return 0
 	}
 	return i.NumOperands() - 2
@@ -170,7 +171,7 @@ func (i *Instruction) FindCaseDest(b *Block) (value *Constant) {
 // checkCaseValue checks a value for case k.
 func (i *Instruction) checkCaseValue(k int, value *Constant) error {
 	c := i.context()
-	if err := firstError(i.require(i.form() == opinfo.Switch, "cases"), c.checkLive(value.node())); err != nil {
+	if err := firstError(i.require(i.form() == opcodes.Switch, "cases"), c.checkLive(value.node())); err != nil {
 		return err
 	}
 	if want := i.layout().TypeAt(0); value.Kind() != KindInt || value.Type().inner() != want {
@@ -207,7 +208,7 @@ func (i *Instruction) AddCase(value *Constant, dest *Block) error {
 
 // RemoveCase removes the k'th case. As in LLVM, the last takes its place. It drops any branch weights.
 func (i *Instruction) RemoveCase(k int) error {
-	if err := i.require(i.form() == opinfo.Switch, "cases"); err != nil {
+	if err := i.require(i.form() == opcodes.Switch, "cases"); err != nil {
 		return err
 	}
 	if k < 0 || k >= i.NumCases() {

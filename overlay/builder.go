@@ -5,11 +5,11 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/ir/opinfo"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 )
 
-// draft is an instruction being put together. After an error it only keeps that error.
-type draft struct {
+// builder collects the text and the operands of a new instruction. After an error it only keeps that error.
+type builder struct {
 	*Context
 	at       Position
 	block    *ir.Node
@@ -18,26 +18,26 @@ type draft struct {
 	err      error
 }
 
-func (p Position) draft(pieces ...string) *draft {
-	d := &draft{at: p}
+func (p Position) build(pieces ...string) *builder {
+	d := &builder{at: p}
 	d.Context, d.block, d.err = p.resolve()
 	return d.write(pieces...)
 }
 
-func (d *draft) write(pieces ...string) *draft {
+func (d *builder) write(pieces ...string) *builder {
 	for _, piece := range pieces {
 		d.text = append(d.text, piece...)
 	}
 	return d
 }
 
-func (d *draft) check(err error) *draft {
+func (d *builder) check(err error) *builder {
 	d.err = firstError(d.err, err)
 	return d
 }
 
 // typ writes a type.
-func (d *draft) typ(t *Type) *draft {
+func (d *builder) typ(t *Type) *builder {
 	if d.err == nil {
 		d.err = d.checkTypes(t)
 	}
@@ -45,7 +45,7 @@ func (d *draft) typ(t *Type) *draft {
 }
 
 // bare writes an operand without its type.
-func (d *draft) bare(v Value) *draft {
+func (d *builder) bare(v Value) *builder {
 	if d.err == nil {
 		d.err = d.checkOperand(nodeOf(v), d.block.Parent())
 	}
@@ -54,7 +54,7 @@ func (d *draft) bare(v Value) *draft {
 }
 
 // typed writes operands with their types, and commas between them.
-func (d *draft) typed(values ...Value) *draft {
+func (d *builder) typed(values ...Value) *builder {
 	for k, v := range values {
 		d.write(when(k > 0, ", "), d.typeOf(v).String(), " ").bare(v)
 	}
@@ -62,7 +62,7 @@ func (d *draft) typed(values ...Value) *draft {
 }
 
 // typeOf returns nil after an error.
-func (d *draft) typeOf(v Value) *Type {
+func (d *builder) typeOf(v Value) *Type {
 	if d.err == nil {
 		d.err = d.checkLive(nodeOf(v))
 	}
@@ -78,8 +78,8 @@ func (d *draft) typeOf(v Value) *Type {
 
 func blockValues(blocks []*Block) []Value { return convert(blocks, func(b *Block) Value { return b }) }
 
-// shape checks the draft.
-func (d *draft) shape() (*ir.Shape, error) {
+// shape checks the instruction.
+func (d *builder) shape() (*ir.Shape, error) {
 	if d.err != nil {
 		return nil, d.err
 	}
@@ -100,8 +100,8 @@ func (c *Context) checkNew(shape *ir.Shape, operands []*ir.Node, function *ir.No
 	return nil
 }
 
-// create checks the draft and inserts it.
-func (d *draft) create() (*Instruction, error) {
+// create checks the instruction and inserts it.
+func (d *builder) create() (*Instruction, error) {
 	shape, err := d.shape()
 	if err != nil {
 		return nil, err
@@ -109,8 +109,8 @@ func (d *draft) create() (*Instruction, error) {
 	return d.place(d.at, d.block, ir.Content{Shape: shape, Operands: d.operands})
 }
 
-// fold checks the draft, and inserts it unless folded returns a constant.
-func (d *draft) fold(folded func() *ir.Node) (Value, error) {
+// fold checks the instruction, and inserts it unless folded returns a constant.
+func (d *builder) fold(folded func() *ir.Node) (Value, error) {
 	shape, err := d.shape()
 	if err != nil {
 		return nil, err
@@ -131,7 +131,7 @@ func asValue(i *Instruction, err error) (Value, error) {
 // place inserts an instruction that has been checked.
 func (c *Context) place(at Position, block *ir.Node, content ir.Content) (*Instruction, error) {
 	op := c.layouts.OfShape(events.Instruction, content.Shape).Op
-	if content.Attachments == nil && op.Form != opinfo.Phi {
+	if content.Attachments == nil && op.Form != opcodes.Phi {
 		content.Attachments = at.location(block)
 	}
 	var n *ir.Node
@@ -145,7 +145,8 @@ func (c *Context) place(at Position, block *ir.Node, content ir.Content) (*Instr
 func (p Position) location(block *ir.Node) []ir.Attachment {
 	beside := instructionFrom(p.before)
 	if beside == nil {
-		if beside = instructionUpTo(block.Last()); beside == nil {
+		beside = instructionUpTo(block.Last())
+		if beside == nil {
 			return nil
 		}
 	}
@@ -163,8 +164,8 @@ func head(op Opcode, flags []Flags) string {
 	return strings.Join([]string{result, string(op), union(flags).inner().String(), " "}, "")
 }
 
-func checkOpcode(op Opcode, form opinfo.Form, what string) error {
-	if opinfo.Lookup(string(op)).Form != form {
+func checkOpcode(op Opcode, form opcodes.Form, what string) error {
+	if opcodes.Lookup(string(op)).Form != form {
 		return misuse(ErrArgument, "%q is not %s", op, what)
 	}
 	return nil

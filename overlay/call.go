@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
 // IsCall reports whether it is a call, an invoke or a callbr.
-func (i *Instruction) IsCall() bool { return i.form() == opinfo.Call }
+func (i *Instruction) IsCall() bool { return i.form() == opcodes.Call }
 
 // NumArgs returns how many arguments a call or a funclet pad has.
 func (i *Instruction) NumArgs() int { return i.layout().Arguments }
@@ -41,7 +42,7 @@ func (i *Instruction) SetArg(k int, v Value) error {
 func (i *Instruction) BundleOperands() []Value { return i.operands(i.NumArgs(), i.layout().Bundled) }
 
 // Signature returns the function type that a call is made with.
-func (i *Instruction) Signature() *Type { return i.mainTypeOf(opinfo.Call) }
+func (i *Instruction) Signature() *Type { return i.mainTypeOf(opcodes.Call) }
 
 // Callee returns what is called: a function, a pointer or inline assembly.
 func (i *Instruction) Callee() Value {

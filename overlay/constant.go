@@ -32,7 +32,8 @@ func (c *Constant) Int64() (value int64, ok bool) {
 // Uint64 returns the value of an integer, read as unsigned, if it fits.
 func (c *Constant) Uint64() (value uint64, ok bool) {
 	if n := c.BigInt(); n != nil {
-		if n = constant.Unsigned(n, c.Type().Bits()); n.IsUint64() {
+		n = constant.Unsigned(n, c.Type().Bits())
+		if n.IsUint64() {
 			return n.Uint64(), true
 		}
 	}
@@ -121,7 +122,8 @@ func (c *Constant) Bytes() (content string, ok bool) {
 // CString returns the content of an array of i8 up to its last byte, if that is its only NUL.
 func (c *Constant) CString() (content string, ok bool) {
 	content, _ = c.Bytes()
-	if content, ok = strings.CutSuffix(content, "\x00"); !ok || strings.Contains(content, "\x00") {
+	content, ok = strings.CutSuffix(content, "\x00")
+	if !ok || strings.Contains(content, "\x00") {
 		return "", false
 	}
 	return content, true

@@ -164,7 +164,8 @@ func (c *Context) constOfGlobal(kind Kind, n *ir.Node) (*Constant, error) {
 func (c *Context) ConstPtrAuth(pointer Value, key uint32, discriminator uint64, address Value) (*Constant, error) {
 	parts := []Value{pointer, c.ConstInt(c.IntType(32), int64(key)), c.ConstInt(c.IntType(64), int64(discriminator)), address}
 	if constant, ok := address.(*Constant); address == nil || ok && constant != nil && constant.IsZero() {
-		if parts = parts[:3]; discriminator == 0 {
+		parts = parts[:3]
+		if discriminator == 0 {
 			parts = parts[:2]
 		}
 	}

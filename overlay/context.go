@@ -15,6 +15,7 @@ import (
 
 // Context holds one module, with its types, constants, transactions and callbacks.
 type Context struct {
+	holder
 	module    *ir.Module
 	layouts   *opinfo.Table
 	constants *constant.Table
@@ -57,7 +58,7 @@ func ReadFile(path string) (*Context, error) {
 func newContext(m *ir.Module) *Context {
 	c := &Context{module: m, layouts: opinfo.NewTable(m), operators: map[operator]*ir.Shape{}, intrinsics: map[string]string{}}
 	c.constants = constant.NewTable(c.layouts.Table)
-	m.Overlay = c
+	c.holder, m.Overlay = hook.Hold(internals{c}), c
 	return c
 }
 

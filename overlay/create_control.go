@@ -4,37 +4,37 @@ import "github.com/sbstore/sbstore/internal/ir"
 
 // CreateBr creates a br with one destination.
 func (p Position) CreateBr(dest *Block) (*Instruction, error) {
-	return p.draft("br ").typed(dest).create()
+	return p.build("br ").typed(dest).create()
 }
 
 // CreateCondBr creates a br with a condition.
 func (p Position) CreateCondBr(condition Value, ifTrue, ifFalse *Block) (*Instruction, error) {
-	return p.draft("br ").typed(condition, ifTrue, ifFalse).create()
+	return p.build("br ").typed(condition, ifTrue, ifFalse).create()
 }
 
 // CreateSwitch creates a switch with no cases; see [Instruction.AddCase].
 func (p Position) CreateSwitch(condition Value, defaultDest *Block) (*Instruction, error) {
-	d := p.draft("switch ").typed(condition, defaultDest)
+	d := p.build("switch ").typed(condition, defaultDest)
 	return d.write(" [", ir.GroupStart, "\n    ", d.typeOf(condition).String(), " ", ir.Hole, ", ", label, ir.GroupEnd, "\n  ]").create()
 }
 
 // CreateIndirectBr creates an indirectbr.
 func (p Position) CreateIndirectBr(address Value, dests ...*Block) (*Instruction, error) {
-	return p.draft("indirectbr ").typed(address).write(", ").list(blockValues(dests)).create()
+	return p.build("indirectbr ").typed(address).write(", ").list(blockValues(dests)).create()
 }
 
-func (d *draft) list(values []Value) *draft { return d.write("[").typed(values...).write("]") }
+func (d *builder) list(values []Value) *builder { return d.write("[").typed(values...).write("]") }
 
 // CreateRet creates a ret. Nil returns void.
 func (p Position) CreateRet(v Value) (*Instruction, error) {
 	if v == nil {
-		return p.draft("ret void").create()
+		return p.build("ret void").create()
 	}
-	return p.draft("ret ").typed(v).create()
+	return p.build("ret ").typed(v).create()
 }
 
 // CreateUnreachable creates an unreachable.
-func (p Position) CreateUnreachable() (*Instruction, error) { return p.draft("unreachable").create() }
+func (p Position) CreateUnreachable() (*Instruction, error) { return p.build("unreachable").create() }
 
 // CreateCall creates a call. If the callee is a [Function], the signature may be
 // nil, and the call gets the function's calling convention.
@@ -52,10 +52,11 @@ func (p Position) CreateCallBr(signature *Type, callee Value, defaultDest *Block
 	return p.call(OpCallBr, signature, callee, args).write(continued, "to ").typed(defaultDest).write(" ").list(blockValues(indirect)).create()
 }
 
-func (p Position) call(op Opcode, signature *Type, callee Value, args []Value) *draft {
-	d, convention := p.draft(), ""
+func (p Position) call(op Opcode, signature *Type, callee Value, args []Value) *builder {
+	d, convention := p.build(), ""
 	if f, ok := callee.(*Function); ok && f != nil {
-		if convention = f.CallingConv(); signature == nil {
+		convention = f.CallingConv()
+		if signature == nil {
 			signature = f.Signature()
 		}
 	}
@@ -84,7 +85,7 @@ func checkArguments(signature *Type, args []Value) error {
 
 // CreateLandingPad creates a landingpad. A clause that is an array is a filter, and any other a catch.
 func (p Position) CreateLandingPad(t *Type, cleanup bool, clauses ...Value) (*Instruction, error) {
-	d := p.draft(result, "landingpad ").typ(t).write(when(cleanup, continued+"cleanup"))
+	d := p.build(result, "landingpad ").typ(t).write(when(cleanup, continued+"cleanup"))
 	for _, clause := range clauses {
 		word := "catch "
 		if d.typeOf(clause).IsArray() {
@@ -97,18 +98,18 @@ func (p Position) CreateLandingPad(t *Type, cleanup bool, clauses ...Value) (*In
 
 // CreateResume creates a resume.
 func (p Position) CreateResume(exception Value) (*Instruction, error) {
-	return p.draft("resume ").typed(exception).create()
+	return p.build("resume ").typed(exception).create()
 }
 
 // within writes a parent pad. Nil is the token none.
-func (d *draft) within(pad Value) *draft {
+func (d *builder) within(pad Value) *builder {
 	if _, failed := pad.(*Constant); nodeOf(pad) == nil && !failed && d.err == nil {
 		pad = d.ConstTokenNone()
 	}
 	return d.write(" within ").bare(pad).write(" ")
 }
 
-func (d *draft) unwind(dest *Block) *draft {
+func (d *builder) unwind(dest *Block) *builder {
 	if dest == nil {
 		return d.write(" unwind to caller")
 	}
@@ -117,25 +118,25 @@ func (d *draft) unwind(dest *Block) *draft {
 
 // CreateCatchSwitch creates a catchswitch. A nil parent is none, and a nil unwind is the caller.
 func (p Position) CreateCatchSwitch(parent Value, unwind *Block, handlers ...*Block) (*Instruction, error) {
-	return p.draft(result, "catchswitch").within(parent).list(blockValues(handlers)).unwind(unwind).create()
+	return p.build(result, "catchswitch").within(parent).list(blockValues(handlers)).unwind(unwind).create()
 }
 
 // CreateCatchPad creates a catchpad.
 func (p Position) CreateCatchPad(catchSwitch *Instruction, args ...Value) (*Instruction, error) {
-	return p.draft(result, "catchpad").within(catchSwitch).list(args).create()
+	return p.build(result, "catchpad").within(catchSwitch).list(args).create()
 }
 
 // CreateCleanupPad creates a cleanuppad. A nil parent is none.
 func (p Position) CreateCleanupPad(parent Value, args ...Value) (*Instruction, error) {
-	return p.draft(result, "cleanuppad").within(parent).list(args).create()
+	return p.build(result, "cleanuppad").within(parent).list(args).create()
 }
 
 // CreateCatchRet creates a catchret.
 func (p Position) CreateCatchRet(catchPad *Instruction, dest *Block) (*Instruction, error) {
-	return p.draft("catchret from ").bare(catchPad).write(" to ").typed(dest).create()
+	return p.build("catchret from ").bare(catchPad).write(" to ").typed(dest).create()
 }
 
 // CreateCleanupRet creates a cleanupret. A nil unwind is the caller.
 func (p Position) CreateCleanupRet(cleanupPad *Instruction, unwind *Block) (*Instruction, error) {
-	return p.draft("cleanupret from ").bare(cleanupPad).unwind(unwind).create()
+	return p.build("cleanupret from ").bare(cleanupPad).unwind(unwind).create()
 }

@@ -21,7 +21,7 @@ func (a Access) flags(saysAtomic bool) string {
 }
 
 // access writes what ends an access to a value of a type.
-func (d *draft) access(a Access, t *Type, failure Ordering) *draft {
+func (d *builder) access(a Access, t *Type, failure Ordering) *builder {
 	d.write(spellScope(a.SyncScope)).ordering(a.Ordering).ordering(failure)
 	if a.Alignment == 0 {
 		a.Alignment = defaultAlignment(t.inner(), a.Ordering != NotAtomic)
@@ -29,37 +29,37 @@ func (d *draft) access(a Access, t *Type, failure Ordering) *draft {
 	return d.check(checkAlignment(a.Alignment)).write(", ", spellAlignment(a.Alignment))
 }
 
-func (d *draft) ordering(o Ordering) *draft {
+func (d *builder) ordering(o Ordering) *builder {
 	text, err := o.spell()
 	return d.check(err).write(text)
 }
 
 // CreateLoad creates a load of a value of type t.
 func (p Position) CreateLoad(t *Type, pointer Value, a Access) (*Instruction, error) {
-	return p.draft(result, "load", a.flags(true)).typ(t).write(", ").typed(pointer).access(a, t, NotAtomic).create()
+	return p.build(result, "load", a.flags(true)).typ(t).write(", ").typed(pointer).access(a, t, NotAtomic).create()
 }
 
 // CreateStore creates a store.
 func (p Position) CreateStore(v, pointer Value, a Access) (*Instruction, error) {
-	d := p.draft("store", a.flags(true)).typed(v, pointer)
+	d := p.build("store", a.flags(true)).typed(v, pointer)
 	return d.access(a, d.typeOf(v), NotAtomic).create()
 }
 
 // CreateAtomicRMW creates an atomicrmw.
 func (p Position) CreateAtomicRMW(op RMWOperation, pointer, v Value, a Access) (*Instruction, error) {
-	d := p.draft(result, "atomicrmw", a.flags(false), string(op), " ").check(op.check()).typed(pointer, v)
+	d := p.build(result, "atomicrmw", a.flags(false), string(op), " ").check(op.check()).typed(pointer, v)
 	return d.access(a, d.typeOf(v), NotAtomic).create()
 }
 
 // CreateCmpXchg creates a strong cmpxchg. The access has its ordering on success.
 func (p Position) CreateCmpXchg(pointer, expected, replacement Value, a Access, failure Ordering) (*Instruction, error) {
-	d := p.draft(result, "cmpxchg", a.flags(false)).typed(pointer, expected, replacement)
+	d := p.build(result, "cmpxchg", a.flags(false)).typed(pointer, expected, replacement)
 	return d.access(a, d.typeOf(expected), failure).create()
 }
 
 // CreateFence creates a fence. An empty scope is the whole system.
 func (p Position) CreateFence(o Ordering, syncScope string) (*Instruction, error) {
-	return p.draft("fence", spellScope(syncScope)).ordering(o).create()
+	return p.build("fence", spellScope(syncScope)).ordering(o).create()
 }
 
 // CreateAlloca creates an alloca in the stack's address space. A nil count is one element.
@@ -73,7 +73,7 @@ func (p Position) CreateAlloca(t *Type, count Value) (*Instruction, error) {
 
 // CreateAllocaIn is [Position.CreateAlloca] in a given address space.
 func (p Position) CreateAllocaIn(addressSpace int, t *Type, count Value) (*Instruction, error) {
-	d := p.draft(result, "alloca ").typ(t)
+	d := p.build(result, "alloca ").typ(t)
 	if count != nil {
 		d.write(", ").typed(count)
 	}
@@ -88,10 +88,10 @@ func spellAddressSpace(space int) string { return " addrspace(" + strconv.Itoa(s
 
 // CreateGEP creates a getelementptr into values of type t.
 func (p Position) CreateGEP(t *Type, pointer Value, indices []Value, flags ...Flags) (*Instruction, error) {
-	return p.draft(head(OpGetElementPtr, flags)).typ(t).write(", ").typed(append([]Value{pointer}, indices...)...).create()
+	return p.build(head(OpGetElementPtr, flags)).typ(t).write(", ").typed(append([]Value{pointer}, indices...)...).create()
 }
 
 // CreateVAArg creates a va_arg that takes a value of type t from a list.
 func (p Position) CreateVAArg(list Value, t *Type) (*Instruction, error) {
-	return p.draft(result, "va_arg ").typed(list).write(", ").typ(t).create()
+	return p.build(result, "va_arg ").typed(list).write(", ").typ(t).create()
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/ir/opinfo"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 )
 
 // operator is all that the shape of a binary operator depends on.
@@ -33,7 +33,7 @@ func (p Position) CreateBinary(op Opcode, x, y Value, flags ...Flags) (Value, er
 	copy(key.name[:], op)
 	shape := c.operators[key]
 	if shape == nil || shape.Opcode() != string(op) || asType(c.layouts.TypeOf(right)) != key.typ {
-		d := p.draft(head(op, flags)).check(checkOpcode(op, opinfo.Binary, "a binary operator"))
+		d := p.build(head(op, flags)).check(checkOpcode(op, opcodes.Binary, "a binary operator"))
 		if shape, err = d.typed(x).write(", ").bare(y).shape(); err != nil {
 			return nil, err
 		}
@@ -57,17 +57,17 @@ func (p Position) CreateBinaryWithCopiedFlags(op Opcode, x, y Value, from *Instr
 	if err != nil {
 		return nil, err
 	}
-	return p.CreateBinary(op, x, y, from.Flags()&Flags(opinfo.Lookup(string(op)).Allows(nil)))
+	return p.CreateBinary(op, x, y, from.Flags()&Flags(opcodes.Lookup(string(op)).Flags))
 }
 
 // CreateFNeg creates an fneg.
 func (p Position) CreateFNeg(x Value, flags ...Flags) (*Instruction, error) {
-	return p.draft(head(OpFNeg, flags)).typed(x).create()
+	return p.build(head(OpFNeg, flags)).typed(x).create()
 }
 
 // CreateCast creates a cast, such as [OpZExt].
 func (p Position) CreateCast(op Opcode, x Value, to *Type, flags ...Flags) (Value, error) {
-	d := p.draft(head(op, flags)).check(checkOpcode(op, opinfo.Cast, "a cast"))
+	d := p.build(head(op, flags)).check(checkOpcode(op, opcodes.Cast, "a cast"))
 	return d.typed(x).write(" to ").typ(to).fold(func() *ir.Node {
 		return d.constants.FoldCast(string(op), union(flags).inner(), x.node(), to.inner())
 	})
@@ -75,7 +75,7 @@ func (p Position) CreateCast(op Opcode, x Value, to *Type, flags ...Flags) (Valu
 
 // CreateCmp creates an icmp or an fcmp, as the predicate says.
 func (p Position) CreateCmp(predicate Predicate, x, y Value, flags ...Flags) (Value, error) {
-	d := p.draft(head(predicate.Opcode(), flags), predicate.String(), " ")
+	d := p.build(head(predicate.Opcode(), flags), predicate.String(), " ")
 	if predicate.Opcode() == "" {
 		d.check(misuse(ErrArgument, "%d is no predicate", predicate))
 	}
@@ -90,7 +90,7 @@ func (p Position) CreateCmp(predicate Predicate, x, y Value, flags ...Flags) (Va
 
 // CreateSelect creates a select.
 func (p Position) CreateSelect(condition, ifTrue, ifFalse Value, flags ...Flags) (Value, error) {
-	return p.draft(head(OpSelect, flags)).typed(condition, ifTrue, ifFalse).fold(func() *ir.Node {
+	return p.build(head(OpSelect, flags)).typed(condition, ifTrue, ifFalse).fold(func() *ir.Node {
 		if condition.Kind() != KindInt || ifTrue.Kind() != KindInt || ifFalse.Kind() != KindInt {
 			return nil
 		} else if condition.(*Constant).IsZero() {
@@ -102,18 +102,18 @@ func (p Position) CreateSelect(condition, ifTrue, ifFalse Value, flags ...Flags)
 
 // CreateFreeze creates a freeze.
 func (p Position) CreateFreeze(x Value) (*Instruction, error) {
-	return p.draft(result, "freeze ").typed(x).create()
+	return p.build(result, "freeze ").typed(x).create()
 }
 
 // CreatePhi creates a phi with no entries; see [Instruction.AddIncoming].
 func (p Position) CreatePhi(t *Type, flags ...Flags) (*Instruction, error) {
-	return p.draft(head(OpPhi, flags)).typ(t).
+	return p.build(head(OpPhi, flags)).typ(t).
 		write(" ", ir.GroupStart, "[ ", ir.Hole, ", ", ir.Hole, " ]", ir.GroupSeparator, ", ", ir.GroupEnd).create()
 }
 
 // CreateExtractElement creates an extractelement.
 func (p Position) CreateExtractElement(vector, index Value) (Value, error) {
-	d := p.draft(result, "extractelement ").typed(vector, index)
+	d := p.build(result, "extractelement ").typed(vector, index)
 	return d.fold(func() *ir.Node {
 		if constant, ok := index.(*Constant); ok {
 			if at, ok := constant.Uint64(); ok && at < uint64(vector.Type().Len()) {
@@ -126,12 +126,12 @@ func (p Position) CreateExtractElement(vector, index Value) (Value, error) {
 
 // CreateInsertElement creates an insertelement.
 func (p Position) CreateInsertElement(vector, element, index Value) (*Instruction, error) {
-	return p.draft(result, "insertelement ").typed(vector, element, index).create()
+	return p.build(result, "insertelement ").typed(vector, element, index).create()
 }
 
 // CreateShuffleVector creates a shufflevector. In the mask, -1 is poison.
 func (p Position) CreateShuffleVector(x, y Value, mask []int) (*Instruction, error) {
-	d := p.draft(result, "shufflevector ").typed(x, y).write(", ")
+	d := p.build(result, "shufflevector ").typed(x, y).write(", ")
 	if d.err != nil {
 		return nil, d.err
 	}
@@ -141,16 +141,16 @@ func (p Position) CreateShuffleVector(x, y Value, mask []int) (*Instruction, err
 
 // CreateExtractValue creates an extractvalue.
 func (p Position) CreateExtractValue(aggregate Value, indices ...int) (Value, error) {
-	d := p.draft(result, "extractvalue ").typed(aggregate).indices(indices)
+	d := p.build(result, "extractvalue ").typed(aggregate).indices(indices)
 	return d.fold(func() *ir.Node { return d.constants.FoldExtract(aggregate.node(), indices...) })
 }
 
 // CreateInsertValue creates an insertvalue.
 func (p Position) CreateInsertValue(aggregate, member Value, indices ...int) (*Instruction, error) {
-	return p.draft(result, "insertvalue ").typed(aggregate, member).indices(indices).create()
+	return p.build(result, "insertvalue ").typed(aggregate, member).indices(indices).create()
 }
 
-func (d *draft) indices(list []int) *draft {
+func (d *builder) indices(list []int) *builder {
 	for _, index := range list {
 		d.write(", ", strconv.Itoa(index))
 	}

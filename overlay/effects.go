@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/ir/opinfo"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 )
 
 // The answers here err towards "may": for an opaque instruction, and for an
@@ -25,17 +25,17 @@ func (i *Instruction) MayWriteToMemory() bool { return i.effect()&writes != 0 }
 
 func (i *Instruction) effect() effect {
 	switch form, op := i.form(), i.Opcode(); {
-	case form == opinfo.Load && i.IsUnordered():
+	case form == opcodes.Load && i.IsUnordered():
 		return reads
-	case form == opinfo.Store && i.IsUnordered():
+	case form == opcodes.Store && i.IsUnordered():
 		return writes
-	case form == opinfo.Call:
+	case form == opcodes.Call:
 		c, allowed := i.context(), reads|writes
 		if callee := i.CalledFunction(); callee != nil && (!i.layout().HasBundles || i.callsOneOf("assume")) {
 			allowed = c.declaredEffect(callee.node())
 		}
 		return allowed & c.declaredEffect(&i.n)
-	case i.accesses(), form == opinfo.Unknown, form == opinfo.Fence, form == opinfo.VAArg, op == OpCatchPad, op == OpCatchRet:
+	case i.accesses(), form == opcodes.Unknown, form == opcodes.Fence, form == opcodes.VAArg, op == OpCatchPad, op == OpCatchRet:
 		return reads | writes
 	}
 	return 0

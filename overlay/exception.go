@@ -2,6 +2,7 @@ package overlay
 
 import (
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
@@ -59,10 +60,10 @@ func (i *Instruction) LandingPad() *Instruction {
 		return nil
 	}
 	pad := dest.First()
-	for pad != nil && pad.form() == opinfo.Phi {
+	for pad != nil && pad.form() == opcodes.Phi {
 		pad = pad.Next()
 	}
-	if pad == nil || pad.form() != opinfo.LandingPad {
+	if pad == nil || pad.form() != opcodes.LandingPad {
 		return nil
 	}
 	return pad
@@ -73,7 +74,7 @@ func (i *Instruction) IsCleanup() bool { return i.layout().Field(opinfo.Cleanup)
 
 // SetCleanup sets it.
 func (i *Instruction) SetCleanup(on bool) error {
-	return i.changeField(i.form() == opinfo.LandingPad, "cleanup mark", opinfo.Cleanup, when(on, continued+"cleanup"))
+	return i.changeField(i.form() == opcodes.LandingPad, "cleanup mark", opinfo.Cleanup, when(on, continued+"cleanup"))
 }
 
 // Clauses returns those of a landingpad.
@@ -88,7 +89,7 @@ func (i *Instruction) IsCatch(k int) bool {
 }
 
 func (i *Instruction) padRole() role {
-	return role{"pad", map[opinfo.Form]int{opinfo.FuncletPad: i.NumArgs(), opinfo.CatchSwitch: 0, opinfo.PadReturn: 0}}
+	return role{"pad", map[opcodes.Form]int{opcodes.FuncletPad: i.NumArgs(), opcodes.CatchSwitch: 0, opcodes.PadReturn: 0}}
 }
 
 // ParentPad returns the pad that a catchpad, a cleanuppad or a catchswitch is
@@ -108,7 +109,7 @@ func (i *Instruction) SetParentPad(pad Value) error {
 
 // Handlers returns those of a catchswitch.
 func (i *Instruction) Handlers() []*Block {
-	if i.form() != opinfo.CatchSwitch {
+	if i.form() != opcodes.CatchSwitch {
 		return nil
 	} else if i.UnwindDest() != nil {
 		return i.Successors()[1:]
@@ -118,7 +119,7 @@ func (i *Instruction) Handlers() []*Block {
 
 // AddHandler adds a last handler to a catchswitch.
 func (i *Instruction) AddHandler(b *Block) error {
-	if err := firstError(i.require(i.form() == opinfo.CatchSwitch, "handlers"), i.context().checkOperand(b.node(), i.n.Function())); err != nil {
+	if err := firstError(i.require(i.form() == opcodes.CatchSwitch, "handlers"), i.context().checkOperand(b.node(), i.n.Function())); err != nil {
 		return err
 	}
 	count := len(i.Handlers())

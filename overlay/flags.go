@@ -3,7 +3,7 @@ package overlay
 import (
 	"strings"
 
-	"github.com/sbstore/sbstore/internal/ir/opinfo"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 )
 
 // Flags is a set of the flags that license optimization.
@@ -38,7 +38,7 @@ func (f Flags) Has(other Flags) bool { return f&other == other }
 // String spells the flags as IR does.
 func (f Flags) String() string { return strings.TrimPrefix(f.inner().String(), " ") }
 
-func (f Flags) inner() opinfo.Flags { return opinfo.Flags(f) & opinfo.Optimization }
+func (f Flags) inner() opcodes.Flags { return opcodes.Flags(f) & opcodes.Optimization }
 
 func union(list []Flags) (all Flags) {
 	for _, f := range list {
@@ -48,11 +48,11 @@ func union(list []Flags) (all Flags) {
 }
 
 // Flags returns the instruction's flags.
-func (i *Instruction) Flags() Flags { return Flags(i.layout().Flags & opinfo.Optimization) }
+func (i *Instruction) Flags() Flags { return Flags(i.layout().Flags & opcodes.Optimization) }
 
 // AllowedFlags returns the flags that the instruction can have.
 func (i *Instruction) AllowedFlags() Flags {
-	return Flags(i.layout().Op.Allows(i.layout().Result) & opinfo.Optimization)
+	return Flags(i.layout().AllowedFlags() & opcodes.Optimization)
 }
 
 // IsOverflowingOp reports whether the instruction can be nsw.
@@ -67,7 +67,7 @@ func (i *Instruction) SetFlags(flags Flags) error {
 	if err := i.require(extra == 0, "flag "+extra.String()); err != nil {
 		return err
 	}
-	return i.reshape(i.layout().WithFlags(i.layout().Flags&^opinfo.Optimization|flags.inner()), 0, 0)
+	return i.reshape(i.layout().WithFlags(i.layout().Flags&^opcodes.Optimization|flags.inner()), 0, 0)
 }
 
 // AddFlags sets these flags, and keeps the others.
@@ -90,11 +90,11 @@ func (i *Instruction) CopyFlags(from *Instruction) error {
 }
 
 // has reports a flag that is part of an instruction's meaning, such as volatile.
-func (i *Instruction) has(flag opinfo.Flags) bool { return i.layout().Flags&flag != 0 }
+func (i *Instruction) has(flag opcodes.Flags) bool { return i.layout().Flags&flag != 0 }
 
-func (i *Instruction) setFlag(flag opinfo.Flags, on bool) error {
+func (i *Instruction) setFlag(flag opcodes.Flags, on bool) error {
 	l := i.layout()
-	if err := i.require(l.Op.Allows(l.Result)&flag != 0, "flag"+flag.String()); err != nil {
+	if err := i.require(l.AllowedFlags()&flag != 0, "flag"+flag.String()); err != nil {
 		return err
 	}
 	flags := l.Flags &^ flag

@@ -6,6 +6,7 @@ import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/constant"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
 	"github.com/sbstore/sbstore/internal/ir/types"
 )
@@ -50,7 +51,7 @@ func (c *Context) checkHole(h hole, n *ir.Node) error {
 	if err := checkAsm(n, l, h.index); err != nil {
 		return err
 	}
-	if l.Op.Form == opinfo.GEP && h.index > 1 {
+	if l.Op.Form == opcodes.GEP && h.index > 1 {
 		operands := h.user.AppendOperands(nil)
 		operands[h.index] = n
 		if element := l.Element(operands); element == nil || l.AddressOf(element) != c.layouts.TypeOf(h.user) {
@@ -62,7 +63,7 @@ func (c *Context) checkHole(h hole, n *ir.Node) error {
 
 // checkAsm checks that inline assembly fills no hole but that of a callee.
 func checkAsm(n *ir.Node, l *opinfo.Layout, at int) error {
-	if n.Class() == events.Constant && n.Shape().Opcode() == "asm" && (l.Op.Form != opinfo.Call || at != 0) {
+	if n.Class() == events.Constant && n.Shape().Opcode() == "asm" && (l.Op.Form != opcodes.Call || at != 0) {
 		return misuse(ErrType, "inline assembly can only be called")
 	}
 	return nil

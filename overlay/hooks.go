@@ -8,22 +8,23 @@ import (
 )
 
 func init() {
-	hook.Wrap = func(m *ir.Module) any {
+	hook.ContextOf = func(m *ir.Module) hook.Context {
 		if m.Overlay == nil {
-			newContext(m)
+			return newContext(m)
 		}
-		return m.Overlay
+		return contextOf(m.Root())
 	}
-	hook.Module = func(c any) *ir.Module { return c.(*Context).module }
-	hook.Value = func(n *ir.Node) any { return wrap(n) }
-	hook.Node = func(v any) *ir.Node {
-		value, _ := v.(Value)
-		return nodeOf(value)
-	}
-	hook.Attach = func(c any, hooks *hook.Hooks) func() { return c.(*Context).attach(hooks) }
 }
 
-func (c *Context) attach(hooks *hook.Hooks) (detach func()) {
+// holder gives the embedded field an unexported name.
+type holder = hook.Holder
+
+// internals implements [hook.Internals].
+type internals struct{ *Context }
+
+func (c internals) Module() *ir.Module { return c.module }
+
+func (c internals) Attach(hooks *hook.Hooks) (detach func()) {
 	c.hooks = append(c.hooks, hooks)
 	c.replaced = map[*ir.Node]*ir.Node{}
 	c.updateObserver()
@@ -33,7 +34,7 @@ func (c *Context) attach(hooks *hook.Hooks) (detach func()) {
 	}
 }
 
-// updateObserver spares each edit two calls while nobody listens.
+// updateObserver installs the module's observer only while there are callbacks or hooks, which keeps plain edits fast.
 func (c *Context) updateObserver() {
 	c.module.Observer = nil
 	if c.callbacks.count > 0 || slices.ContainsFunc(c.hooks, func(h *hook.Hooks) bool { return h.Observer != nil }) {

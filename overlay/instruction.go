@@ -5,6 +5,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
@@ -16,9 +17,9 @@ type Instruction struct{ user }
 // Opcode returns the opcode. That of "tail call" is [OpCall].
 func (i *Instruction) Opcode() Opcode { return Opcode(i.n.Shape().Opcode()) }
 
-func (i *Instruction) form() opinfo.Form { return i.layout().Op.Form }
+func (i *Instruction) form() opcodes.Form { return i.layout().Op.Form }
 
-// require is how a setter starts. What names the thing that it sets.
+// require checks that the instruction is live and has the field that a setter is about to set. What names the field.
 func (i *Instruction) require(has bool, what string) error {
 	if err := i.context().checkLive(&i.n); err != nil {
 		return err
@@ -97,44 +98,44 @@ func (i *Instruction) CopyDebugLoc(from *Instruction) error {
 
 // IsOpaque reports whether the opcode is from a later LLVM. Such an instruction
 // has its operands in the order of the text, and can be moved, erased and rewired.
-func (i *Instruction) IsOpaque() bool { return i.form() == opinfo.Unknown }
+func (i *Instruction) IsOpaque() bool { return i.form() == opcodes.Unknown }
 
 // IsTerminator reports whether the instruction ends a block. An opaque one does if it names a block.
 func (i *Instruction) IsTerminator() bool { return i.context().layouts.IsTerminator(&i.n) }
 
 // IsUnaryOp reports whether it is an fneg.
-func (i *Instruction) IsUnaryOp() bool { return i.form() == opinfo.Unary }
+func (i *Instruction) IsUnaryOp() bool { return i.form() == opcodes.Unary }
 
 // IsBinaryOp reports whether it is one of the 18 binary operators.
-func (i *Instruction) IsBinaryOp() bool { return i.form() == opinfo.Binary }
+func (i *Instruction) IsBinaryOp() bool { return i.form() == opcodes.Binary }
 
 // IsCast reports whether it is a cast.
-func (i *Instruction) IsCast() bool { return i.form() == opinfo.Cast }
+func (i *Instruction) IsCast() bool { return i.form() == opcodes.Cast }
 
 // IsShift reports whether it is a shl, an lshr or an ashr.
-func (i *Instruction) IsShift() bool { return i.layout().Op.Is(opinfo.Shift) }
+func (i *Instruction) IsShift() bool { return i.layout().Op.Is(opcodes.Shift) }
 
 // IsIntDivRem reports whether it is an integer division or remainder.
-func (i *Instruction) IsIntDivRem() bool { return i.layout().Op.Is(opinfo.DivRem) }
+func (i *Instruction) IsIntDivRem() bool { return i.layout().Op.Is(opcodes.DivRem) }
 
 // IsFuncletPad reports whether it is a catchpad or a cleanuppad.
-func (i *Instruction) IsFuncletPad() bool { return i.form() == opinfo.FuncletPad }
+func (i *Instruction) IsFuncletPad() bool { return i.form() == opcodes.FuncletPad }
 
 // IsEHPad reports whether it is a funclet pad, a landingpad or a catchswitch.
-func (i *Instruction) IsEHPad() bool { return i.layout().Op.Is(opinfo.EHPad) }
+func (i *Instruction) IsEHPad() bool { return i.layout().Op.Is(opcodes.EHPad) }
 
 // IsIdempotent reports whether x op x is x.
-func (i *Instruction) IsIdempotent() bool { return i.layout().Op.Is(opinfo.Idempotent) }
+func (i *Instruction) IsIdempotent() bool { return i.layout().Op.Is(opcodes.Idempotent) }
 
 // IsNilpotent reports whether x op x is zero.
-func (i *Instruction) IsNilpotent() bool { return i.layout().Op.Is(opinfo.Nilpotent) }
+func (i *Instruction) IsNilpotent() bool { return i.layout().Op.Is(opcodes.Nilpotent) }
 
 // IsAssociative reports whether a chain of the operation may be regrouped.
 func (i *Instruction) IsAssociative() bool {
-	if op := i.layout().Op; op.Is(opinfo.Floating) {
-		return op.Is(opinfo.Commutative) && i.Flags().Has(AllowReassoc) && (i.Opcode() == OpFMul || i.Flags().Has(NoSignedZeros))
+	if op := i.layout().Op; op.Is(opcodes.Floating) {
+		return op.Is(opcodes.Commutative) && i.Flags().Has(AllowReassoc) && (i.Opcode() == OpFMul || i.Flags().Has(NoSignedZeros))
 	}
-	return i.layout().Op.Is(opinfo.Associative) || i.callsOneOf("smax smin umax umin")
+	return i.layout().Op.Is(opcodes.Associative) || i.callsOneOf("smax smin umax umin")
 }
 
 // IsCommutative reports whether the first two operands may be exchanged.
@@ -142,7 +143,7 @@ func (i *Instruction) IsCommutative() bool {
 	if p := i.Predicate(); p != 0 {
 		return p == p.Swapped()
 	}
-	return i.layout().Op.Is(opinfo.Commutative) || i.callsOneOf(`smax smin umax umin maxnum minnum maximum minimum
+	return i.layout().Op.Is(opcodes.Commutative) || i.callsOneOf(`smax smin umax umin maxnum minnum maximum minimum
 		maximumnum minimumnum sadd.sat uadd.sat sadd.with.overflow uadd.with.overflow smul.with.overflow
 		umul.with.overflow smul.fix umul.fix smul.fix.sat umul.fix.sat fma fmuladd`)
 }
@@ -152,11 +153,11 @@ func (i *Instruction) IsCommutative() bool {
 // The result stays the same.
 func (i *Instruction) SwapOperands() error {
 	switch form := i.form(); {
-	case form == opinfo.Compare:
+	case form == opcodes.Compare:
 		return i.swap(0, 1, i.reshaper(i.layout().With(opinfo.Operator, " "+i.Predicate().Swapped().String())))
-	case form == opinfo.ShuffleVector:
+	case form == opcodes.ShuffleVector:
 		return i.commute()
-	case form == opinfo.Binary && i.IsCommutative():
+	case form == opcodes.Binary && i.IsCommutative():
 		return i.swap(0, 1, nil)
 	}
 	return i.require(false, "operands that commute")
@@ -194,7 +195,7 @@ func (i *Instruction) isMentioned() bool {
 	return slices.ContainsFunc(appendHoles(nil, &i.n), func(h hole) bool { return h.user.Class() != events.Constant })
 }
 
-// changeField is a whole setter: has says whether the instruction has what is set.
+// changeField sets a field of the text after the checks of require and change.
 func (i *Instruction) changeField(has bool, what string, f opinfo.Field, text string) error {
 	if err := i.require(has, what); err != nil {
 		return err

@@ -117,7 +117,8 @@ func (m ShuffleMask) Splice() (start int, ok bool) {
 
 // ExtractSubvector returns where in one input the result starts, if it is a shorter run of that input.
 func (m ShuffleMask) ExtractSubvector() (start int, ok bool) {
-	if start, ok = m.offset(); m.all(func(_, e int) bool { return e >= m.InputLen }) {
+	start, ok = m.offset()
+	if m.all(func(_, e int) bool { return e >= m.InputLen }) {
 		start -= m.InputLen
 	}
 	return start, ok && m.IsSingleSource() && len(m.Elements) < m.InputLen && start >= 0 && start+len(m.Elements) <= m.InputLen &&

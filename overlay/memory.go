@@ -6,14 +6,15 @@ import (
 	"slices"
 
 	"github.com/sbstore/sbstore/internal/ir/constant"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
 	"github.com/sbstore/sbstore/internal/ir/types"
 )
 
 var (
-	pointerRole = role{at: map[opinfo.Form]int{opinfo.Load: 0, opinfo.Store: 1, opinfo.GEP: 0, opinfo.AtomicRMW: 0, opinfo.CmpXchg: 0, opinfo.VAArg: 0}}
-	compareRole = role{at: map[opinfo.Form]int{opinfo.CmpXchg: 1}}
-	countRole   = role{at: map[opinfo.Form]int{opinfo.Alloca: 0}}
+	pointerRole = role{at: map[opcodes.Form]int{opcodes.Load: 0, opcodes.Store: 1, opcodes.GEP: 0, opcodes.AtomicRMW: 0, opcodes.CmpXchg: 0, opcodes.VAArg: 0}}
+	compareRole = role{at: map[opcodes.Form]int{opcodes.CmpXchg: 1}}
+	countRole   = role{at: map[opcodes.Form]int{opcodes.Alloca: 0}}
 )
 
 // PointerOperand returns that of a load, a store, a getelementptr, an atomicrmw, a cmpxchg, a va_arg or a cast from a pointer.
@@ -28,19 +29,19 @@ func (i *Instruction) PointerOperand() Value {
 func (i *Instruction) AddressSpace() int {
 	if pointer := i.PointerOperand(); pointer != nil {
 		return pointer.Type().AddressSpace()
-	} else if i.form() == opinfo.Alloca {
+	} else if i.form() == opcodes.Alloca {
 		return i.layout().AddressSpace
 	}
 	return 0
 }
 
 // accesses reports whether i is a load, a store, an atomicrmw or a cmpxchg.
-func (i *Instruction) accesses() bool { return i.layout().Op.Allows(nil)&opinfo.Volatile != 0 }
+func (i *Instruction) accesses() bool { return i.layout().Op.Flags&opcodes.Volatile != 0 }
 
 // AccessType returns the type of the value that is loaded or stored, also by a masked intrinsic.
 func (i *Instruction) AccessType() *Type {
 	switch {
-	case i.form() == opinfo.Load, i.callsOneOf("masked.load masked.gather masked.expandload vp.load vp.gather"):
+	case i.form() == opcodes.Load, i.callsOneOf("masked.load masked.gather masked.expandload vp.load vp.gather"):
 		return i.Type()
 	case i.accesses():
 		return asType(i.layout().Operand(valueRole.at[i.form()]).Type)
@@ -56,7 +57,7 @@ func (i *Instruction) Alignment() uint64 {
 	switch stated := statedAlignment(i.layout()); {
 	case stated != 0:
 		return stated
-	case i.form() == opinfo.Alloca:
+	case i.form() == opcodes.Alloca:
 		return i.layout().Type.PreferredAlign()
 	case i.accesses():
 		return defaultAlignment(i.AccessType().inner(), i.IsAtomic())
@@ -76,7 +77,7 @@ func (i *Instruction) SetAlignment(bytes uint64) error {
 	if err := checkAlignment(bytes); err != nil {
 		return err
 	}
-	return i.changeField(i.accesses() || i.form() == opinfo.Alloca, "alignment", opinfo.Align, ", "+spellAlignment(bytes))
+	return i.changeField(i.accesses() || i.form() == opcodes.Alloca, "alignment", opinfo.Align, ", "+spellAlignment(bytes))
 }
 
 // IsVolatile reports whether an access is volatile, or a call of llvm.memcpy or its kin.
@@ -85,11 +86,11 @@ func (i *Instruction) IsVolatile() bool {
 		flag, ok := i.Arg(3).(*Constant)
 		return !ok || !flag.IsZero()
 	}
-	return i.has(opinfo.Volatile)
+	return i.has(opcodes.Volatile)
 }
 
 // SetVolatile sets it for a load, a store, an atomicrmw or a cmpxchg.
-func (i *Instruction) SetVolatile(on bool) error { return i.setFlag(opinfo.Volatile, on) }
+func (i *Instruction) SetVolatile(on bool) error { return i.setFlag(opcodes.Volatile, on) }
 
 // IsSimple reports whether a load or a store is neither atomic nor volatile.
 func (i *Instruction) IsSimple() bool { return i.IsUnordered() && !i.IsAtomic() }
@@ -100,9 +101,9 @@ func (i *Instruction) IsUnordered() bool {
 }
 
 // AllocatedType returns what an alloca allocates.
-func (i *Instruction) AllocatedType() *Type { return i.mainTypeOf(opinfo.Alloca) }
+func (i *Instruction) AllocatedType() *Type { return i.mainTypeOf(opcodes.Alloca) }
 
-func (i *Instruction) mainTypeOf(form opinfo.Form) *Type {
+func (i *Instruction) mainTypeOf(form opcodes.Form) *Type {
 	if i.form() != form {
 		return nil
 	}
@@ -114,7 +115,7 @@ func (i *Instruction) SetAllocatedType(t *Type) error {
 	if err := i.context().checkTypes(t); err != nil {
 		return err
 	}
-	return i.changeField(i.form() == opinfo.Alloca, "allocated type", opinfo.MainType, " "+t.String())
+	return i.changeField(i.form() == opcodes.Alloca, "allocated type", opinfo.MainType, " "+t.String())
 }
 
 // ArraySize returns how many elements an alloca allocates.
@@ -123,7 +124,7 @@ func (i *Instruction) ArraySize() Value { return i.get(countRole) }
 // IsArrayAllocation reports whether an alloca's count is anything but the constant 1.
 func (i *Instruction) IsArrayAllocation() bool {
 	count, ok := i.ArraySize().(*Constant)
-	return i.form() == opinfo.Alloca && (!ok || !count.IsOne())
+	return i.form() == opcodes.Alloca && (!ok || !count.IsOne())
 }
 
 // IsStaticAlloca reports whether an alloca is in the entry block, has a constant count, and is not inalloca.
@@ -145,17 +146,17 @@ func (i *Instruction) AllocationSize() (bytes uint64, ok bool) {
 }
 
 // IsUsedWithInAlloca reports whether an alloca is marked inalloca.
-func (i *Instruction) IsUsedWithInAlloca() bool { return i.has(opinfo.InAlloca) }
+func (i *Instruction) IsUsedWithInAlloca() bool { return i.has(opcodes.InAlloca) }
 
 // SetUsedWithInAlloca sets it.
-func (i *Instruction) SetUsedWithInAlloca(on bool) error { return i.setFlag(opinfo.InAlloca, on) }
+func (i *Instruction) SetUsedWithInAlloca(on bool) error { return i.setFlag(opcodes.InAlloca, on) }
 
 // SourceElementType returns the type that a getelementptr indexes into.
-func (i *Instruction) SourceElementType() *Type { return i.mainTypeOf(opinfo.GEP) }
+func (i *Instruction) SourceElementType() *Type { return i.mainTypeOf(opcodes.GEP) }
 
 // ResultElementType returns the type that a getelementptr's indices reach.
 func (i *Instruction) ResultElementType() *Type {
-	if i.form() != opinfo.GEP {
+	if i.form() != opcodes.GEP {
 		return nil
 	}
 	return asType(i.layout().Element(i.n.AppendOperands(nil)))
@@ -163,7 +164,7 @@ func (i *Instruction) ResultElementType() *Type {
 
 // HasAllConstantIndices reports whether each index of a getelementptr is an integer constant.
 func (i *Instruction) HasAllConstantIndices() bool {
-	return i.form() == opinfo.GEP && !slices.ContainsFunc(i.IndexOperands(), func(v Value) bool { return v == nil || v.Kind() != KindInt })
+	return i.form() == opcodes.GEP && !slices.ContainsFunc(i.IndexOperands(), func(v Value) bool { return v == nil || v.Kind() != KindInt })
 }
 
 // ConstantOffset returns the bytes that a getelementptr adds to its pointer, if that is a fixed number.

@@ -3,13 +3,13 @@ package overlay
 import (
 	"slices"
 
-	"github.com/sbstore/sbstore/internal/ir/opinfo"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 )
 
 // role is where an operand with a name, such as the condition, is in each form that has it.
 type role struct {
 	name string
-	at   map[opinfo.Form]int
+	at   map[opcodes.Form]int
 }
 
 func (i *Instruction) get(r role) Value {
@@ -28,12 +28,12 @@ func (i *Instruction) set(r role, v Value) error {
 }
 
 var (
-	trueRole      = role{"true value", map[opinfo.Form]int{opinfo.Select: 1}}
-	falseRole     = role{"false value", map[opinfo.Form]int{opinfo.Select: 2}}
-	aggregateRole = role{at: map[opinfo.Form]int{opinfo.ExtractElement: 0, opinfo.InsertElement: 0, opinfo.ExtractValue: 0, opinfo.InsertValue: 0}}
-	valueRole     = role{at: map[opinfo.Form]int{
-		opinfo.Store: 0, opinfo.AtomicRMW: 1, opinfo.CmpXchg: 2, opinfo.InsertElement: 1, opinfo.InsertValue: 1,
-		opinfo.Freeze: 0, opinfo.Ret: 0, opinfo.Resume: 0,
+	trueRole      = role{"true value", map[opcodes.Form]int{opcodes.Select: 1}}
+	falseRole     = role{"false value", map[opcodes.Form]int{opcodes.Select: 2}}
+	aggregateRole = role{at: map[opcodes.Form]int{opcodes.ExtractElement: 0, opcodes.InsertElement: 0, opcodes.ExtractValue: 0, opcodes.InsertValue: 0}}
+	valueRole     = role{at: map[opcodes.Form]int{
+		opcodes.Store: 0, opcodes.AtomicRMW: 1, opcodes.CmpXchg: 2, opcodes.InsertElement: 1, opcodes.InsertValue: 1,
+		opcodes.Freeze: 0, opcodes.Ret: 0, opcodes.Resume: 0,
 	}}
 )
 
@@ -51,7 +51,7 @@ func (i *Instruction) SetFalseValue(v Value) error { return i.set(falseRole, v) 
 
 // SwapValues exchanges the two values of a select, and leaves its condition.
 func (i *Instruction) SwapValues() error {
-	if err := i.require(i.form() == opinfo.Select, "true and false values"); err != nil {
+	if err := i.require(i.form() == opcodes.Select, "true and false values"); err != nil {
 		return err
 	}
 	return i.swap(1, 2, nil)
@@ -70,9 +70,9 @@ func (i *Instruction) Indices() []int { return slices.Clone(i.layout().Indices) 
 // IndexOperands returns the indices of a getelementptr, or the one of an extractelement or an insertelement.
 func (i *Instruction) IndexOperands() []Value {
 	switch i.form() {
-	case opinfo.GEP, opinfo.ExtractElement:
+	case opcodes.GEP, opcodes.ExtractElement:
 		return i.operands(1, i.NumOperands()-1)
-	case opinfo.InsertElement:
+	case opcodes.InsertElement:
 		return i.operands(2, 1)
 	}
 	return nil

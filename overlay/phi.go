@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/ir/opinfo"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 )
 
 // NumIncoming returns how many entries a phi has. Entry k's value is operand k.
 func (i *Instruction) NumIncoming() int {
-	if i.form() != opinfo.Phi {
+	if i.form() != opcodes.Phi {
 		return 0
 	}
 	return i.NumOperands()
@@ -19,7 +19,7 @@ func (i *Instruction) NumIncoming() int {
 func (i *Instruction) hasEntry(k int) bool { return k >= 0 && k < i.NumIncoming() }
 
 func (i *Instruction) checkEntry(k int) error {
-	if err := i.require(i.form() == opinfo.Phi, "incoming values"); err != nil || i.hasEntry(k) {
+	if err := i.require(i.form() == opcodes.Phi, "incoming values"); err != nil || i.hasEntry(k) {
 		return err
 	}
 	return outOfRange("entry", k, &i.n)
@@ -46,7 +46,7 @@ func (i *Instruction) SetIncomingValue(k int, v Value) error {
 	if err := i.checkEntry(k); err != nil {
 		return err
 	}
-	return i.setOperand(k, v, silently)
+	return i.setOperand(k, v, withoutCallbacks)
 }
 
 // IncomingBlock returns the block of the k'th entry, or nil.
@@ -69,7 +69,7 @@ func (i *Instruction) SetIncomingBlock(k int, b *Block) error {
 // ReplaceIncomingBlock makes each entry for one block be for another.
 func (i *Instruction) ReplaceIncomingBlock(old, replacement *Block) error {
 	c := i.context()
-	if err := firstError(i.require(i.form() == opinfo.Phi, "incoming blocks"),
+	if err := firstError(i.require(i.form() == opcodes.Phi, "incoming blocks"),
 		c.checkLive(old.node()), c.checkOperand(replacement.node(), i.n.Function())); err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (i *Instruction) IncomingValueFor(b *Block) Value { return i.IncomingValue(
 // AddIncoming adds a last entry.
 func (i *Instruction) AddIncoming(v Value, b *Block) error {
 	c, n, function := i.context(), nodeOf(v), i.n.Function()
-	if err := firstError(i.require(i.form() == opinfo.Phi, "incoming values"),
+	if err := firstError(i.require(i.form() == opcodes.Phi, "incoming values"),
 		c.checkOperand(n, function), c.checkOperand(b.node(), function)); err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (i *Instruction) RemoveIncoming(k int) error {
 
 // RemoveIncomingBlock removes the first entry for a block.
 func (i *Instruction) RemoveIncomingBlock(b *Block) error {
-	if err := firstError(i.require(i.form() == opinfo.Phi, "incoming blocks"), i.context().checkLive(b.node())); err != nil {
+	if err := firstError(i.require(i.form() == opcodes.Phi, "incoming blocks"), i.context().checkLive(b.node())); err != nil {
 		return err
 	}
 	if k := i.IncomingIndex(b); k >= 0 {
@@ -134,7 +134,7 @@ func (i *Instruction) RemoveIncomingIf(should func(k int) bool) error {
 		return errNilFunc
 	}
 	c := i.context()
-	if err := i.require(i.form() == opinfo.Phi, "incoming values"); err != nil {
+	if err := i.require(i.form() == opcodes.Phi, "incoming values"); err != nil {
 		return err
 	}
 	var chosen []int
@@ -163,7 +163,7 @@ func (i *Instruction) SingleValue() Value {
 // HasSingleValueOrUndef reports whether a phi has at most one value apart from itself, undef and poison.
 func (i *Instruction) HasSingleValueOrUndef() bool {
 	_, single := i.soleValue(true)
-	return single && i.form() == opinfo.Phi
+	return single && i.form() == opcodes.Phi
 }
 
 func (i *Instruction) soleValue(skipUndef bool) (sole Value, ok bool) {
@@ -182,6 +182,6 @@ func (i *Instruction) soleValue(skipUndef bool) (sole Value, ok bool) {
 
 // IsComplete reports whether a phi has an entry for each predecessor of its block.
 func (i *Instruction) IsComplete() bool {
-	return i.form() == opinfo.Phi && i.Parent() != nil &&
+	return i.form() == opcodes.Phi && i.Parent() != nil &&
 		!slices.ContainsFunc(i.Parent().Predecessors(), func(b *Block) bool { return i.IncomingIndex(b) < 0 })
 }

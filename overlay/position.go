@@ -3,7 +3,7 @@ package overlay
 import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/ir/opinfo"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 )
 
 // Position is a place in a block: before an instruction, or at the end. Its
@@ -21,7 +21,7 @@ func Before(i *Instruction) Position { return Position{before: i.node()} }
 // After returns the position before what follows an instruction now.
 func After(i *Instruction) Position {
 	if i == nil || !isBlock(i.n.Parent()) || i.n.Erased() {
-		return Before(i) // as faulty, and the error names i
+		return Before(i) // also invalid, and its error names i
 	}
 	return Position{i.n.Parent(), i.n.Next()}
 }
@@ -46,7 +46,7 @@ func AfterPhis(b *Block) Position {
 	return p
 }
 
-func leadsBlock(op *opinfo.Op) bool { return op.Form == opinfo.Phi || op.Is(opinfo.EHPad) }
+func leadsBlock(op *opcodes.Op) bool { return op.Form == opcodes.Phi || op.Is(opcodes.EHPad) }
 
 // Block returns the block that the position is in, or nil.
 func (p Position) Block() *Block {
@@ -80,11 +80,11 @@ func (p Position) resolve() (*Context, *ir.Node, error) {
 
 // amongRecords returns the node that an instruction goes before. LLVM allows
 // no debug record before a phi, or after a terminator.
-func (p Position) amongRecords(block *ir.Node, op *opinfo.Op) *ir.Node {
+func (p Position) amongRecords(block *ir.Node, op *opcodes.Op) *ir.Node {
 	switch {
 	case leadsBlock(op):
 		return firstRecordBefore(block, p.before)
-	case op.Is(opinfo.Terminator):
+	case op.Is(opcodes.Terminator):
 		return instructionFrom(p.before)
 	}
 	return p.before

@@ -1,6 +1,9 @@
 package overlay
 
-import "github.com/sbstore/sbstore/internal/ir/opinfo"
+import (
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
+)
 
 // Predicate is that of an icmp or an fcmp. Zero is none.
 type Predicate uint8
@@ -149,7 +152,7 @@ func (p Predicate) Implies(other Predicate) bool {
 
 // Predicate returns that of an icmp or an fcmp.
 func (i *Instruction) Predicate() Predicate {
-	if i.form() != opinfo.Compare {
+	if i.form() != opcodes.Compare {
 		return 0
 	}
 	name, class := i.layout().Field(opinfo.Operator), ofInts
@@ -168,8 +171,8 @@ func (i *Instruction) Predicate() Predicate {
 
 // SetPredicate sets it, to one for the same opcode.
 func (i *Instruction) SetPredicate(p Predicate) error {
-	if i.form() == opinfo.Compare && p.Opcode() != i.Opcode() {
+	if i.form() == opcodes.Compare && p.Opcode() != i.Opcode() {
 		return misuse(ErrArgument, "an %s cannot have the predicate %s %q", i.Opcode(), p.Opcode(), p)
 	}
-	return i.changeField(i.form() == opinfo.Compare, "predicate", opinfo.Operator, " "+p.String())
+	return i.changeField(i.form() == opcodes.Compare, "predicate", opinfo.Operator, " "+p.String())
 }

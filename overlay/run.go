@@ -14,7 +14,8 @@ type Run []*Instruction
 func NewRun(first, last *Instruction) (Run, error) {
 	var run Run
 	for i := first; i != nil; i = i.Next() {
-		if run = append(run, i); i == last {
+		run = append(run, i)
+		if i == last {
 			return run, nil
 		}
 	}
@@ -156,7 +157,8 @@ func (c *Context) erase(n *ir.Node) {
 	}
 	var replacement *ir.Node
 	if len(c.replaced) > 0 {
-		if replacement = c.replaced[n]; replacement != nil && isStale(replacement) {
+		replacement = c.replaced[n]
+		if replacement != nil && isStale(replacement) {
 			replacement = nil
 		}
 		delete(c.replaced, n)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
@@ -12,7 +13,7 @@ const maskHole = 2
 
 // ShuffleMask returns that of a shufflevector. For scalable vectors the lengths are the least.
 func (i *Instruction) ShuffleMask() ShuffleMask {
-	if i.form() != opinfo.ShuffleVector {
+	if i.form() != opcodes.ShuffleVector {
 		return ShuffleMask{}
 	}
 	elements, _ := i.context().constants.Mask(i.n.Operand(maskHole))
@@ -21,7 +22,7 @@ func (i *Instruction) ShuffleMask() ShuffleMask {
 
 // SetShuffleMask sets the elements. Their number can change only while nothing uses the result.
 func (i *Instruction) SetShuffleMask(elements []int) error {
-	if err := i.require(i.form() == opinfo.ShuffleVector, "mask"); err != nil {
+	if err := i.require(i.form() == opcodes.ShuffleVector, "mask"); err != nil {
 		return err
 	}
 	mask, err := i.context().maskConstant(elements, i.Type().IsScalable())

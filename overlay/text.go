@@ -63,7 +63,8 @@ func (c *Context) findNumbered(nodes iter.Seq[*ir.Node], ofSort func(*ir.Node) b
 	want, spelled := s.String(), []byte(nil)
 	for n := range nodes {
 		if n.Name() == "" && ofSort(n) {
-			if spelled = c.printerFor(n).AppendOperand(spelled[:0], n); string(spelled) == want {
+			spelled = c.printerFor(n).AppendOperand(spelled[:0], n)
+			if string(spelled) == want {
 				return n
 			}
 		}

@@ -252,7 +252,8 @@ func (t *Type) AddressSpace() int { return t.Scalar().fields().AddressSpace }
 
 // Size returns the bytes that t takes in an array, by the module's data layout, if that is a fixed number.
 func (t *Type) Size() (bytes uint64, ok bool) {
-	if bytes, ok = t.inner().AllocSize(); !ok {
+	bytes, ok = t.inner().AllocSize()
+	if !ok {
 		return 0, false
 	}
 	return bytes, true

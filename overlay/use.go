@@ -39,7 +39,7 @@ func (u Use) Set(v Value) error {
 	if u.user == nil {
 		return misuse(ErrArgument, "the use is of no operand")
 	}
-	return asUser(u.user).setOperand(u.index, v, silently)
+	return asUser(u.user).setOperand(u.index, v, withoutCallbacks)
 }
 
 // Swap exchanges two operands of one user, which must have the same type.
@@ -86,12 +86,14 @@ func (c *Context) eachUse(n *ir.Node, yield func(Use) bool) {
 	for _, h := range c.enclosing(n) {
 		holder := c.constants.Canonical(h.user)
 		if holder == n && !spellings[h.user] {
-			if spellings[h.user] = true; !c.eachDirectUse(h.user, yield) {
+			spellings[h.user] = true
+			if !c.eachDirectUse(h.user, yield) {
 				return
 			}
 		}
 		if use, ok := c.useWithin(hole{holder, h.index}, n); ok && !seen[use] && c.isUse(h) {
-			if seen[use] = true; !yield(use) {
+			seen[use] = true
+			if !yield(use) {
 				return
 			}
 		}

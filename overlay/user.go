@@ -90,14 +90,14 @@ func (u *user) operands(first, count int) []Value {
 // SetOperand replaces the i'th operand with a value of the same type. Those of a [Constant] cannot be set.
 func (u *user) SetOperand(i int, v Value) error { return u.setOperand(i, v, withCallbacks) }
 
-type notice bool
+type callbackMode bool
 
 const (
-	withCallbacks notice = true
-	silently      notice = false
+	withCallbacks    callbackMode = true
+	withoutCallbacks callbackMode = false
 )
 
-func (u *user) setOperand(i int, v Value, notify notice) error {
+func (u *user) setOperand(i int, v Value, notify callbackMode) error {
 	c, n := u.context(), nodeOf(v)
 	if err := u.checkSet(i, n); err != nil {
 		return err
@@ -136,7 +136,7 @@ func scopeOf(user *ir.Node) *ir.Node {
 }
 
 // setUse sets an operand that has been checked. It is part of an edit.
-func (c *Context) setUse(use Use, n *ir.Node, notify notice) {
+func (c *Context) setUse(use Use, n *ir.Node, notify callbackMode) {
 	if notify {
 		c.callbacks.settingUse(use, n)
 	}
@@ -161,8 +161,8 @@ func (u *user) swap(i, j int, also func()) error {
 		return err
 	}
 	return c.edit(func() {
-		c.setUse(Use{&u.n, i}, y, silently)
-		c.setUse(Use{&u.n, j}, x, silently)
+		c.setUse(Use{&u.n, i}, y, withoutCallbacks)
+		c.setUse(Use{&u.n, j}, x, withoutCallbacks)
 		if also != nil {
 			also()
 		}
@@ -184,12 +184,14 @@ func (u *user) ReplaceUsesOfWith(old, replacement Value) (changed bool, err erro
 }
 
 // setOperands replaces each operand for which choose returns a value.
-func (u *user) setOperands(notify notice, choose func(operand *ir.Node, typ *types.Type) *ir.Node) (changed bool, err error) {
+func (u *user) setOperands(notify callbackMode, choose func(operand *ir.Node, typ *types.Type) *ir.Node) (changed bool, err error) {
 	c, chosen := u.context(), make([]*ir.Node, u.NumOperands())
 	for i := range chosen {
 		operand := u.operand(i)
-		if chosen[i] = choose(operand, c.layouts.TypeOf(operand)); chosen[i] != nil {
-			if changed, err = true, u.checkSet(i, chosen[i]); err != nil {
+		chosen[i] = choose(operand, c.layouts.TypeOf(operand))
+		if chosen[i] != nil {
+			changed = true
+			if err := u.checkSet(i, chosen[i]); err != nil {
 				return false, err
 			}
 		}
@@ -215,7 +217,7 @@ func (u *user) DropAllReferences() error {
 	if err := c.checkLive(&u.n); err != nil {
 		return err
 	}
-	_, err := u.setOperands(silently, func(operand *ir.Node, typ *types.Type) *ir.Node {
+	_, err := u.setOperands(withoutCallbacks, func(operand *ir.Node, typ *types.Type) *ir.Node {
 		switch {
 		case isBlock(operand):
 			return asBlock(u.n.Parent()).node()

@@ -23,7 +23,8 @@ func main() {
 	log.SetPrefix("peephole: ")
 	path := flag.String("store", "sbstore.db", "the `file` that keeps the session")
 	output := flag.String("o", "", "write the optimized IR to this `file`")
-	if flag.Parse(); flag.NArg() != 1 {
+	flag.Parse()
+	if flag.NArg() != 1 {
 		fmt.Fprintln(os.Stderr, "usage: peephole -store FILE [-o OUTPUT.ll] INPUT.ll")
 		os.Exit(2)
 	}

@@ -108,7 +108,8 @@ func without(all, some []word) (left []word) {
 		counts[w.meaning]++
 	}
 	for _, w := range all {
-		if counts[w.meaning]--; counts[w.meaning] < 0 {
+		counts[w.meaning]--
+		if counts[w.meaning] < 0 {
 			left = append(left, w)
 		}
 	}
@@ -135,7 +136,8 @@ func words(text string) (list []word) {
 			lead = word{w.meaning + " ", w.text + " "}
 		case len(w.text) == 1 && strings.Contains(",()[]{}<>=|*", w.text):
 		default:
-			if w = (word{lead.meaning + w.meaning, lead.text + w.text}); !isDefault(w.meaning) {
+			w = (word{lead.meaning + w.meaning, lead.text + w.text})
+			if !isDefault(w.meaning) {
 				list = append(list, w)
 			}
 			lead = word{}

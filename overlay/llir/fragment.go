@@ -38,7 +38,8 @@ func newFragment(m *mirror, subject *ir.Node) *fragment {
 	f := &fragment{mirror: m, subject: subject, numbers: map[*ir.Node]int{}, named: map[string]*ir.Node{}}
 	printer := asm.NewPrinter(m.ours)
 	printer.Spell = f.spell
-	if f.text = printer.Text(subject); subject.Class() == events.Constant {
+	f.text = printer.Text(subject)
+	if subject.Class() == events.Constant {
 		f.text = "ret " + f.text
 	}
 	return f

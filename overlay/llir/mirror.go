@@ -245,7 +245,8 @@ func (m *mirror) bind(n *ir.Node, x object) {
 	m.remove(n)
 	m.add(n, x)
 	m.onRevert(func() {
-		if m.remove(n); old != nil {
+		m.remove(n)
+		if old != nil {
 			m.add(n, old)
 		}
 	})

@@ -1,6 +1,10 @@
 package asm
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
+)
 
 // form is the syntax that follows an opcode and its flags.
 type form uint8
@@ -24,51 +28,60 @@ const (
 	formPadReturn
 )
 
-type opcode struct {
+// syntax says how the opcodes of one form are written.
+type syntax struct {
 	form form
 	// operands is the fewest that the instruction can have.
-	operands   int
-	void       bool
-	terminator bool
+	operands int
+	void     bool
 }
 
-// opcodes needs a new row only for syntax that spans lines, or for a result
-// that hand-written text may leave unnamed. Other new opcodes pass through.
-var opcodes = func() map[string]opcode {
-	table := map[string]opcode{}
-	for names, op := range map[string]opcode{
-		"add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv frem icmp fcmp":                 {form: formPair},
-		"trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr bitcast addrspacecast": {form: formCast},
-		"fneg freeze extractvalue":                   {form: formValues, operands: 1},
-		"extractelement insertvalue atomicrmw":       {form: formValues, operands: 2},
-		"select insertelement shufflevector cmpxchg": {form: formValues, operands: 3},
-		"store":                     {form: formValues, operands: 2, void: true},
-		"br resume":                 {form: formValues, operands: 1, void: true, terminator: true},
-		"load getelementptr":        {form: formTypeFirst, operands: 1},
-		"alloca":                    {form: formTypeFirst},
-		"va_arg":                    {form: formVAArg},
-		"fence":                     {form: formBare, void: true},
-		"unreachable":               {form: formBare, void: true, terminator: true},
-		"ret":                       {form: formReturn, void: true, terminator: true},
-		"phi":                       {form: formPhi},
-		"switch":                    {form: formSwitch, void: true, terminator: true},
-		"indirectbr":                {form: formIndirectBranch, void: true, terminator: true},
-		"call tail musttail notail": {form: formCall},
-		"invoke callbr":             {form: formCall, terminator: true},
-		"landingpad":                {form: formLandingPad},
-		"catchpad cleanuppad":       {form: formPad},
-		"catchswitch":               {form: formCatchSwitch, terminator: true},
-		"catchret cleanupret":       {form: formPadReturn, void: true, terminator: true},
-	} {
-		for name := range strings.FieldsSeq(names) {
-			table[name] = op
-		}
+var syntaxes = [...]syntax{
+	opcodes.Unary:          {form: formValues, operands: 1},
+	opcodes.Binary:         {form: formPair},
+	opcodes.Cast:           {form: formCast},
+	opcodes.Compare:        {form: formPair},
+	opcodes.Select:         {form: formValues, operands: 3},
+	opcodes.Freeze:         {form: formValues, operands: 1},
+	opcodes.VAArg:          {form: formVAArg},
+	opcodes.Load:           {form: formTypeFirst, operands: 1},
+	opcodes.Store:          {form: formValues, operands: 2, void: true},
+	opcodes.Alloca:         {form: formTypeFirst},
+	opcodes.GEP:            {form: formTypeFirst, operands: 1},
+	opcodes.Fence:          {form: formBare, void: true},
+	opcodes.AtomicRMW:      {form: formValues, operands: 2},
+	opcodes.CmpXchg:        {form: formValues, operands: 3},
+	opcodes.ExtractElement: {form: formValues, operands: 2},
+	opcodes.InsertElement:  {form: formValues, operands: 3},
+	opcodes.ShuffleVector:  {form: formValues, operands: 3},
+	opcodes.ExtractValue:   {form: formValues, operands: 1},
+	opcodes.InsertValue:    {form: formValues, operands: 2},
+	opcodes.Phi:            {form: formPhi},
+	opcodes.Br:             {form: formValues, operands: 1, void: true},
+	opcodes.Switch:         {form: formSwitch, void: true},
+	opcodes.IndirectBr:     {form: formIndirectBranch, void: true},
+	opcodes.Ret:            {form: formReturn, void: true},
+	opcodes.Resume:         {form: formValues, operands: 1, void: true},
+	opcodes.Unreachable:    {form: formBare, void: true},
+	opcodes.Call:           {form: formCall},
+	opcodes.LandingPad:     {form: formLandingPad},
+	opcodes.FuncletPad:     {form: formPad},
+	opcodes.CatchSwitch:    {form: formCatchSwitch},
+	opcodes.PadReturn:      {form: formPadReturn, void: true},
+}
+
+// opcodeAt returns the opcode of an instruction that starts with word.
+func opcodeAt(word string) *opcodes.Op {
+	if word == "tail" || word == "musttail" || word == "notail" {
+		word = "call"
 	}
-	return table
-}()
+	return opcodes.Lookup(word)
+}
+
+func startsInstruction(word string) bool { return opcodeAt(word) != opcodes.None }
 
 // IsTerminator reports whether an opcode is one of those known to end a block.
-func IsTerminator(opcode string) bool { return opcodes[opcode].terminator }
+func IsTerminator(opcode string) bool { return opcodes.Lookup(opcode).Is(opcodes.Terminator) }
 
 // IsTypeWord reports whether a type can start with word.
 func IsTypeWord(word string) bool {
@@ -99,7 +112,7 @@ func startsConstant(word string) bool {
 	case "c", "asm", "splat", "blockaddress", "dso_local_equivalent", "no_cfi", "ptrauth":
 		return true
 	}
-	return isLiteralWord(word) || opcodes[word].form != formUnknown
+	return isLiteralWord(word) || startsInstruction(word)
 }
 
 func startsTopLevel(word string) bool {

@@ -90,7 +90,7 @@ func (p *parser) atTrailingWord() bool {
 	if p.StartsLine {
 		return wrappable[p.Text]
 	}
-	return opcodes[p.Text].form == formUnknown && !startsTopLevel(p.Text) && p.Text != "to"
+	return !startsInstruction(p.Text) && !startsTopLevel(p.Text) && p.Text != "to"
 }
 
 // trailingAttributes reads the attributes after a call's arguments, a signature or a variable.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 )
 
 const (
@@ -38,7 +39,8 @@ func (p *parser) statement() statement {
 		p.expected("an instruction")
 	}
 	name := p.Text
-	op := opcodes[name]
+	opcode := opcodeAt(name)
+	op := syntaxes[opcode.Form]
 	if op.form == formUnknown {
 		op.void = !s.hasResult
 	}
@@ -59,7 +61,7 @@ func (p *parser) statement() statement {
 	if op.void && s.result.Name != "" {
 		p.failAt(start, "this %s has no value, so it cannot be named %s", name, s.result)
 	}
-	s.hasResult, s.terminator = !op.void, op.terminator
+	s.hasResult, s.terminator = !op.void, opcode.Is(opcodes.Terminator)
 	return s
 }
 

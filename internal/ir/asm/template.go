@@ -124,7 +124,7 @@ func (p *parser) atStatement() bool {
 	case Local, Label, '}', RecordName:
 		return true
 	}
-	return p.Text == "store" || p.Text == "br" || p.Text == "call" || p.Kind == Word && opcodes[p.Text].form != formUnknown
+	return p.Text == "store" || p.Text == "br" || p.Text == "call" || p.Kind == Word && startsInstruction(p.Text)
 }
 
 // bodyStatement is [parser.statement] by way of the templates. It also returns the shape.

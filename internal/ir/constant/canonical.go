@@ -7,7 +7,7 @@ import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
-	"github.com/sbstore/sbstore/internal/ir/opinfo"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/types"
 )
 
@@ -167,7 +167,7 @@ func (t *Table) asBytes(typ *types.Type, members []*ir.Node) (string, bool) {
 }
 
 // IsExpression reports whether c is spelled as an instruction is.
-func IsExpression(c *ir.Node) bool { return opinfo.Lookup(c.Shape().Opcode()).Form != opinfo.Unknown }
+func IsExpression(c *ir.Node) bool { return opcodes.Lookup(c.Shape().Opcode()).Form != opcodes.Unknown }
 
 // IsNumber reports whether n is a plain integer or float.
 func (t *Table) IsNumber(n *ir.Node) bool {

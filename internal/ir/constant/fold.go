@@ -5,7 +5,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/ir/opinfo"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/types"
 )
 
@@ -13,21 +13,21 @@ import (
 // those are integer constants and the result is one too: not poison, and not undefined.
 
 // FoldBinary folds a binary operator.
-func (t *Table) FoldBinary(opcode string, flags opinfo.Flags, left, right *ir.Node) *ir.Node {
+func (t *Table) FoldBinary(opcode string, flags opcodes.Flags, left, right *ir.Node) *ir.Node {
 	x, xOK := t.IntValue(left)
 	y, yOK := t.IntValue(right)
 	if !xOK || !yOK {
 		return nil
 	}
-	typ, op := t.typeOf(left), opinfo.Lookup(opcode)
+	typ, op := t.typeOf(left), opcodes.Lookup(opcode)
 	ux, uy := Unsigned(x, typ.Bits), Unsigned(y, typ.Bits)
 	switch {
-	case op.Is(opinfo.DivRem) && y.Sign() == 0,
-		op.Is(opinfo.DivRem) && opcode[0] == 's' && !fitsSigned(new(big.Int).Quo(x, y), typ.Bits),
-		op.Is(opinfo.Shift) && uy.Cmp(big.NewInt(int64(typ.Bits))) >= 0,
-		flags&opinfo.Disjoint != 0 && new(big.Int).And(x, y).Sign() != 0:
+	case op.Is(opcodes.DivRem) && y.Sign() == 0,
+		op.Is(opcodes.DivRem) && opcode[0] == 's' && !fitsSigned(new(big.Int).Quo(x, y), typ.Bits),
+		op.Is(opcodes.Shift) && uy.Cmp(big.NewInt(int64(typ.Bits))) >= 0,
+		flags&opcodes.Disjoint != 0 && new(big.Int).And(x, y).Sign() != 0:
 		return nil
-	case op.Is(opinfo.Shift):
+	case op.Is(opcodes.Shift):
 		y = powerOfTwo(int(uy.Int64()))
 		uy = y
 	}
@@ -35,7 +35,7 @@ func (t *Table) FoldBinary(opcode string, flags opinfo.Flags, left, right *ir.No
 	if opcode == "udiv" || opcode == "urem" || opcode == "lshr" {
 		x, y, signed = ux, uy, unsigned
 	}
-	if signed == nil || wraps(flags, signed, unsigned, typ.Bits) || flags&opinfo.Exact != 0 && new(big.Int).Rem(x, y).Sign() != 0 {
+	if signed == nil || wraps(flags, signed, unsigned, typ.Bits) || flags&opcodes.Exact != 0 && new(big.Int).Rem(x, y).Sign() != 0 {
 		return nil
 	}
 	return t.Int(typ, signed)
@@ -68,19 +68,19 @@ func arithmetic(opcode string, x, y *big.Int) *big.Int {
 
 func fitsSigned(value *big.Int, bits int) bool { return Signed(value, bits).Cmp(value) == 0 }
 
-func wraps(flags opinfo.Flags, signed, unsigned *big.Int, bits int) bool {
-	return flags&opinfo.NSW != 0 && !fitsSigned(signed, bits) || flags&opinfo.NUW != 0 && Unsigned(unsigned, bits).Cmp(unsigned) != 0
+func wraps(flags opcodes.Flags, signed, unsigned *big.Int, bits int) bool {
+	return flags&opcodes.NSW != 0 && !fitsSigned(signed, bits) || flags&opcodes.NUW != 0 && Unsigned(unsigned, bits).Cmp(unsigned) != 0
 }
 
 // FoldCast folds a cast between integers.
-func (t *Table) FoldCast(opcode string, flags opinfo.Flags, n *ir.Node, to *types.Type) *ir.Node {
+func (t *Table) FoldCast(opcode string, flags opcodes.Flags, n *ir.Node, to *types.Type) *ir.Node {
 	signed, ok := t.IntValue(n)
 	if !ok || !to.Is(types.Int) {
 		return nil
 	}
 	unsigned := Unsigned(signed, t.typeOf(n).Bits)
 	switch {
-	case wraps(flags, signed, unsigned, to.Bits), flags&opinfo.NonNeg != 0 && signed.Sign() < 0:
+	case wraps(flags, signed, unsigned, to.Bits), flags&opcodes.NonNeg != 0 && signed.Sign() < 0:
 		return nil
 	case opcode == "zext":
 		return t.Int(to, unsigned)
@@ -89,10 +89,10 @@ func (t *Table) FoldCast(opcode string, flags opinfo.Flags, n *ir.Node, to *type
 }
 
 // Compare orders two integer constants as [big.Int.Cmp] does.
-func (t *Table) Compare(left, right *ir.Node, signed bool, flags opinfo.Flags) (order int, ok bool) {
+func (t *Table) Compare(left, right *ir.Node, signed bool, flags opcodes.Flags) (order int, ok bool) {
 	x, xOK := t.IntValue(left)
 	y, yOK := t.IntValue(right)
-	if !xOK || !yOK || flags&opinfo.SameSign != 0 && (x.Sign() < 0) != (y.Sign() < 0) {
+	if !xOK || !yOK || flags&opcodes.SameSign != 0 && (x.Sign() < 0) != (y.Sign() < 0) {
 		return 0, false
 	}
 	if bits := t.typeOf(left).Bits; !signed {

@@ -10,57 +10,57 @@ import (
 	"github.com/sbstore/sbstore/internal/ir/types"
 )
 
-// stage is a place in a list of options whose order LLVM's grammar fixes.
-type stage struct {
+// slot is a place in a list of options whose order LLVM's grammar fixes.
+type slot struct {
 	field Field // or unread
 	words string
 }
 
 const (
 	unread = fieldCount
-	// otherWords matches all that no other stage of the list does.
+	// otherWords matches all that no other slot of the list does.
 	otherWords = "*"
 )
 
 var (
-	linkageStages = []stage{
+	linkageSlots = []slot{
 		{Linkage, "private internal available_externally linkonce weak common appending extern_weak linkonce_odr weak_odr external"},
 		{unread, "dso_local dso_preemptable"},
 		{Visibility, "default hidden protected"},
 		{DLLStorage, "dllimport dllexport"},
 	}
-	unnamedAddrStage = stage{UnnamedAddr, "unnamed_addr local_unnamed_addr"}
+	unnamedAddrSlot = slot{UnnamedAddr, "unnamed_addr local_unnamed_addr"}
 
-	beforeVariable = append(slices.Clip(linkageStages), stage{ThreadLocal, "thread_local"}, unnamedAddrStage, stage{unread, otherWords},
-		stage{ExternallyInitialized, "externally_initialized"}, stage{Mutability, "global constant alias ifunc"})
-	afterVariable  = []stage{{Section, "section"}, {unread, otherWords}, {Comdat, "comdat"}, {Align, "align"}}
-	beforeFunction = append(slices.Clip(linkageStages), stage{CallingConv, "cc"}, stage{unread, otherWords})
-	afterFunction  = []stage{unnamedAddrStage, {unread, "addrspace"}, {Attributes, otherWords}, {Section, "section"}, {unread, "partition"},
+	beforeVariable = append(slices.Clip(linkageSlots), slot{ThreadLocal, "thread_local"}, unnamedAddrSlot, slot{unread, otherWords},
+		slot{ExternallyInitialized, "externally_initialized"}, slot{Mutability, "global constant alias ifunc"})
+	afterVariable  = []slot{{Section, "section"}, {unread, otherWords}, {Comdat, "comdat"}, {Align, "align"}}
+	beforeFunction = append(slices.Clip(linkageSlots), slot{CallingConv, "cc"}, slot{unread, otherWords})
+	afterFunction  = []slot{unnamedAddrSlot, {unread, "addrspace"}, {Attributes, otherWords}, {Section, "section"}, {unread, "partition"},
 		{Comdat, "comdat"}, {Align, "align"}, {GC, "gc"}, {unread, "prefix prologue personality"}}
 )
 
-func stageOf(stages []stage, word string) int {
+func slotOf(slots []slot, word string) int {
 	if isCallingConv(word) {
 		word = "cc"
 	}
 	for _, want := range [...]string{word, otherWords} {
-		if i := slices.IndexFunc(stages, func(s stage) bool { return strings.Contains(" "+s.words+" ", " "+want+" ") }); i >= 0 {
+		if i := slices.IndexFunc(slots, func(s slot) bool { return strings.Contains(" "+s.words+" ", " "+want+" ") }); i >= 0 {
 			return i
 		}
 	}
 	return 0
 }
 
-// staged reads options while more says so. An absent field goes after the last option that must precede it.
-func (r *reader) staged(stages []stage, more func() bool) {
-	spans := make([]span, len(stages))
+// optionList reads options while more says so. An absent field goes after the last option that must precede it.
+func (r *reader) optionList(slots []slot, more func() bool) {
+	spans := make([]span, len(slots))
 	for i := range spans {
 		spans[i] = span{r.here(), r.here()}
 	}
 	for r.more() && more() {
 		start := r.here()
 		r.accept(",")
-		at := stageOf(stages, r.Text)
+		at := slotOf(slots, r.Text)
 		r.option()
 		if spans[at].start == spans[at].end {
 			spans[at].start = start
@@ -72,7 +72,7 @@ func (r *reader) staged(stages []stage, more func() bool) {
 			}
 		}
 	}
-	for i, s := range stages {
+	for i, s := range slots {
 		if s.field != unread {
 			r.spans[s.field] = spans[i]
 		}
@@ -95,7 +95,7 @@ func (r *reader) beforeType() bool { return !r.atType() }
 func (r *reader) global(class events.Class) {
 	r.Next()
 	r.Next()
-	r.staged(beforeVariable, r.beforeType)
+	r.optionList(beforeVariable, r.beforeType)
 	r.Type = r.typ()
 	start := r.here()
 	switch {
@@ -109,7 +109,7 @@ func (r *reader) global(class events.Class) {
 		r.operand(nil)
 	}
 	r.mark(Optional, start)
-	r.staged(afterVariable, func() bool { return r.Kind == ',' })
+	r.optionList(afterVariable, func() bool { return r.Kind == ',' })
 	for r.more() {
 		r.option()
 	}
@@ -121,12 +121,13 @@ func (r *reader) global(class events.Class) {
 func (r *reader) function() {
 	r.Next()
 	r.accept(ir.AttachmentsHere)
-	r.staged(beforeFunction, r.beforeType)
+	r.optionList(beforeFunction, r.beforeType)
 	result, variadic := r.typ(), false
 	var params []*types.Type
 	r.Next()
 	for r.Next(); r.more() && !r.accept(")"); r.accept(",") {
-		if variadic = r.accept("..."); !variadic {
+		variadic = r.accept("...")
+		if !variadic {
 			params = append(params, r.typ())
 		}
 		for r.more() && r.Kind != ',' && r.Kind != ')' {
@@ -134,7 +135,7 @@ func (r *reader) function() {
 		}
 	}
 	r.AddressSpace = r.table.DataLayout().ProgramSpace()
-	r.staged(afterFunction, r.more)
+	r.optionList(afterFunction, r.more)
 	if result != nil && !slices.Contains(params, nil) {
 		r.Type = r.table.Function(result, params, variadic)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/types"
 )
 
@@ -16,9 +17,9 @@ func (r *reader) instruction(shape *ir.Shape) {
 	start := r.Start
 	_ = r.accept("tail") || r.accept("musttail") || r.accept("notail")
 	r.spans[Tail] = span{start, r.Start}
-	r.Op = Lookup(r.Text)
+	r.Op = opcodes.Lookup(r.Text)
 	r.Next()
-	if r.Op.Form != Unknown {
+	if r.Op.Form != opcodes.Unknown {
 		r.flags()
 	}
 	r.body()
@@ -34,8 +35,9 @@ func (r *reader) instruction(shape *ir.Shape) {
 func (r *reader) flags() {
 	start := r.here()
 	for ahead := r.Lexer; ahead.Kind == asm.Word && !asm.IsTypeWord(ahead.Text); {
-		flag := flagOf(ahead.Text)
-		if ahead.Next(); flag != 0 {
+		flag := opcodes.ParseFlag(ahead.Text)
+		ahead.Next()
+		if flag != 0 {
 			r.Flags, r.Lexer = r.Flags|flag, ahead
 		}
 	}
@@ -44,12 +46,12 @@ func (r *reader) flags() {
 
 func (r *reader) body() {
 	switch r.Op.Form {
-	case Unknown, IndirectBr:
+	case opcodes.Unknown, opcodes.IndirectBr:
 		r.rest()
-	case Fence, Unreachable:
-	case Call:
+	case opcodes.Fence, opcodes.Unreachable:
+	case opcodes.Call:
 		r.call()
-	case LandingPad, FuncletPad, CatchSwitch, PadReturn:
+	case opcodes.LandingPad, opcodes.FuncletPad, opcodes.CatchSwitch, opcodes.PadReturn:
 		r.exceptionHandling()
 	default:
 		for r.Kind == asm.Word && !r.atType() {
@@ -63,30 +65,31 @@ func (r *reader) body() {
 
 func (r *reader) typedBody() {
 	switch r.Op.Form {
-	case Binary, Compare:
+	case opcodes.Binary, opcodes.Compare:
 		typ := r.typedOperand()
 		r.Next()
 		r.operand(typ)
-	case Cast, VAArg:
+	case opcodes.Cast, opcodes.VAArg:
 		r.typedOperand()
 		r.Next()
 		r.Type = r.typ()
-	case Load, GEP:
+	case opcodes.Load, opcodes.GEP:
 		r.Type = r.typ()
 		r.Next()
 		r.typedOperands()
-	case Alloca:
+	case opcodes.Alloca:
 		r.alloca()
-	case ShuffleVector:
+	case opcodes.ShuffleVector:
 		r.shuffle()
-	case Phi:
+	case opcodes.Phi:
 		r.Result = r.typ()
 		r.group, r.holes = 0, []hole{{r.Result, 0}, {r.table.Label, NoOperand}}
-	case Switch:
+	case opcodes.Switch:
 		r.typedOperands()
 		r.group, r.holes = len(r.holes), append(r.holes, hole{r.typeOf(0), NoOperand}, hole{r.table.Label, 0})
-	case Br:
-		if r.typedOperands(); len(r.operands) == 3 {
+	case opcodes.Br:
+		r.typedOperands()
+		if len(r.operands) == 3 {
 			r.operands[1], r.operands[2] = r.operands[2], r.operands[1]
 		}
 	default:
@@ -167,7 +170,8 @@ func (r *reader) call() {
 		r.attribute()
 	}
 	r.mark(ReturnAttributes, start)
-	if r.AddressSpace = r.table.DataLayout().ProgramSpace(); r.Text == "addrspace" {
+	r.AddressSpace = r.table.DataLayout().ProgramSpace()
+	if r.Text == "addrspace" {
 		r.AddressSpace = r.table.ReadAddressSpace(&r.Lexer)
 	}
 	start = r.here()
@@ -205,7 +209,7 @@ func (r *reader) afterArguments() {
 }
 
 func (r *reader) exceptionHandling() {
-	if r.Op.Form == LandingPad {
+	if r.Op.Form == opcodes.LandingPad {
 		r.landingPad()
 		return
 	}
@@ -215,11 +219,11 @@ func (r *reader) exceptionHandling() {
 		return
 	}
 	switch r.Op.Form {
-	case FuncletPad:
+	case opcodes.FuncletPad:
 		r.Arguments = len(r.arguments("]"))
 		r.operands = append(r.operands[1:], r.operands[0])
 		return
-	case CatchSwitch:
+	case opcodes.CatchSwitch:
 		for r.Next(); r.atType(); r.accept(",") {
 			r.typedOperand()
 		}

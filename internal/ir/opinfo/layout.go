@@ -10,6 +10,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/types"
 )
 
@@ -72,8 +73,8 @@ type hole struct {
 
 // Layout is what one shape says. It is immutable.
 type Layout struct {
-	Op    *Op
-	Flags Flags
+	Op    *opcodes.Op
+	Flags opcodes.Flags
 	// InOrder counts the first holes, which are the operands of the same number.
 	InOrder int
 	// Result is nil if it is unknown, or depends on the operands; see [Table.TypeOf].
@@ -115,7 +116,7 @@ func NewTable(m *ir.Module) *Table {
 // Of returns the layout of a node. What has no operands in LLVM's sense gets an empty one.
 func (t *Table) Of(n *ir.Node) *Layout { return t.OfShape(n.Class(), n.Shape()) }
 
-var empty = &Layout{Op: unknownOp}
+var empty = &Layout{Op: opcodes.None}
 
 // OfShape returns the layout that a node of a class has with a shape.
 func (t *Table) OfShape(class events.Class, shape *ir.Shape) *Layout {
@@ -210,7 +211,7 @@ func (l *Layout) WithAll(texts map[Field]string) string {
 // Successors returns the holes of a terminator that name blocks, in LLVM's order of successors.
 func (l *Layout) Successors(n *ir.Node) []int {
 	var holes []int
-	if !l.Op.Is(Terminator) && l.Op.Form != Unknown {
+	if !l.Op.Is(opcodes.Terminator) && l.Op.Form != opcodes.Unknown {
 		return nil
 	}
 	for i := range l.NumOperands(n.NumOperands()) {
@@ -218,7 +219,7 @@ func (l *Layout) Successors(n *ir.Node) []int {
 			holes = append(holes, o.Hole)
 		}
 	}
-	if l.Op.Form == Br && len(holes) == 2 {
+	if l.Op.Form == opcodes.Br && len(holes) == 2 {
 		holes[0], holes[1] = holes[1], holes[0]
 	}
 	return holes
@@ -227,5 +228,5 @@ func (l *Layout) Successors(n *ir.Node) []int {
 // IsTerminator reports whether an instruction ends its block. One from a later LLVM does if it names a block.
 func (t *Table) IsTerminator(n *ir.Node) bool {
 	l := t.Of(n)
-	return l.Op.Is(Terminator) || l.Op.Form == Unknown && len(l.Successors(n)) > 0
+	return l.Op.Is(opcodes.Terminator) || l.Op.Form == opcodes.Unknown && len(l.Successors(n)) > 0
 }

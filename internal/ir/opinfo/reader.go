@@ -6,6 +6,7 @@ import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/types"
 )
 
@@ -17,7 +18,7 @@ type reader struct {
 }
 
 func (t *Table) read(class events.Class, shape *ir.Shape) *Layout {
-	l := &Layout{Op: unknownOp, text: shape.Text(), group: -1}
+	l := &Layout{Op: opcodes.None, text: shape.Text(), group: -1}
 	r := &reader{asm.NewLexer(l.text), l, t}
 	switch {
 	case l.text == "":
@@ -64,7 +65,8 @@ func (r *reader) constant(shape *ir.Shape) {
 		}
 	}
 	r.Next()
-	if r.typ(); r.accept(",") {
+	r.typ()
+	if r.accept(",") {
 		if base := r.typ(); base.Is(types.Pointer) && base.AddressSpace != 0 {
 			r.Result = base
 		}

@@ -8,33 +8,34 @@ import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/types"
 )
 
 func (r *reader) result() *types.Type {
 	first := r.typeOf(0)
 	switch r.Op.Form {
-	case Unary, Binary, Freeze, InsertElement, InsertValue:
+	case opcodes.Unary, opcodes.Binary, opcodes.Freeze, opcodes.InsertElement, opcodes.InsertValue:
 		return first
-	case Select, AtomicRMW:
+	case opcodes.Select, opcodes.AtomicRMW:
 		return r.typeOf(1)
-	case Cast, VAArg, Load:
+	case opcodes.Cast, opcodes.VAArg, opcodes.Load:
 		return r.Type
-	case Compare:
+	case opcodes.Compare:
 		return first.WithScalar(r.table.Int(1))
-	case Alloca:
+	case opcodes.Alloca:
 		return r.table.Pointer(r.Type, r.AddressSpace)
-	case ExtractElement:
+	case opcodes.ExtractElement:
 		return first.Scalar()
-	case ShuffleVector:
+	case opcodes.ShuffleVector:
 		return r.Type.WithScalar(first.Scalar())
-	case ExtractValue:
+	case opcodes.ExtractValue:
 		return first.Indexed(r.Indices)
-	case CmpXchg:
+	case opcodes.CmpXchg:
 		if value := r.typeOf(1); value != nil {
 			return r.table.Struct([]*types.Type{value, r.table.Int(1)}, false)
 		}
-	case GEP:
+	case opcodes.GEP:
 		if !r.table.TypedPointers {
 			return r.AddressOf(nil)
 		}
@@ -105,7 +106,7 @@ func (t *Table) TypeOf(n *ir.Node) *types.Type {
 			return t.Pointer(l.Type, aliasee.AddressSpace)
 		}
 		return t.Pointer(l.Type, 0)
-	case l.Op.Form == GEP:
+	case l.Op.Form == opcodes.GEP:
 		if element := l.Element(n.AppendOperands(nil)); element != nil {
 			return l.AddressOf(element)
 		}

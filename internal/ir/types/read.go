@@ -177,7 +177,8 @@ func (t *Table) readElements(l *asm.Lexer, closing asm.Kind) (elem *Type, length
 	count, err := strconv.ParseInt(digits, base, 0)
 	l.Next()
 	l.Next()
-	if elem = t.Read(l); err != nil || count < 0 || !accept(l, closing) {
+	elem = t.Read(l)
+	if err != nil || count < 0 || !accept(l, closing) {
 		return nil, 0
 	}
 	return elem, int(count)
@@ -185,7 +186,8 @@ func (t *Table) readElements(l *asm.Lexer, closing asm.Kind) (elem *Type, length
 
 func (t *Table) readList(l *asm.Lexer, closing asm.Kind) (list []*Type, variadic, ok bool) {
 	for ; !accept(l, closing); accept(l, ',') {
-		if variadic = accept(l, asm.Ellipsis); variadic {
+		variadic = accept(l, asm.Ellipsis)
+		if variadic {
 			continue
 		}
 		member := t.Read(l)

@@ -6,6 +6,7 @@ import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/constant"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
@@ -58,5 +59,5 @@ func isIntrinsic(n *ir.Node) bool {
 // takesAddress reports whether a hole is an operand of an instruction, other than a callee or the input of a bundle.
 func takesAddress(l *opinfo.Layout, hole int) bool {
 	operand := l.OperandAt(hole)
-	return operand != opinfo.NoOperand && l.Op.Form != opinfo.Unknown && (l.Op.Form != opinfo.Call || operand < l.Arguments)
+	return operand != opinfo.NoOperand && l.Op.Form != opcodes.Unknown && (l.Op.Form != opcodes.Call || operand < l.Arguments)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
 	"github.com/sbstore/sbstore/internal/ir/types"
 )
@@ -128,7 +129,7 @@ func (g *graph) check() *Problem {
 
 // exceptions checks that the entry is no pad, and that landingpads and resumes agree on one type.
 func (v Verifier) exceptions(g *graph) *Problem {
-	if first := v.firstNonPhi(g.blocks[0].block); v.Of(first).Op.Is(opinfo.EHPad) {
+	if first := v.firstNonPhi(g.blocks[0].block); v.Of(first).Op.Is(opcodes.EHPad) {
 		return problem(first, "an exception pad cannot be in the entry block")
 	}
 	var agreed *types.Type
@@ -136,9 +137,9 @@ func (v Verifier) exceptions(g *graph) *Problem {
 		for _, n := range [...]*ir.Node{v.firstNonPhi(b.block), b.block.Last()} {
 			l := v.Of(n)
 			typ := l.Result
-			if l.Op.Form == opinfo.Resume {
+			if l.Op.Form == opcodes.Resume {
 				typ = l.TypeAt(0)
-			} else if l.Op.Form != opinfo.LandingPad {
+			} else if l.Op.Form != opcodes.LandingPad {
 				continue
 			}
 			if agreed != nil && typ != agreed {
@@ -156,15 +157,15 @@ func (g *graph) checkEdges(b *vertex) *Problem {
 	l := g.Of(last)
 	for k, next := range b.succs {
 		first := g.firstNonPhi(next.block)
-		pad, fits := g.Of(first).Op, l.Op.Form == opinfo.Unknown
+		pad, fits := g.Of(first).Op, l.Op.Form == opcodes.Unknown
 		switch {
 		case l.Op.Name == "invoke" && k == 1:
-			fits = pad.Is(opinfo.EHPad) && pad.Name != "catchpad"
+			fits = pad.Is(opcodes.EHPad) && pad.Name != "catchpad"
 		case l.Op.Name == "cleanupret", l.Op.Name == "catchswitch" && k == 0 && l.Field(opinfo.Optional) != "to caller":
 			fits = pad.Name == "cleanuppad" || pad.Name == "catchswitch"
 		case l.Op.Name == "catchswitch":
 			fits = pad.Name == "catchpad" && first.Operand(0) == last
-		case !pad.Is(opinfo.EHPad):
+		case !pad.Is(opcodes.EHPad):
 			fits = true
 		}
 		if !fits {
@@ -176,7 +177,7 @@ func (g *graph) checkEdges(b *vertex) *Problem {
 
 func (g *graph) checkUses(b *vertex, n *ir.Node, earlier map[*ir.Node]bool) *Problem {
 	l := g.Of(n)
-	if l.Op.Form == opinfo.Phi {
+	if l.Op.Form == opcodes.Phi {
 		return g.checkPhi(b, n)
 	}
 	for i := range n.NumOperands() {
@@ -208,7 +209,8 @@ func (g *graph) checkPhi(b *vertex, phi *ir.Node) *Problem {
 	}
 	for i := 0; i < phi.NumOperands(); i += 2 {
 		value, from := phi.Operand(i), phi.Operand(i+1)
-		if edges[from]--; edges[from] < 0 {
+		edges[from]--
+		if edges[from] < 0 {
 			return problem(phi, "it has an entry for %s, which no edge is left to match", from)
 		}
 		if other := values[from]; other != nil && g.constants.Canonical(other) != g.constants.Canonical(value) {

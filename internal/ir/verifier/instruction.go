@@ -8,6 +8,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
 	"github.com/sbstore/sbstore/internal/ir/types"
 )
@@ -24,10 +25,10 @@ type instruction struct {
 // the operands that must be constants. Function is where it is, or would be.
 func (v Verifier) Instruction(shape *ir.Shape, operands []*ir.Node, function *ir.Node) error {
 	i := instruction{v, v.OfShape(events.Instruction, shape), operands, function}
-	if i.Op.Form == opinfo.Unknown {
+	if i.Op.Form == opcodes.Unknown {
 		return nil
 	}
-	if extra := i.Flags &^ i.Op.Allows(i.Result); extra != 0 {
+	if extra := i.Flags &^ i.AllowedFlags(); extra != 0 {
 		return fmt.Errorf("this %s cannot be%s", i.Op.Name, extra)
 	}
 	if need := i.unmet(); need != "" {
@@ -54,32 +55,32 @@ func unless(met bool, need string) string {
 func (i instruction) unmet() string {
 	x, y, z := i.typeOf(0), i.typeOf(1), i.typeOf(2)
 	switch i.Op.Form {
-	case opinfo.Unary, opinfo.Binary, opinfo.Compare:
+	case opcodes.Unary, opcodes.Binary, opcodes.Compare:
 		return i.arithmetic(x.Scalar())
-	case opinfo.Cast:
+	case opcodes.Cast:
 		return unless(canCast(i.Op.Name, x, i.Type), "other types than "+x.String()+" to "+i.Type.String())
-	case opinfo.Select:
+	case opcodes.Select:
 		return unless(y == z && y.IsFirstClass() && !y.Is(types.Token) && (x.IsBool() || x == y.WithScalar(i.Int(1))),
 			"an i1 or a vector of them, and two values of one type")
-	case opinfo.Freeze:
+	case opcodes.Freeze:
 		return unless(x.IsFirstClass(), "a value")
-	case opinfo.VAArg:
+	case opcodes.VAArg:
 		return unless(x.Is(types.Pointer) && i.Type.IsFirstClass(), "a pointer and the type of a value")
-	case opinfo.Load, opinfo.Store, opinfo.Alloca, opinfo.GEP, opinfo.Fence, opinfo.AtomicRMW, opinfo.CmpXchg:
+	case opcodes.Load, opcodes.Store, opcodes.Alloca, opcodes.GEP, opcodes.Fence, opcodes.AtomicRMW, opcodes.CmpXchg:
 		return i.memory(x, y, z)
-	case opinfo.ExtractElement:
+	case opcodes.ExtractElement:
 		return unless(x.Is(types.Vector) && y.Is(types.Int), "a vector and an integer")
-	case opinfo.InsertElement:
+	case opcodes.InsertElement:
 		return unless(x.Is(types.Vector) && y == x.Elem && z.Is(types.Int), "a vector, an element of it and an integer")
-	case opinfo.ShuffleVector:
+	case opcodes.ShuffleVector:
 		return unless(x.Is(types.Vector) && x == y && i.validMask(x), "two vectors of one type, and a constant mask of their elements")
-	case opinfo.ExtractValue:
+	case opcodes.ExtractValue:
 		return unless(len(i.Indices) > 0 && i.Result != nil, "an aggregate and the indices of a member")
-	case opinfo.InsertValue:
+	case opcodes.InsertValue:
 		return unless(len(i.Indices) > 0 && y != nil && x.Indexed(i.Indices) == y, "an aggregate, and a value of the type that the indices reach")
-	case opinfo.Phi:
+	case opcodes.Phi:
 		return unless(i.Result.IsFirstClass(), "the type of a value")
-	case opinfo.Call:
+	case opcodes.Call:
 		return i.call()
 	}
 	return i.control(x)
@@ -92,11 +93,11 @@ var predicates = map[string]string{
 
 func (i instruction) arithmetic(scalar *types.Type) string {
 	switch {
-	case i.Op.Form == opinfo.Compare && !strings.Contains(predicates[i.Op.Name], " "+i.Field(opinfo.Operator)+" "):
+	case i.Op.Form == opcodes.Compare && !strings.Contains(predicates[i.Op.Name], " "+i.Field(opinfo.Operator)+" "):
 		return "one of the predicates" + strings.TrimRight(predicates[i.Op.Name], " ")
-	case i.Op.Is(opinfo.Floating):
+	case i.Op.Is(opcodes.Floating):
 		return unless(scalar.Is(types.Float), "floats, or vectors of them")
-	case i.Op.Form == opinfo.Compare:
+	case i.Op.Form == opcodes.Compare:
 		return unless(scalar.Is(types.Int) || scalar.Is(types.Pointer), "integers or pointers, or vectors of them")
 	}
 	return unless(scalar.Is(types.Int), "integers, or vectors of them")
@@ -167,19 +168,19 @@ func (i instruction) call() string {
 
 func (i instruction) control(x *types.Type) string {
 	switch i.Op.Form {
-	case opinfo.Br:
+	case opcodes.Br:
 		return unless(len(i.holes) == 1 && x == i.Label || len(i.holes) == 3 && x.IsBool() && i.typeOf(1) == i.Label && i.typeOf(2) == i.Label,
 			"a block, or an i1 and two blocks")
-	case opinfo.Switch:
+	case opcodes.Switch:
 		for k := 2; k < len(i.holes); k += 2 {
 			if _, ok := i.constants.IntValue(i.holes[k]); !ok {
 				return "integer constants as its cases"
 			}
 		}
 		return unless(x.Is(types.Int), "an integer")
-	case opinfo.IndirectBr:
+	case opcodes.IndirectBr:
 		return unless(x.Is(types.Pointer), "a pointer")
-	case opinfo.Ret:
+	case opcodes.Ret:
 		signature := i.Of(i.function).Type
 		if x == nil {
 			x = i.Void
@@ -187,11 +188,11 @@ func (i instruction) control(x *types.Type) string {
 		if signature != nil && (x != signature.Elem || x == i.Void && len(i.holes) > 0) {
 			return fmt.Sprintf("%s, which the function returns, and has %s", signature.Elem, x)
 		}
-	case opinfo.Resume:
+	case opcodes.Resume:
 		return unless(x.IsFirstClass(), "a value")
-	case opinfo.LandingPad:
+	case opcodes.LandingPad:
 		return i.clauses()
-	case opinfo.FuncletPad, opinfo.CatchSwitch, opinfo.PadReturn:
+	case opcodes.FuncletPad, opcodes.CatchSwitch, opcodes.PadReturn:
 		return i.pad()
 	}
 	return ""

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
 	"github.com/sbstore/sbstore/internal/ir/types"
 )
@@ -19,24 +20,24 @@ func (i instruction) memory(x, y, z *types.Type) string {
 		return "an alignment that is a power of two"
 	}
 	switch i.Op.Form {
-	case opinfo.Alloca:
+	case opcodes.Alloca:
 		return unless(i.Type.Sized() && x.Is(types.Int), "a sized type and an integer count")
-	case opinfo.GEP:
+	case opcodes.GEP:
 		return i.address(x.Scalar())
-	case opinfo.Fence:
+	case opcodes.Fence:
 		return i.ordered(opinfo.Ordering, "acquire release acq_rel seq_cst")
-	case opinfo.Load:
+	case opcodes.Load:
 		return i.access(x, i.Type, "unordered monotonic acquire seq_cst")
-	case opinfo.Store:
+	case opcodes.Store:
 		return i.access(y, x, "unordered monotonic release seq_cst")
-	case opinfo.CmpXchg:
+	case opcodes.CmpXchg:
 		if y != z || !y.Is(types.Int) && !y.Is(types.Pointer) {
 			return "two integers or two pointers of one type"
 		}
 		if need := i.ordered(opinfo.FailureOrdering, "monotonic acquire seq_cst"); need != "" {
 			return need + " on failure"
 		}
-	case opinfo.AtomicRMW:
+	case opcodes.AtomicRMW:
 		switch operation := i.Field(opinfo.Operator); {
 		case strings.HasPrefix(operation, "f") && !y.Scalar().Is(types.Float):
 			return "a float for " + operation
@@ -53,7 +54,7 @@ func (i instruction) access(pointer, value *types.Type, orderings string) string
 	if !pointsTo(pointer, value) {
 		return "a pointer to a sized type, that of its value"
 	}
-	if plain := i.Op.Form == opinfo.Load || i.Op.Form == opinfo.Store; plain && i.Flags&opinfo.Atomic == 0 {
+	if plain := i.Op.Form == opcodes.Load || i.Op.Form == opcodes.Store; plain && i.Flags&opcodes.Atomic == 0 {
 		return unless(i.Field(opinfo.Ordering) == "" && i.Field(opinfo.Scope) == "", "to be atomic for an ordering or a scope")
 	}
 	scalar := value.Scalar()

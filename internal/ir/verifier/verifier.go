@@ -11,6 +11,7 @@ import (
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
 	"github.com/sbstore/sbstore/internal/ir/constant"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
 	"github.com/sbstore/sbstore/internal/ir/types"
 )
@@ -127,7 +128,7 @@ func (v Verifier) signature(function *ir.Node) *Problem {
 }
 
 func (v Verifier) block(block *ir.Node) *Problem {
-	if last := block.Last(); last == nil || !v.IsTerminator(last) && (last.Class() != events.Instruction || v.Of(last).Op.Form != opinfo.Unknown) {
+	if last := block.Last(); last == nil || !v.IsTerminator(last) && (last.Class() != events.Instruction || v.Of(last).Op.Form != opcodes.Unknown) {
 		return problem(block, "the block does not end in a terminator")
 	}
 	leading := true // only phis so far
@@ -138,16 +139,16 @@ func (v Verifier) block(block *ir.Node) *Problem {
 		op := v.Of(n).Op
 		switch {
 		case n.Class() != events.Instruction:
-			if next := n.Next(); v.Of(next).Op.Form == opinfo.Phi {
+			if next := n.Next(); v.Of(next).Op.Form == opcodes.Phi {
 				return problem(next, "a phi must come before debug records")
 			}
 			continue
-		case op.Is(opinfo.Terminator) && n != block.Last():
+		case op.Is(opcodes.Terminator) && n != block.Last():
 			return problem(n, "a terminator is in the middle of its block")
-		case !leading && (op.Form == opinfo.Phi || op.Is(opinfo.EHPad)):
+		case !leading && (op.Form == opcodes.Phi || op.Is(opcodes.EHPad)):
 			return problem(n, "only phis may come before a %s", op.Name)
 		}
-		leading = leading && op.Form == opinfo.Phi
+		leading = leading && op.Form == opcodes.Phi
 		if err := v.Instruction(n.Shape(), n.AppendOperands(nil), block.Parent()); err != nil {
 			return problem(n, "%v", err)
 		}
@@ -197,17 +198,17 @@ func exists(n *ir.Node) bool {
 func (v Verifier) inContext(n *ir.Node) *Problem {
 	l, function := v.Of(n), n.Function()
 	switch {
-	case (l.Op.Is(opinfo.EHPad) || l.Op.Form == opinfo.Resume) && !v.hasPersonality(function):
+	case (l.Op.Is(opcodes.EHPad) || l.Op.Form == opcodes.Resume) && !v.hasPersonality(function):
 		return problem(n, "a %s needs a function with a personality", l.Op.Name)
 	case l.Field(opinfo.Tail) == "musttail " && !v.isReturned(n):
 		return problem(n, "a musttail call must be followed by a ret of its value")
-	case l.Op.Form == opinfo.CatchSwitch && n.NumOperands() == 1+strings.Count(l.Field(opinfo.Optional), ir.Hole):
+	case l.Op.Form == opcodes.CatchSwitch && n.NumOperands() == 1+strings.Count(l.Field(opinfo.Optional), ir.Hole):
 		return problem(n, "a catchswitch needs a handler")
-	case l.Op.Form == opinfo.LandingPad && n.NumOperands() == 0 && l.Field(opinfo.Cleanup) == "":
+	case l.Op.Form == opcodes.LandingPad && n.NumOperands() == 0 && l.Field(opinfo.Cleanup) == "":
 		return problem(n, "a landingpad needs a clause, or to be a cleanup")
-	case l.Op.Form == opinfo.Phi && l.Result.Is(types.Token):
+	case l.Op.Form == opcodes.Phi && l.Result.Is(types.Token):
 		return problem(n, "a phi cannot be a token")
-	case l.Op.Form == opinfo.Switch:
+	case l.Op.Form == opcodes.Switch:
 		return v.distinctCases(n)
 	}
 	return nil
@@ -217,7 +218,7 @@ func (v Verifier) inContext(n *ir.Node) *Problem {
 func (v Verifier) isReturned(n *ir.Node) bool {
 	for next := n.Next(); next != nil; next = next.Next() {
 		switch op := v.Of(next).Op; {
-		case op.Form == opinfo.Ret:
+		case op.Form == opcodes.Ret:
 			return next.NumOperands() == 0 || next.Operand(0) == n || next.Operand(0).Class() == events.Constant && !v.constants.IsNumber(next.Operand(0))
 		case op.Name == "bitcast" && next.Operand(0) == n:
 			n = next
@@ -240,7 +241,7 @@ func (v Verifier) hasPersonality(function *ir.Node) bool {
 // firstNonPhi returns the block itself if it has nothing else.
 func (v Verifier) firstNonPhi(block *ir.Node) *ir.Node {
 	for n := range block.Children() {
-		if n.Class() == events.Instruction && v.Of(n).Op.Form != opinfo.Phi {
+		if n.Class() == events.Instruction && v.Of(n).Op.Form != opcodes.Phi {
 			return n
 		}
 	}

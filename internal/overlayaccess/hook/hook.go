@@ -1,5 +1,5 @@
-// Package hook is what packages overlay and bridge share. Overlay fills in the
-// functions, which keeps them out of its API; bridge gives them precise types.
+// Package hook is what packages overlay and overlayaccess share, so that the
+// project can reach inside a context without adding to the public API.
 package hook
 
 import (
@@ -42,11 +42,26 @@ type Hooks struct {
 	Settled func()
 }
 
-// Each "any" is a *overlay.Context or an overlay.Value.
-var (
-	Wrap   func(*ir.Module) (context any)
-	Module func(context any) *ir.Module
-	Value  func(*ir.Node) (value any)
-	Node   func(value any) *ir.Node
-	Attach func(context any, hooks *Hooks) (detach func())
-)
+// Internals is the inside of an overlay.Context.
+type Internals interface {
+	Module() *ir.Module
+	// Attach adds hooks, to run after those that the context has.
+	Attach(*Hooks) (detach func())
+}
+
+// Holder is embedded in overlay.Context. It has no exported field or method, so the API does not show it.
+type Holder struct{ internals Internals }
+
+// Hold returns a holder of internals.
+func Hold(internals Internals) Holder { return Holder{internals} }
+
+func (h *Holder) held() Internals { return h.internals }
+
+// Context is a *overlay.Context, which this package cannot import. No other type embeds a [Holder].
+type Context interface{ held() Internals }
+
+// Inside returns the internals of a context.
+func Inside(c Context) Internals { return c.held() }
+
+// ContextOf returns the one context of a module, and makes it if there is none. Package overlay sets it.
+var ContextOf func(*ir.Module) Context

@@ -49,7 +49,8 @@ func (e *Editor) Transaction(depth int) (accepted bool, err error) {
 		}
 	}
 	tx.Note("roll", e.random.IntN(100))
-	if accepted = e.random.IntN(3) > 0; accepted {
+	accepted = e.random.IntN(3) > 0
+	if accepted {
 		err = tx.Accept()
 	} else {
 		tx.SetReason("the dice said so")
@@ -64,7 +65,8 @@ func (e *Editor) Transaction(depth int) (accepted bool, err error) {
 func (e *Editor) Edit() {
 	kind := pick(e, kinds)
 	var refusal error
-	if e.chooseFunction(); e.KeepValid {
+	e.chooseFunction()
+	if e.KeepValid {
 		refusal = e.together(func() error { return kind.edit(e) }, e.verify)
 	} else {
 		refusal = kind.edit(e)

@@ -1,4 +1,7 @@
-package opinfo
+// Package opcodes is the one table of LLVM's opcodes: for each, the form of its
+// operands, its traits, and the flags that it takes. A new opcode needs a row
+// only if its syntax spans lines, or to be typed and checked; without one it passes through as text.
+package opcodes
 
 import "strings"
 
@@ -59,51 +62,53 @@ const (
 
 // Op describes an opcode.
 type Op struct {
-	Name   string
-	Form   Form
+	Name string
+	Form Form
+	// Flags are those that it takes whatever its type.
+	Flags  Flags
 	traits Trait
-	flags  Flags
 }
 
 // Is reports whether the opcode has a trait.
 func (o *Op) Is(trait Trait) bool { return o.traits&trait != 0 }
 
-var unknownOp = &Op{}
+// None describes an unknown opcode, and all that is not an instruction.
+var None = &Op{}
 
 var ops = func() map[string]*Op {
 	const logic = Associative | Commutative
 	table := map[string]*Op{}
 	for names, op := range map[string]Op{
-		"fneg":           {Form: Unary, traits: Floating, flags: Fast},
-		"add mul":        {Form: Binary, traits: logic, flags: NUW | NSW},
-		"sub":            {Form: Binary, flags: NUW | NSW},
-		"udiv sdiv":      {Form: Binary, traits: DivRem, flags: Exact},
+		"fneg":           {Form: Unary, traits: Floating, Flags: Fast},
+		"add mul":        {Form: Binary, traits: logic, Flags: NUW | NSW},
+		"sub":            {Form: Binary, Flags: NUW | NSW},
+		"udiv sdiv":      {Form: Binary, traits: DivRem, Flags: Exact},
 		"urem srem":      {Form: Binary, traits: DivRem},
-		"shl":            {Form: Binary, traits: Shift, flags: NUW | NSW},
-		"lshr ashr":      {Form: Binary, traits: Shift, flags: Exact},
+		"shl":            {Form: Binary, traits: Shift, Flags: NUW | NSW},
+		"lshr ashr":      {Form: Binary, traits: Shift, Flags: Exact},
 		"and":            {Form: Binary, traits: logic | Idempotent},
-		"or":             {Form: Binary, traits: logic | Idempotent, flags: Disjoint},
+		"or":             {Form: Binary, traits: logic | Idempotent, Flags: Disjoint},
 		"xor":            {Form: Binary, traits: logic | Nilpotent},
-		"fadd fmul":      {Form: Binary, traits: Floating | Commutative, flags: Fast},
-		"fsub fdiv frem": {Form: Binary, traits: Floating, flags: Fast},
-		"trunc":          {Form: Cast, flags: NUW | NSW},
-		"zext uitofp":    {Form: Cast, flags: NonNeg},
-		"fptrunc fpext":  {Form: Cast, flags: Fast},
+		"fadd fmul":      {Form: Binary, traits: Floating | Commutative, Flags: Fast},
+		"fsub fdiv frem": {Form: Binary, traits: Floating, Flags: Fast},
+		"trunc":          {Form: Cast, Flags: NUW | NSW},
+		"zext uitofp":    {Form: Cast, Flags: NonNeg},
+		"fptrunc fpext":  {Form: Cast, Flags: Fast},
 
 		"sext fptoui fptosi sitofp ptrtoint ptrtoaddr inttoptr bitcast addrspacecast": {Form: Cast},
 
-		"icmp":                {Form: Compare, flags: SameSign},
-		"fcmp":                {Form: Compare, traits: Floating, flags: Fast},
+		"icmp":                {Form: Compare, Flags: SameSign},
+		"fcmp":                {Form: Compare, traits: Floating, Flags: Fast},
 		"select":              {Form: Select},
 		"freeze":              {Form: Freeze},
 		"va_arg":              {Form: VAArg},
-		"load":                {Form: Load, flags: Atomic | Volatile},
-		"store":               {Form: Store, flags: Atomic | Volatile},
-		"alloca":              {Form: Alloca, flags: InAlloca | SwiftError},
-		"getelementptr":       {Form: GEP, flags: InBounds | NUSW | NUW},
+		"load":                {Form: Load, Flags: Atomic | Volatile},
+		"store":               {Form: Store, Flags: Atomic | Volatile},
+		"alloca":              {Form: Alloca, Flags: InAlloca | SwiftError},
+		"getelementptr":       {Form: GEP, Flags: InBounds | NUSW | NUW},
 		"fence":               {Form: Fence},
-		"atomicrmw":           {Form: AtomicRMW, flags: Volatile},
-		"cmpxchg":             {Form: CmpXchg, flags: Weak | Volatile},
+		"atomicrmw":           {Form: AtomicRMW, Flags: Volatile},
+		"cmpxchg":             {Form: CmpXchg, Flags: Weak | Volatile},
 		"extractelement":      {Form: ExtractElement},
 		"insertelement":       {Form: InsertElement},
 		"shufflevector":       {Form: ShuffleVector},
@@ -124,7 +129,7 @@ var ops = func() map[string]*Op {
 		"catchret cleanupret": {Form: PadReturn, traits: Terminator},
 	} {
 		for name := range strings.FieldsSeq(names) {
-			table[name] = &Op{name, op.Form, op.traits, op.flags}
+			table[name] = &Op{name, op.Form, op.Flags, op.traits}
 		}
 	}
 	return table
@@ -135,5 +140,5 @@ func Lookup(name string) *Op {
 	if op, ok := ops[name]; ok {
 		return op
 	}
-	return unknownOp
+	return None
 }

@@ -3,6 +3,8 @@
 package overlayaccess
 
 import (
+	"reflect"
+
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/overlayaccess/hook"
 	"github.com/sbstore/sbstore/overlay"
@@ -17,19 +19,28 @@ type (
 
 // Wrap returns the one context of m. The context takes over m's Observer; use
 // [Attach] instead. M's type definitions and data layout must not change afterwards.
-func Wrap(m *ir.Module) *overlay.Context { return hook.Wrap(m).(*overlay.Context) }
+func Wrap(m *ir.Module) *overlay.Context { return hook.ContextOf(m).(*overlay.Context) }
 
 // Module returns the module that c edits.
-func Module(c *overlay.Context) *ir.Module { return hook.Module(c) }
+func Module(c *overlay.Context) *ir.Module { return hook.Inside(c).Module() }
 
-// Value returns the handle of a node, or nil if it is not a value. Its module must be wrapped.
+// Value returns the handle of a live node, or nil if it is a constant or not a value.
 func Value(n *ir.Node) overlay.Value {
-	v, _ := hook.Value(n).(overlay.Value)
-	return v
+	if n == nil {
+		return nil
+	}
+	return Wrap(n.Module()).Value(n.ID())
 }
 
-// Node returns the node behind a handle, or nil for a nil one.
-func Node(v overlay.Value) *ir.Node { return hook.Node(v) }
+// Node returns the node behind a handle, or nil for a nil one. A handle is a pointer to its node, under another type.
+func Node(v overlay.Value) *ir.Node {
+	if v == nil {
+		return nil
+	}
+	return (*ir.Node)(reflect.ValueOf(v).UnsafePointer())
+}
 
 // Attach adds hooks to c, to run after those that it has. No transaction may be open.
-func Attach(c *overlay.Context, hooks Hooks) (detach func()) { return hook.Attach(c, &hooks) }
+func Attach(c *overlay.Context, hooks Hooks) (detach func()) {
+	return hook.Inside(c).Attach(&hooks)
+}
