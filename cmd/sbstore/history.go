@@ -11,6 +11,7 @@ import (
 	"github.com/sbstore/sbstore/internal/analysis/audit"
 	"github.com/sbstore/sbstore/internal/base/gctune"
 	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 	"github.com/sbstore/sbstore/internal/ui/term"
 	"github.com/sbstore/sbstore/store"
 )
@@ -85,7 +86,7 @@ func (flags *historyFlags) ask(app *app, args []string) ([]audit.Entry, error) {
 	if (len(args) == 0) == (flags.line == "") {
 		return nil, usagef("give either a value or --line FILE:N")
 	}
-	line, err := audit.ParseSourceLine(flags.line)
+	line, err := debuginfo.ParseLine(flags.line)
 	if flags.line != "" && err != nil {
 		return nil, usageError{err}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sbstore/sbstore/internal/analysis/audit"
 	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 	"github.com/sbstore/sbstore/internal/ui/term"
 	"github.com/sbstore/sbstore/store"
 )
@@ -91,7 +92,7 @@ func (c *remarksCommand) parseFilter(kinds []string, line string) (err error) {
 		c.filter.Kinds = append(c.filter.Kinds, known[at])
 	}
 	if line != "" {
-		if c.filter.Line, err = audit.ParseSourceLine(line); err != nil {
+		if c.filter.Line, err = debuginfo.ParseLine(line); err != nil {
 			return usageError{err}
 		}
 	}

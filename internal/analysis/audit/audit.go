@@ -1,6 +1,6 @@
 // Package audit answers questions about what an optimizer did: who made an
 // instruction, what became of it, where some text came or went, what each pass
-// cost and why it acted. Its queries print nothing, and each is safe to run
+// cost and why it acted. Package lineage infers the links between values. The queries print nothing, and each is safe to run
 // beside others on one history.
 package audit
 

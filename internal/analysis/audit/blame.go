@@ -35,10 +35,10 @@ func Blame(h *history.History, f *history.Function, at history.Point) (*Blamed, 
 	if err != nil {
 		return nil, err
 	}
-	past := newChronicle(h, 0, at)
+	index := newDateIndex(h, 0, at)
 	var reading errgroup.Group
 	if id := state.Lookup(f).ID(); id != 0 {
-		reading.Go(func() error { return past.read(id) })
+		reading.Go(func() error { return index.read(id) })
 	}
 	function, err := state.Function(f)
 	if err := cmp.Or(err, reading.Wait()); err != nil {
@@ -49,7 +49,7 @@ func Blame(h *history.History, f *history.Function, at history.Point) (*Blamed, 
 	blamed := &Blamed{Header: printer.Text(function)}
 	for n := range function.Descendants() {
 		if isLocal(n.Class()) && !isDetached(n) {
-			d := past.values[n.ID()]
+			d := index.values[n.ID()]
 			blamed.Lines = append(blamed.Lines, BlameLine{n.ID(), n.Class(), printer.Text(n), stamps.of(d.created), stamps.of(d.changed)})
 		}
 	}

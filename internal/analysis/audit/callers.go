@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/analysis/lineage"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -28,7 +29,7 @@ type callGraph struct {
 	names   map[events.ID]string
 	callees map[events.ID][]events.ID       // by instruction
 	counts  map[events.ID]map[events.ID]int // by caller, then by callee
-	// erased holds this step's erasures, which count until it ends.
+	// erased holds the calls that this step has erased. They stay in counts until the step ends.
 	step   int
 	erased []erasedCall
 	found  inlinings
@@ -74,7 +75,8 @@ func (g *callGraph) use(e *events.Event, operand events.ID) {
 
 func (g *callGraph) erase(step *store.Step, e *events.Event) {
 	for _, callee := range g.callees[e.Node] {
-		if g.erased = append(g.erased, erasedCall{e.Func, callee}); step.Gained == 0 || !copiesAcross(step) {
+		g.erased = append(g.erased, erasedCall{e.Func, callee})
+		if step.Gained == 0 || !lineage.CopiesAcross(step) {
 			continue
 		}
 		g.found.add(callee, inlining{step.Number, e.Func})
@@ -115,22 +117,22 @@ func (f *follower) intoCallers() (err error) {
 		}
 	}
 	for _, i := range f.inlinings[f.function] {
-		q, err := f.inquireAt(i.step, i.caller)
+		change, err := f.changeAt(i.step, i.caller)
 		if err != nil {
 			return err
 		}
-		links := slices.DeleteFunc(q.links(nil), func(l link) bool { return l.relation != inlined })
-		if !slices.ContainsFunc(links, func(l link) bool { return from[l.from] != nil }) {
+		links := slices.DeleteFunc(change.Links(nil), func(l lineage.Link) bool { return l.Relation != lineage.Inlined })
+		if !slices.ContainsFunc(links, func(l lineage.Link) bool { return from[l.From] != nil }) {
 			continue
 		}
 		if err := f.cursor.seek(i.step, i.caller); err != nil {
 			return err
 		}
-		f.tellSuccessors(&q.step, links, i.caller, from)
+		f.addSuccessors(&change.step, links, i.caller, from)
 	}
 	for _, w := range f.all {
-		if w.end != nil && !w.life && !w.succeeded {
-			f.tell(w.end, Dropped, w.role, w.depth, w.last)
+		if w.end != nil && !w.ownChanges && !w.hasSuccessor {
+			f.addEntry(w.end, Dropped, w.role, w.depth, w.last)
 		}
 	}
 	return nil

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/history"
@@ -15,8 +14,8 @@ import (
 type cursor struct {
 	history *history.History
 	state   *history.State
-	// crowded says that the state holds functions that are not worth keeping up to date.
-	crowded bool
+	// reload makes the next seek start a new state, because this one has functions loaded that would be replayed for nothing.
+	reload bool
 
 	printer  *asm.Printer
 	numbered *ir.Node
@@ -27,8 +26,8 @@ type cursor struct {
 // seek goes to after a step, with some functions loaded.
 func (c *cursor) seek(step int, functions ...events.ID) (err error) {
 	c.printer = nil
-	if c.state == nil || c.state.Point().Step > step || c.crowded {
-		c.crowded = false
+	if c.state == nil || c.state.Point().Step > step || c.reload {
+		c.reload = false
 		c.state, err = c.history.At(history.Point{Step: step})
 	} else {
 		err = c.state.Seek(step)
@@ -39,8 +38,8 @@ func (c *cursor) seek(step int, functions ...events.ID) (err error) {
 	return cmp.Or(err, c.err)
 }
 
-// across goes from a step's parent over the step, and calls look there. For a
-// reverted step look sees what was tried, and the cursor then comes back.
+// across moves from a step's parent to after the step, and calls look there. For a
+// reverted step look sees what was tried, and the cursor then returns to the parent.
 func (c *cursor) across(step *store.Step, look func()) error {
 	c.printer = nil
 	if step.Reverted {
@@ -59,10 +58,10 @@ func (c *cursor) acrossWithin(step *store.Step, touch *store.Touch, edits []even
 	case step.Reverted || step.Number == 0:
 		return c.across(step, look)
 	case step.Crossing && touch.Snapshot: // its values may be in another function now
-		defer func() { c.crowded = true }()
+		defer func() { c.reload = true }()
 		return c.across(step, look)
-	case step.Crossing || c.crowded:
-		c.crowded = true
+	case step.Crossing || c.reload:
+		c.reload = true
 		err = c.seek(step.Number, events.ID(touch.Unit))
 	default:
 		c.printer, err = nil, c.state.Advance(step, touch.Unit, edits)
@@ -106,45 +105,27 @@ func (c *cursor) printerFor(n *ir.Node) *asm.Printer {
 	return c.printer
 }
 
-// sighting is a value as it is in one state. It is zero if the value is not there.
-type sighting struct {
+// valueState is how a value reads in one state. It is zero if the value is not there.
+type valueState struct {
 	value, function events.ID
 	text, block     string
 	location        events.ID
 }
 
-func (c *cursor) sight(n *ir.Node) sighting {
+func (c *cursor) stateOf(n *ir.Node) valueState {
 	if n == nil || !n.Live() {
-		return sighting{}
+		return valueState{}
 	}
 	printer := c.printerFor(n)
 	if n.IsGlobal() {
-		return sighting{text: string(printer.AppendOperand(nil, n))}
+		return valueState{text: string(printer.AppendOperand(nil, n))}
 	}
 	if n.Class() == events.Constant {
-		return sighting{text: printer.Text(n)}
+		return valueState{text: printer.Text(n)}
 	}
-	s := sighting{value: n.ID(), function: n.Function().ID(), text: printer.Text(n), location: n.Attachment("dbg").ID()}
+	s := valueState{value: n.ID(), function: n.Function().ID(), text: printer.Text(n), location: n.Attachment("dbg").ID()}
 	if parent := n.Parent(); parent != nil && parent.Class() == events.Block {
 		s.block = string(printer.AppendOperand(nil, parent))
 	}
 	return s
-}
-
-// editList holds copies of events, and reuses its memory.
-type editList struct {
-	events   []events.Event
-	operands []events.ID
-}
-
-func (l *editList) reset(room int) {
-	l.events, l.operands = slices.Grow(l.events[:0], room), slices.Grow(l.operands[:0], room)
-}
-
-func (l *editList) add(e *events.Event) error {
-	kept, start := *e, len(l.operands)
-	l.operands = append(l.operands, e.Operands...)
-	kept.Operands, kept.Attachments = slices.Clip(l.operands[start:]), slices.Clone(e.Attachments)
-	l.events = append(l.events, kept)
-	return nil
 }

@@ -1,6 +1,10 @@
 package audit
 
-import "github.com/sbstore/sbstore/events"
+import (
+	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/analysis/lineage"
+	"github.com/sbstore/sbstore/internal/ir/debuginfo"
+)
 
 // Kind says what an [Entry] tells. For a change to the value itself it is the
 // name of an [events.Kind], such as "create" or "use-set".
@@ -42,7 +46,7 @@ type Entry struct {
 	// Was is the text before a change in place, or the block before a move.
 	Was string
 	// Source is where Value is in the source code, then each call that it was inlined through.
-	Source []Position
+	Source debuginfo.Location
 	// Tried is what an Attempt would have done.
 	Tried Kind
 	// Reason is the step's own, if it gave one.
@@ -62,30 +66,11 @@ type Link struct {
 	Basis string
 }
 
-// relation is what a step made of one value in making another.
-type relation uint8
-
-const (
-	replaced relation = iota
-	folded
-	copied
-	inlined
-	vectorized
-)
-
 // linkKinds names each relation, looking back and looking forward.
 var linkKinds = [...]struct{ back, forward Kind }{
-	replaced:   {"replaces", "replaced-by"},
-	folded:     {"folded-from", "folded-into"},
-	copied:     {"copied-from", "copied-to"},
-	inlined:    {"inlined-from", "inlined-to"},
-	vectorized: {"vectorized-from", "vectorized-to"},
-}
-
-// link says that a step made one value out of another. To may be a term.
-type link struct {
-	from, to events.ID
-	relation relation
-	observed bool
-	basis    string
+	lineage.Replaced:   {"replaces", "replaced-by"},
+	lineage.Folded:     {"folded-from", "folded-into"},
+	lineage.Copied:     {"copied-from", "copied-to"},
+	lineage.Inlined:    {"inlined-from", "inlined-to"},
+	lineage.Vectorized: {"vectorized-from", "vectorized-to"},
 }

@@ -6,16 +6,17 @@ import (
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/analysis/lineage"
 	"github.com/sbstore/sbstore/store"
 )
 
-// reach is how far forward the links of a value are followed.
-type reach uint8
+// followMode says how far forward the links of a value are followed.
+type followMode uint8
 
 const (
-	noLinks      reach = iota
-	replacements       // just to what took its place
-	everyLink          // to its copies as well, and on from each
+	noLinks      followMode = iota
+	replacements            // just to what took its place
+	everyLink               // to its copies as well, and on from each
 )
 
 // watch is a value that is being followed.
@@ -25,14 +26,14 @@ type watch struct {
 	depth int
 	// since is the first step to look at.
 	since int
-	// life asks for its changes, and back for the links that lead to it.
-	life, back bool
-	forward    reach
-	// succeeded is set once a link has led on from it.
-	succeeded bool
-	// end is the step that erased it along with its function, and last how it then looked.
+	// ownChanges asks for an entry for each of its changes, and back for the links that lead to it.
+	ownChanges, back bool
+	forward          followMode
+	// hasSuccessor is set once a successor of it has been found.
+	hasSuccessor bool
+	// end is the step that erased it along with its function, if one did. last is its latest state.
 	end  *store.Step
-	last sighting
+	last valueState
 }
 
 func (t *tracer) watch(function events.ID, w *watch) {
@@ -54,7 +55,7 @@ func (t *tracer) followAll() error {
 	return nil
 }
 
-// follower takes the values that wait in one function through its steps.
+// follower replays one function's steps for the watches that wait there.
 type follower struct {
 	*tracer
 	function events.ID
@@ -68,10 +69,11 @@ func (f *follower) run() error {
 	if err != nil {
 		return err
 	}
-	f.cursor.crowded = f.cursor.crowded || len(f.watched) > 1 // what was loaded for other values
+	f.cursor.reload = f.cursor.reload || len(f.watched) > 1 // drop the functions that earlier followers loaded
 	for i := range touches {
 		touch := &touches[i]
-		if f.admit(touch.Step); len(f.active) == 0 {
+		f.activate(touch.Step)
+		if len(f.active) == 0 {
 			continue
 		}
 		step, err := f.history.Step(touch.Step)
@@ -83,12 +85,12 @@ func (f *follower) run() error {
 			return err
 		}
 	}
-	f.admit(f.line.Head() + 1)
+	f.activate(f.line.Head() + 1)
 	return nil
 }
 
-// admit starts to follow the values whose time has come.
-func (f *follower) admit(step int) {
+// activate starts the watches that begin at or before step.
+func (f *follower) activate(step int) {
 	f.waiting[f.function] = slices.DeleteFunc(f.waiting[f.function], func(w *watch) bool {
 		if w.since <= step {
 			f.active[w.value], f.all = w, append(f.all, w)
@@ -97,19 +99,19 @@ func (f *follower) admit(step int) {
 	})
 }
 
-// concern is what a step does to a watched value.
-type concern struct {
+// valueChange is what a step does to a watched value.
+type valueChange struct {
 	*watch
 	kinds  []events.Kind
-	before sighting
+	before valueState
 }
 
 func (f *follower) visit(step *store.Step, touch *store.Touch, mayEnd bool) error {
-	if err := f.readEdits(step, touch); err != nil {
+	if err := f.edits.Read(f.history, step, touch); err != nil {
 		return err
 	}
-	concerns := f.concerns(step.Crossing || mayEnd || step.Number == 0)
-	if step.Reverted && len(concerns) == 0 {
+	changes := f.changes(step.Crossing || mayEnd || step.Number == 0)
+	if step.Reverted && len(changes) == 0 {
 		return nil
 	}
 	if err := f.cursor.seek(step.Parent, f.function); err != nil {
@@ -119,30 +121,30 @@ func (f *follower) visit(step *store.Step, touch *store.Touch, mayEnd bool) erro
 	if err != nil {
 		return err
 	}
-	for i := range concerns {
-		if c := &concerns[i]; step.Number > 0 {
-			c.before = f.cursor.sight(f.cursor.lookup(c.value))
+	for i := range changes {
+		if c := &changes[i]; step.Number > 0 {
+			c.before = f.cursor.stateOf(f.cursor.lookup(c.value))
 		}
 	}
 	for _, l := range links {
-		if w := f.active[l.to]; w != nil && w.back {
-			f.tellAncestor(step, l, f.function, w.depth)
+		if w := f.active[l.To]; w != nil && w.back {
+			f.addAncestor(step, l, f.function, w.depth)
 		}
 	}
-	err = f.cursor.acrossWithin(step, touch, f.edits.events, func() {
-		f.tellSuccessors(step, links, f.function, f.active)
-		for i := range concerns {
-			f.tellChange(step, &concerns[i])
+	return f.cursor.acrossWithin(step, touch, f.edits.Events, func() {
+		f.addSuccessors(step, links, f.function, f.active)
+		for i := range changes {
+			f.addChange(step, &changes[i])
 		}
 	})
-	return err
 }
 
-// concerns returns the active values that the edits change; or all, if they may be erased or moved with what holds them.
-func (f *follower) concerns(all bool) (list []concern) {
+// changes returns the watched values that the edits change. When a whole block or function may go or move,
+// its values get no events of their own, so then it returns them all.
+func (f *follower) changes(all bool) (list []valueChange) {
 	kinds := map[events.ID][]events.Kind{}
-	for i := range f.edits.events {
-		e := &f.edits.events[i]
+	for i := range f.edits.Events {
+		e := &f.edits.Events[i]
 		all = all || e.Kind == events.Erase && e.Class == events.Block && e.Count > 0
 		if f.active[e.Node] != nil && !slices.Contains(kinds[e.Node], e.Kind) {
 			kinds[e.Node] = append(kinds[e.Node], e.Kind)
@@ -150,46 +152,47 @@ func (f *follower) concerns(all bool) (list []concern) {
 	}
 	for value, w := range f.active {
 		if all || kinds[value] != nil {
-			list = append(list, concern{watch: w, kinds: kinds[value]})
+			list = append(list, valueChange{watch: w, kinds: kinds[value]})
 		}
 	}
-	slices.SortFunc(list, func(a, b concern) int { return cmp.Compare(a.value, b.value) })
+	slices.SortFunc(list, func(a, b valueChange) int { return cmp.Compare(a.value, b.value) })
 	return list
 }
 
 // links infers the step's links, if any of them can be of an active value.
-func (f *follower) links(step *store.Step) ([]link, error) {
+func (f *follower) links(step *store.Step) ([]lineage.Link, error) {
 	if step.Reverted || step.Number == 0 {
 		return nil, nil
 	}
 	copyable := map[string]bool{} // opcodes
 	for value, w := range f.active {
-		if n := f.cursor.lookup(value); n != nil && w.forward == everyLink && copiesWithin(step) {
+		if n := f.cursor.lookup(value); n != nil && w.forward == everyLink && lineage.CopiesWithin(step) {
 			copyable[n.Shape().Opcode()] = true
 		}
 	}
 	involved := false
-	var born []events.ID
-	for i := range f.edits.events {
-		e := &f.edits.events[i]
+	var created []events.ID
+	for i := range f.edits.Events {
+		e := &f.edits.Events[i]
 		if w := f.active[e.Node]; w != nil && w.back && e.Kind == events.Create {
-			born = append(born, e.Node)
+			created = append(created, e.Node)
 		}
 		involved = involved || f.involves(e, copyable)
 	}
-	if !involved && born == nil {
+	if !involved && created == nil {
 		return nil, nil
 	}
-	q, err := f.inquire(step, f.function, born != nil)
+	change, err := f.prepareLinks(step, f.function, created != nil)
 	if err != nil {
 		return nil, err
 	}
-	if involved && !isInliner(step) {
-		return q.links(nil), nil
+	if involved && !lineage.IsInliner(step) {
+		return change.Links(nil), nil
 	}
-	return q.links(born), nil
+	return change.Links(created), nil
 }
 
+// involves reports whether an event may link a watched value to another. Copyable holds the opcodes of the watched values.
 func (f *follower) involves(e *events.Event, copyable map[string]bool) bool {
 	leadsOn := func(id events.ID) bool { return f.active[id] != nil && f.active[id].forward != noLinks }
 	leadsBack := func(id events.ID) bool { return f.active[id] != nil && f.active[id].back }
@@ -208,25 +211,26 @@ func (f *follower) involves(e *events.Event, copyable map[string]bool) bool {
 	return false
 }
 
-// tellSuccessors reports the links that lead on from some values. The cursor is after the step.
-func (t *tracer) tellSuccessors(step *store.Step, links []link, function events.ID, from map[events.ID]*watch) {
+// addSuccessors reports the links that lead on from some values. The cursor is after the step.
+func (t *tracer) addSuccessors(step *store.Step, links []lineage.Link, function events.ID, from map[events.ID]*watch) {
 	for _, l := range links {
-		w := from[l.from]
-		if w == nil || w.since > step.Number || w.forward == noLinks || w.forward == replacements && l.relation != replaced {
+		w := from[l.From]
+		if w == nil || w.since > step.Number || w.forward == noLinks || w.forward == replacements && l.Relation != lineage.Replaced {
 			continue
 		}
-		n, err := t.cursor.state.Module.Resolve(l.to)
-		s := t.cursor.sight(n)
-		if t.cursor.err = cmp.Or(t.cursor.err, err); s.text == "" {
+		n, err := t.cursor.state.Module.Resolve(l.To)
+		s := t.cursor.stateOf(n)
+		t.cursor.err = cmp.Or(t.cursor.err, err)
+		if s.text == "" {
 			continue
 		}
-		w.succeeded = true
-		e := t.tell(step, linkKinds[l.relation].forward, Successor, w.depth+1, s)
+		w.hasSuccessor = true
+		e := t.addEntry(step, linkKinds[l.Relation].forward, Successor, w.depth+1, s)
 		e.Function = cmp.Or(e.Function, t.names[function])
-		e.Link = &Link{l.from, e.Function, l.observed, l.basis}
-		if w.forward == everyLink && n.Class() == events.Instruction && t.watched[l.to] == nil {
-			t.watch(s.function, &watch{value: l.to, role: Successor, depth: w.depth + 1, since: step.Number + 1, forward: everyLink, last: s})
-			t.relatives = append(t.relatives, &relative{value: l.to, function: s.function, role: Successor, depth: w.depth + 1})
+		e.Link = &Link{l.From, e.Function, l.Observed, l.Basis}
+		if w.forward == everyLink && n.Class() == events.Instruction && t.watched[l.To] == nil {
+			t.watch(s.function, &watch{value: l.To, role: Successor, depth: w.depth + 1, since: step.Number + 1, forward: everyLink, last: s})
+			t.relatives = append(t.relatives, &relative{value: l.To, function: s.function, role: Successor, depth: w.depth + 1})
 		}
 	}
 }

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/analysis/lineage"
 	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -31,14 +33,14 @@ func History(h *history.History, f *history.Function, value events.ID, options H
 	if f != nil {
 		functions = f.IDs
 	}
-	birth, err := t.past.locate(value, functions...)
+	made, err := t.index.locate(value, functions...)
 	if err != nil {
 		return nil, err
 	}
 	t.callers = options.Callers
 	// In a large function, what the value was made from takes as long to find as the rest of its life.
-	t.past.values[value], t.birth, t.birthInquiry = birth, birth, t.inquireAside(birth.created, birth.home)
-	defer func() { _, _ = t.birthInquiry() }()
+	t.index.values[value], t.subject, t.subjectChange = made, made, t.changeInBackground(made.created, made.function)
+	defer func() { _, _ = t.subjectChange() }()
 	if err := t.start(value); err != nil {
 		return nil, err
 	}
@@ -61,10 +63,10 @@ type tracer struct {
 	history *history.History
 	line    store.Line
 	names   map[events.ID]string
-	past    *chronicle
-	sources *sourceMap
+	index   *dateIndex
+	debug   *debuginfo.Reader
 	cursor  cursor
-	edits   editList
+	edits   lineage.Edits
 
 	// waiting holds the values that are yet to be followed, by function.
 	waiting map[events.ID][]*watch
@@ -75,9 +77,9 @@ type tracer struct {
 	relatives []*relative
 	callers   bool
 	inlinings inlinings
-	// birth is that of the value that was asked about.
-	birth        dates
-	birthInquiry func() (*inquiry, error)
+	// subject dates the value that was asked about, and subjectChange waits for the change that made it.
+	subject       dates
+	subjectChange func() (stepChange, error)
 
 	entries []Entry
 }
@@ -87,42 +89,43 @@ type relative struct {
 	value, function events.ID
 	role            Role
 	depth           int
-	birth           dates
+	dates           dates
 }
 
 func newTracer(h *history.History, end int) (*tracer, error) {
 	names, err := functionNames(h)
 	return &tracer{
-		history: h, line: h.Line(end), names: names, past: newChronicle(h, -1, history.Point{Step: end}), sources: newSourceMap(h, end),
+		history: h, line: h.Line(end), names: names, index: newDateIndex(h, -1, history.Point{Step: end}), debug: h.DebugInfo(end),
 		cursor: cursor{history: h}, waiting: map[events.ID][]*watch{}, watched: map[events.ID]*watch{}, ancestors: map[events.ID]*relative{},
 	}, err
 }
 
-// start watches the value that was asked about. If it outlives the step that made it,
-// it is followed from the state after that, and its sources are left to traceAncestors.
+// start watches the value that was asked about. If it is there after the step that made it,
+// the watch begins at the next step, and traceAncestors finds what it was made from.
 func (t *tracer) start(value events.ID) error {
-	step, err := t.history.Step(t.birth.created)
+	step, err := t.history.Step(t.subject.created)
 	if err == nil {
-		err = t.cursor.seek(step.Number, t.birth.home)
+		err = t.cursor.seek(step.Number, t.subject.function)
 	}
 	if err != nil {
 		return err
 	}
-	w := &watch{value: value, role: Self, since: step.Number, life: true, forward: everyLink, back: true}
-	if w.last = t.cursor.sight(t.cursor.lookup(value)); w.last.function == t.birth.home {
-		t.tell(&step, Kind(events.Create.String()), Self, 0, w.last)
-		t.untraced = append(t.untraced, &relative{value: value, function: t.birth.home, role: Self})
+	w := &watch{value: value, role: Self, since: step.Number, ownChanges: true, forward: everyLink, back: true}
+	w.last = t.cursor.stateOf(t.cursor.lookup(value))
+	if w.last.function == t.subject.function {
+		t.addEntry(&step, Kind(events.Create.String()), Self, 0, w.last)
+		t.untraced = append(t.untraced, &relative{value: value, function: t.subject.function, role: Self})
 		w.since++
 	}
-	t.watch(t.birth.home, w)
+	t.watch(t.subject.function, w)
 	return nil
 }
 
-// tell adds an entry, which is good until the next.
-func (t *tracer) tell(step *store.Step, kind Kind, role Role, depth int, s sighting) *Entry {
+// addEntry adds an entry. The pointer is good until the next call.
+func (t *tracer) addEntry(step *store.Step, kind Kind, role Role, depth int, s valueState) *Entry {
 	t.entries = append(t.entries, Entry{
 		Stamp: stampOf(step), Kind: kind, Role: role, Depth: depth, Value: s.value, Function: t.names[s.function],
-		Text: s.text, Block: s.block, Source: t.sources.positions(s.location), Reason: step.Reason,
+		Text: s.text, Block: s.block, Source: t.debug.Location(s.location), Reason: step.Reason,
 	})
 	return &t.entries[len(t.entries)-1]
 }
@@ -132,23 +135,24 @@ func (t *tracer) result() ([]Entry, error) {
 	slices.SortStableFunc(t.entries, func(a, b Entry) int {
 		return cmp.Or(cmp.Compare(a.Step, b.Step), cmp.Compare(order[a.Role]*a.Depth, order[b.Role]*b.Depth))
 	})
-	return t.entries, cmp.Or(t.sources.err, t.cursor.err)
+	return t.entries, cmp.Or(t.debug.Err(), t.cursor.err)
 }
 
-// tellAncestor reports a link that leads to a value at some depth. The cursor is before the step.
-func (t *tracer) tellAncestor(step *store.Step, l link, function events.ID, depth int) {
-	s := t.cursor.sight(t.cursor.lookup(l.from))
-	t.tell(step, linkKinds[l.relation].back, Ancestor, depth+1, s).Link = &Link{l.to, t.names[function], l.observed, l.basis}
-	if t.ancestors[l.from] == nil && (t.watched[l.from] == nil || t.watched[l.from].role != Self) {
-		r := &relative{value: l.from, function: s.function, role: Ancestor, depth: depth + 1}
-		t.ancestors[l.from], t.untraced, t.relatives = r, append(t.untraced, r), append(t.relatives, r)
+// addAncestor reports a link that leads to a value at some depth. The cursor is before the step.
+func (t *tracer) addAncestor(step *store.Step, l lineage.Link, function events.ID, depth int) {
+	s := t.cursor.stateOf(t.cursor.lookup(l.From))
+	t.addEntry(step, linkKinds[l.Relation].back, Ancestor, depth+1, s).Link = &Link{l.To, t.names[function], l.Observed, l.Basis}
+	if t.ancestors[l.From] == nil && (t.watched[l.From] == nil || t.watched[l.From].role != Self) {
+		r := &relative{value: l.From, function: s.function, role: Ancestor, depth: depth + 1}
+		t.ancestors[l.From], t.untraced, t.relatives = r, append(t.untraced, r), append(t.relatives, r)
 	}
 }
 
 // date finds when and where a relative was made.
 func (t *tracer) date(r *relative) (err error) {
-	if r.birth = t.past.values[r.value]; r.birth.home == 0 {
-		r.birth, err = t.past.locate(r.value, r.function)
+	r.dates = t.index.values[r.value]
+	if r.dates.function == 0 {
+		r.dates, err = t.index.locate(r.value, r.function)
 	}
 	return err
 }
@@ -161,38 +165,38 @@ func (t *tracer) traceAncestors() error {
 				return err
 			}
 		}
-		latest := slices.MaxFunc(t.untraced, func(a, b *relative) int { return cmp.Compare(a.birth.created, b.birth.created) }).birth
+		latest := slices.MaxFunc(t.untraced, func(a, b *relative) int { return cmp.Compare(a.dates.created, b.dates.created) }).dates
 		var batch []*relative
 		t.untraced = slices.DeleteFunc(t.untraced, func(r *relative) bool {
-			together := r.birth.bornWith(latest)
+			together := r.dates.createdWith(latest)
 			if together {
 				batch = append(batch, r)
 			}
 			return together
 		})
-		if err := t.traceBirths(latest, batch); err != nil {
+		if err := t.traceSources(latest, batch); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *tracer) traceBirths(birth dates, batch []*relative) error {
-	var newborn []events.ID
+func (t *tracer) traceSources(made dates, batch []*relative) error {
+	var values []events.ID
 	for _, r := range batch {
-		newborn = append(newborn, r.value)
+		values = append(values, r.value)
 	}
-	q, err := t.inquireAtBirth(birth)
+	change, err := t.creatingChange(made)
 	if err != nil {
 		return err
 	}
-	step, links := q.step, q.links(newborn)
+	step, links := change.step, change.Links(values)
 	var origins []*relative
 	for _, r := range batch {
 		before := len(t.entries)
 		for _, l := range links {
-			if l.to == r.value {
-				t.tellAncestor(&step, l, birth.home, r.depth)
+			if l.To == r.value {
+				t.addAncestor(&step, l, made.function, r.depth)
 			}
 		}
 		if len(t.entries) == before && r.role == Ancestor {
@@ -202,39 +206,18 @@ func (t *tracer) traceBirths(birth dates, batch []*relative) error {
 	if len(origins) == 0 {
 		return nil
 	}
-	if err := t.cursor.seek(step.Number, birth.home); err != nil {
+	if err := t.cursor.seek(step.Number, made.function); err != nil {
 		return err
 	}
 	for _, r := range origins {
-		if s := t.cursor.sight(t.cursor.lookup(r.value)); s.value != 0 {
-			t.tell(&step, Origin, Ancestor, r.depth, s)
+		if s := t.cursor.stateOf(t.cursor.lookup(r.value)); s.value != 0 {
+			t.addEntry(&step, Origin, Ancestor, r.depth, s)
 		}
 	}
 	return nil
 }
 
-// readEdits reads a step's events in a function, and in those that it trades blocks or instructions with.
-func (t *tracer) readEdits(step *store.Step, touch *store.Touch) error {
-	t.edits.reset(min(touch.Events, step.Events))
-	if !step.Crossing || !touch.Snapshot {
-		if touch.Events == 0 {
-			return nil
-		}
-		return t.history.TouchEvents(touch, t.edits.add)
-	}
-	err := t.history.Events(step, t.edits.add)
-	function := events.ID(touch.Unit)
-	partners := map[events.ID]bool{function: true}
-	for _, e := range t.edits.events {
-		if e.From != 0 && isLocal(e.Class) && (e.From == function || e.Func == function) {
-			partners[e.From], partners[e.Func] = true, true
-		}
-	}
-	t.edits.events = slices.DeleteFunc(t.edits.events, func(e events.Event) bool { return !partners[e.Func] })
-	return err
-}
-
-// followRelatives tells the changes of each relative, which make its first and last entries needless.
+// followRelatives adds the changes of each relative. They include its creation and erasure, so Origin and Dropped entries go.
 func (t *tracer) followRelatives() error {
 	t.entries = slices.DeleteFunc(t.entries, func(e Entry) bool { return e.Kind == Origin || e.Kind == Dropped })
 	t.watched, t.callers = map[events.ID]*watch{}, false
@@ -243,7 +226,7 @@ func (t *tracer) followRelatives() error {
 			return err
 		}
 		if t.watched[r.value] == nil {
-			t.watch(r.birth.home, &watch{value: r.value, role: r.role, depth: r.depth, since: r.birth.created, life: true})
+			t.watch(r.dates.function, &watch{value: r.value, role: r.role, depth: r.depth, since: r.dates.created, ownChanges: true})
 		}
 	}
 	return t.followAll()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 	"github.com/sbstore/sbstore/internal/llvm/demangle"
 	"github.com/sbstore/sbstore/store"
 )
@@ -16,7 +17,7 @@ import (
 // LineHistory returns the lives of the instructions of a source line up to a
 // step, oldest first: wherever they were inlined, and those that were inlined
 // at the line. F, which may be nil, keeps to one function.
-func LineHistory(h *history.History, f *history.Function, line SourceLine, end int) ([]Entry, error) {
+func LineHistory(h *history.History, f *history.Function, line debuginfo.Line, end int) ([]Entry, error) {
 	if h.Info().Partial {
 		return nil, errors.New("a function-scope dump does not say where its locations are; dump again with -print-module-scope, or use record")
 	}
@@ -26,21 +27,21 @@ func LineHistory(h *history.History, f *history.Function, line SourceLine, end i
 	}
 	onLine := map[events.ID]bool{} // by location
 	err = scanModule(h, t.line, func(step *store.Step, e *events.Event) {
-		location := locationIn(e.Attachments)
+		location := debuginfo.LocationIn(e.Attachments)
 		if location == 0 || e.Class != events.Instruction {
 			return
 		}
 		holds, known := onLine[location]
 		if !known {
-			holds = slices.ContainsFunc(t.sources.positions(location), line.holds)
+			holds = slices.ContainsFunc(t.debug.Location(location), line.Holds)
 			onLine[location] = holds
 		}
 		if holds && t.watched[e.Node] == nil && (f == nil || slices.Contains(f.IDs, e.Func)) {
-			t.watch(e.Func, &watch{value: e.Node, role: Self, since: step.Number, life: true, forward: replacements})
+			t.watch(e.Func, &watch{value: e.Node, role: Self, since: step.Number, ownChanges: true, forward: replacements})
 		}
 	})
-	if err == nil && t.sources.err == nil && len(t.watched) == 0 {
-		err = t.sources.explainAbsence(line, f)
+	if err == nil && t.debug.Err() == nil && len(t.watched) == 0 {
+		err = explainAbsence(t.debug, line, f)
 	}
 	if err == nil {
 		err = t.followAll()
@@ -52,13 +53,14 @@ func LineHistory(h *history.History, f *history.Function, line SourceLine, end i
 }
 
 // explainAbsence says why no instruction is on a line, going by the locations that were read.
-func (m *sourceMap) explainAbsence(line SourceLine, f *history.Function) error {
+func explainAbsence(debug *debuginfo.Reader, line debuginfo.Line, f *history.Function) error {
 	files := map[string]bool{}
 	below, above := 0, 0
-	for _, chain := range m.known {
+	for chain := range debug.Seen() {
 		for _, p := range chain {
-			switch files[p.File] = true; {
-			case !line.inFile(p) || p.Line == 0:
+			files[p.File] = true
+			switch {
+			case !line.InFile(p) || p.Line == 0:
 			case p.Line == line.Line:
 				return fmt.Errorf("%s has no instruction of %s:%d, though other functions do; leave out --func", demangle.Short(f.Name), line.File, line.Line)
 			case p.Line < line.Line:

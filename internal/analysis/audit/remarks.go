@@ -8,6 +8,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 	"github.com/sbstore/sbstore/internal/llvm/demangle"
 	"github.com/sbstore/sbstore/store"
 )
@@ -17,7 +18,7 @@ type RemarkFilter struct {
 	Filter
 	// Kinds may be empty, and Line zero, to take all.
 	Kinds []store.RemarkKind
-	Line  SourceLine
+	Line  debuginfo.Line
 }
 
 // Remark is a reason that the optimizer gave.
@@ -55,7 +56,8 @@ func Remarks(h *history.History, filter RemarkFilter) ([]Remark, error) {
 			step, held = stepFacts{}, holdsIdle(r.Step)
 		}
 		if filter.Pass == "" || step.ofPass || r.Origin == filter.Pass || demangle.PassMatches(filter.Pass, r.Pass) {
-			if passRan = true; held && filter.takes(&r, nil) {
+			passRan = true
+			if held && filter.takes(&r, nil) {
 				found = append(found, Remark{r, step.reverted})
 			}
 		}
@@ -80,7 +82,7 @@ func (f *RemarkFilter) takes(r *store.Remark, units []events.Unit) bool {
 	changed := func(id events.ID) bool { return slices.Contains(units, events.Unit(id)) }
 	return (len(f.Kinds) == 0 || slices.Contains(f.Kinds, r.Kind)) &&
 		(f.Function == nil || r.Function == f.Function.Name || slices.ContainsFunc(f.Function.IDs, changed)) &&
-		(f.Line.Line == 0 || f.Line.holds(Position{File: r.File, Line: r.Line}))
+		(f.Line.Line == 0 || f.Line.Holds(debuginfo.Position{File: r.File, Line: r.Line}))
 }
 
 // Repeat is a remark that stands for all that say the same of the same place.
@@ -94,11 +96,11 @@ func Fold(remarks []Remark) (folded []Repeat) {
 	type key struct {
 		kind                    store.RemarkKind
 		pass, function, message string
-		place                   Position
+		place                   debuginfo.Position
 	}
 	at := map[key]int{}
 	for _, r := range remarks {
-		k := key{r.Kind, r.Pass, r.Function, r.Readable(), Position{File: r.File, Line: r.Line, Column: r.Column}}
+		k := key{r.Kind, r.Pass, r.Function, r.Readable(), debuginfo.Position{File: r.File, Line: r.Line, Column: r.Column}}
 		if _, seen := at[k]; !seen {
 			at[k], folded = len(folded), append(folded, Repeat{Remark: r})
 		}

@@ -69,14 +69,14 @@ type searcher struct {
 	anchored bool
 
 	// These are of one step, and their memory is reused.
-	seen     map[events.ID]bool
-	suspects []suspect
-	text     []byte
-	operands []operandKey
+	seen       map[events.ID]bool
+	candidates []candidate
+	text       []byte
+	operands   []operandKey
 }
 
-// suspect is an instruction that a step may have changed.
-type suspect struct {
+// candidate is an instruction that a step may have changed.
+type candidate struct {
 	value, function events.ID
 	before, after   version
 }
@@ -99,21 +99,21 @@ func (s *searcher) search(step *store.Step, visit func(Hit) error) error {
 	if err := s.prepare(step); err != nil {
 		return err
 	}
-	for i := range s.suspects {
-		s.suspects[i].before = s.look(s.suspects[i].value)
+	for i := range s.candidates {
+		s.candidates[i].before = s.look(s.candidates[i].value)
 	}
 	err := s.cursor.across(step, func() {
-		for i := range s.suspects {
-			s.suspects[i].after = s.look(s.suspects[i].value)
+		for i := range s.candidates {
+			s.candidates[i].after = s.look(s.candidates[i].value)
 		}
 	})
-	for i := 0; i < len(s.suspects) && err == nil; i++ {
-		err = s.judge(step, &s.suspects[i], visit)
+	for i := 0; i < len(s.candidates) && err == nil; i++ {
+		err = s.report(step, &s.candidates[i], visit)
 	}
 	return err
 }
 
-// prepare puts the cursor before a step, and lists the step's suspects by function.
+// prepare puts the cursor before a step, and lists the step's candidates by function.
 func (s *searcher) prepare(step *store.Step) error {
 	if err := s.cursor.seek(step.Parent); err != nil {
 		return err
@@ -125,18 +125,19 @@ func (s *searcher) prepare(step *store.Step) error {
 			}
 		}
 	}
-	for _, old := range s.suspects {
+	for _, old := range s.candidates {
 		delete(s.seen, old.value)
 	}
-	s.suspects, s.text, s.operands = s.suspects[:0], s.text[:0], s.operands[:0]
+	s.candidates, s.text, s.operands = s.candidates[:0], s.text[:0], s.operands[:0]
 	number := 0
 	err := s.cursor.history.Events(step, func(e *events.Event) error {
-		if number++; !s.Span.Holds(step.Number, number) {
+		number++
+		if !s.Span.Holds(step.Number, number) {
 			return nil
 		}
-		return s.accuse(e)
+		return s.addAffected(e)
 	})
-	slices.SortStableFunc(s.suspects, func(a, b suspect) int { return cmp.Compare(a.function, b.function) })
+	slices.SortStableFunc(s.candidates, func(a, b candidate) int { return cmp.Compare(a.function, b.function) })
 	return err
 }
 
@@ -144,10 +145,10 @@ func (s *searcher) covers(function events.ID) bool {
 	return s.Function == nil || slices.Contains(s.Function.IDs, function)
 }
 
-// accuse lists the instructions whose text an event may change.
-func (s *searcher) accuse(e *events.Event) error {
-	if e.Class == events.Instruction && (e.Kind != events.Move || e.From != 0 || s.parks(e)) && (s.covers(e.Func) || s.covers(e.From)) {
-		s.suspect(e.Node, e.Func)
+// addAffected lists the instructions whose text an event may change.
+func (s *searcher) addAffected(e *events.Event) error {
+	if e.Class == events.Instruction && (e.Kind != events.Move || e.From != 0 || s.detaches(e)) && (s.covers(e.Func) || s.covers(e.From)) {
+		s.add(e.Node, e.Func)
 	}
 	if e.Kind != events.Erase && e.Kind != events.Rename && e.From == 0 {
 		return nil
@@ -157,7 +158,7 @@ func (s *searcher) accuse(e *events.Event) error {
 	case n == nil:
 	case e.Kind != events.Rename:
 		for held := range n.Descendants() {
-			s.suspectNode(held)
+			s.addNode(held)
 		}
 	case !isLocal(e.Class) && s.Function == nil:
 		// Its users may be in functions that no step has touched yet.
@@ -166,41 +167,41 @@ func (s *searcher) accuse(e *events.Event) error {
 		}
 		fallthrough
 	default:
-		s.suspectUsers(n)
+		s.addUsers(n)
 	}
 	return nil
 }
 
-// parks reports whether a move takes an instruction out of all blocks, or brings it back.
-func (s *searcher) parks(e *events.Event) bool {
+// detaches reports whether a move takes an instruction out of all blocks, or brings it back.
+func (s *searcher) detaches(e *events.Event) bool {
 	n := s.cursor.lookup(e.Node)
 	return e.Parent == e.Func || n != nil && isDetached(n)
 }
 
-func (s *searcher) suspectUsers(n *ir.Node) {
+func (s *searcher) addUsers(n *ir.Node) {
 	var users []*ir.Node
 	for use := n.FirstUse(); use != nil; use = use.Next() {
 		if user := use.User(); user.Class() == events.Constant {
-			s.suspectUsers(user)
+			s.addUsers(user)
 		} else {
 			users = append(users, user)
 		}
 	}
 	slices.SortFunc(users, func(a, b *ir.Node) int { return cmp.Compare(a.ID(), b.ID()) })
 	for _, user := range users {
-		s.suspectNode(user)
+		s.addNode(user)
 	}
 }
 
-func (s *searcher) suspectNode(n *ir.Node) {
+func (s *searcher) addNode(n *ir.Node) {
 	if n.Class() == events.Instruction {
-		s.suspect(n.ID(), n.Function().ID())
+		s.add(n.ID(), n.Function().ID())
 	}
 }
 
-func (s *searcher) suspect(value, function events.ID) {
+func (s *searcher) add(value, function events.ID) {
 	if !s.seen[value] {
-		s.seen[value], s.suspects = true, append(s.suspects, suspect{value: value, function: function})
+		s.seen[value], s.candidates = true, append(s.candidates, candidate{value: value, function: function})
 	}
 }
 
@@ -234,7 +235,7 @@ func (s *searcher) addKeys(n *ir.Node) {
 // indent is what show puts before an instruction.
 const indent = "  "
 
-func (s *searcher) judge(step *store.Step, c *suspect, visit func(Hit) error) error {
+func (s *searcher) report(step *store.Step, c *candidate, visit func(Hit) error) error {
 	before, after := &c.before, &c.after
 	inPlace := before.text != nil && after.text != nil && s.names[before.function] == s.names[after.function]
 	if inPlace && (bytes.Equal(before.text, after.text) || before.shape == after.shape && slices.Equal(before.operands, after.operands)) {
@@ -245,7 +246,7 @@ func (s *searcher) judge(step *store.Step, c *suspect, visit func(Hit) error) er
 	if both && s.Net {
 		return nil
 	}
-	report := func(own, other *version) error {
+	emit := func(own, other *version) error {
 		hit := Hit{
 			Stamp: stampOf(step), Function: s.names[own.function], Value: c.value, Added: own == after, Text: oneLine(own.text),
 			Both: both, Reverted: step.Reverted,
@@ -256,12 +257,12 @@ func (s *searcher) judge(step *store.Step, c *suspect, visit func(Hit) error) er
 		return visit(hit)
 	}
 	if removed {
-		if err := report(before, after); err != nil {
+		if err := emit(before, after); err != nil {
 			return err
 		}
 	}
 	if added {
-		return report(after, before)
+		return emit(after, before)
 	}
 	return nil
 }

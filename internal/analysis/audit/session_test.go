@@ -121,15 +121,3 @@ func TestStatsLeaveOutWhatWasUndone(t *testing.T) {
 	expect(t, stats.Passes, spell, "dce 1 1 0 1 1\n", "peephole 2 1 1 1 0\n")
 	expect(t, stats.Misreports, func(m Misreport) string { return m.Pass }, "dce")
 }
-
-func TestSourceLines(t *testing.T) {
-	place := Position{File: "src/util.c", Line: 7, directory: "/home/me"}
-	for text, want := range map[string]bool{
-		"util.c:7": true, "./src/util.c:7:12": true, "/home/me/src/util.c:7": true, `src\util.c:7`: true,
-		"til.c:7": false, "lib/util.c:7": false, "util.c:8": false,
-	} {
-		if got := must(ParseSourceLine(text)).holds(place); got != want {
-			t.Errorf("%s: got %t", text, got)
-		}
-	}
-}

@@ -118,7 +118,8 @@ func (c *counter) covers(function string) bool {
 func (c *counter) countStep(step *store.Step) error {
 	parts, number := tallies{}, 0
 	err := c.history.Events(step, func(e *events.Event) error {
-		if number++; c.Span.Holds(step.Number, number) {
+		number++
+		if c.Span.Holds(step.Number, number) {
 			parts.of(c.names[e.Func]).countEvent(e)
 		}
 		return nil
@@ -152,7 +153,8 @@ func (t *Tally) countEvent(e *events.Event) {
 
 // asRun makes a tally of events into that of one run.
 func (t *Tally) asRun(step *store.Step) *Tally {
-	if t.Runs = 1; step.Reverted {
+	t.Runs = 1
+	if step.Reverted {
 		*t = Tally{Runs: 1, Reverted: 1, Duration: t.Duration}
 	} else if len(t.Events) > 0 {
 		t.Changed = 1

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sbstore/sbstore/internal/analysis/audit"
 	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -133,7 +134,7 @@ func (s *Server) idleIndexOf(h *history.History) (*idleIndex, error) {
 func describeRemark(r *audit.Repeat) remark {
 	described := remark{Kind: r.Kind.String(), Pass: r.Pass, Function: funcParam(r.Function), Message: r.Readable(), Idle: r.Idle, Count: r.Count}
 	if r.File != "" {
-		described.Location = audit.Position{File: r.File, Line: r.Line, Column: r.Column}.String()
+		described.Location = debuginfo.Position{File: r.File, Line: r.Line, Column: r.Column}.String()
 	}
 	return described
 }

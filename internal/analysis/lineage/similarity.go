@@ -1,4 +1,4 @@
-package audit
+package lineage
 
 import (
 	"math"
@@ -10,14 +10,14 @@ import (
 
 // The weight of each clue that a new instruction was made from an old one.
 const (
-	leastLikeness = 3.0
+	minSimilarity = 3.0
 
-	samePlace    = 5.0
-	otherPlace   = -8.0
-	extendedName = 4.0
-	otherName    = -4.0
-	sameShape    = 1.0
-	otherForm    = -3.0
+	samePosition   = 5.0
+	otherPosition  = -8.0
+	extendedName   = 4.0
+	otherName      = -4.0
+	sameShape      = 1.0
+	otherOperation = -3.0
 
 	sameOperand    = 2.0
 	mappedOperand  = 3.0
@@ -35,10 +35,10 @@ const (
 // maxUnpacking is how far values are followed through casts, shuffles and addresses.
 const maxUnpacking = 16
 
-// likeness weighs the clues that f was made from n.
-func (m *matcher) likeness(f *fresh, n *ir.Node) (score float64) {
+// similarity weighs the clues that f was made from n.
+func (m *matcher) similarity(f *newInst, n *ir.Node) (score float64) {
 	operands := n.AppendOperands(make([]*ir.Node, 0, 8))
-	own, other := m.formOf(f.shape), m.formOf(n.Shape())
+	own, other := m.operationOf(f.shape), m.operationOf(n.Shape())
 	switch {
 	case own.key == "call" && other.key == "call":
 		if !sameCallee(calleeOf(f.shape, f.operands), calleeOf(n.Shape(), operands), own.lanes > other.lanes) {
@@ -47,29 +47,29 @@ func (m *matcher) likeness(f *fresh, n *ir.Node) (score float64) {
 	case f.shape.Opcode() != n.Shape().Opcode():
 		return 0
 	case own.key != other.key:
-		score += otherForm
+		score += otherOperation
 	}
 	if f.shape == n.Shape() || own.lanes > other.lanes && own.key == other.key {
 		score += sameShape
 	}
-	if m.gone[n] {
+	if m.isErased[n] {
 		score += sourceErased
 	}
 	return score + m.labelClues(f, n, own.lanes > other.lanes) + m.operandClues(f, operands) + m.contextClues(f, n)
 }
 
 // labelClues weighs locations and names. A vectorizer makes up its own names, and merges locations.
-func (m *matcher) labelClues(f *fresh, n *ir.Node, widened bool) (score float64) {
-	own, other := m.placeOf(f.location), m.placeOf(n.Attachment("dbg").ID())
+func (m *matcher) labelClues(f *newInst, n *ir.Node, widened bool) (score float64) {
+	own, other := m.positionOf(f.location), m.positionOf(n.Attachment("dbg").ID())
 	switch {
 	case own.Line == 0 || other.Line == 0:
 	case own == other:
-		score += samePlace
+		score += samePosition
 		if f.location == n.Attachment("dbg").ID() {
 			score += sameAttachment
 		}
-	case !widened || !m.gone[n]:
-		score += otherPlace
+	case !widened || !m.isErased[n]:
+		score += otherPosition
 	}
 	switch {
 	case extendsName(f.name, n.Name()):
@@ -80,20 +80,20 @@ func (m *matcher) labelClues(f *fresh, n *ir.Node, widened bool) (score float64)
 	return score
 }
 
-func (m *matcher) operandClues(f *fresh, operands []*ir.Node) float64 {
+func (m *matcher) operandClues(f *newInst, operands []*ir.Node) float64 {
 	count := min(len(f.operands), len(operands), maxBucket)
 	score := otherOperand * min(math.Abs(float64(len(f.operands)-len(operands))), 2)
 	for i := range count {
-		score += m.affinity(f.operands[i], operands[i])
+		score += m.operandScore(f.operands[i], operands[i])
 	}
-	if count == 2 && len(f.operands) == 2 && m.formOf(f.shape).lanes > 1 { // packing lanes may commute
-		return max(score, m.affinity(f.operands[0], operands[1])+m.affinity(f.operands[1], operands[0]))
+	if count == 2 && len(f.operands) == 2 && m.operationOf(f.shape).lanes > 1 { // packing lanes may commute
+		return max(score, m.operandScore(f.operands[0], operands[1])+m.operandScore(f.operands[1], operands[0]))
 	}
 	return score
 }
 
-// affinity weighs whether a copy would have the operand own where its source has other.
-func (m *matcher) affinity(own, other *ir.Node) float64 {
+// operandScore scores how likely a copy is to have the operand own where its source has other.
+func (m *matcher) operandScore(own, other *ir.Node) float64 {
 	switch {
 	case own.ID().Space() != events.Values: // metadata and attribute groups
 		return 0
@@ -108,16 +108,16 @@ func (m *matcher) affinity(own, other *ir.Node) float64 {
 	case m.passesThrough(own, other):
 		return nearOperand
 	}
-	if f := m.freshOf(own); other.Class() == events.Argument && m.actuals[other] != nil || other.Class() == events.Instruction &&
+	if f := m.newInstOf(own); other.Class() == events.Argument && m.actuals[other] != nil || other.Class() == events.Instruction &&
 		(f == nil && own.Class() == events.Constant || f != nil && len(f.sources) == 0) {
 		return 0 // a copy is simplified as it is made, or the operand is not matched yet
 	}
 	return otherOperand
 }
 
-// eachPattern visits the old values that an operand may stand for.
-func (m *matcher) eachPattern(operand *ir.Node, depth int, visit func(*ir.Node)) {
-	f := m.freshOf(operand)
+// eachOriginal visits the old values that an operand may stand for.
+func (m *matcher) eachOriginal(operand *ir.Node, depth int, visit func(*ir.Node)) {
+	f := m.newInstOf(operand)
 	if f == nil {
 		if operand.Class() != events.Constant && operand.Class() != events.Block {
 			visit(operand)
@@ -128,16 +128,16 @@ func (m *matcher) eachPattern(operand *ir.Node, depth int, visit func(*ir.Node))
 		visit(source)
 	}
 	if depth < maxUnpacking && len(f.operands) > 0 && isPacking(f.shape.Opcode()) {
-		m.eachPattern(f.operands[0], depth+1, visit)
+		m.eachOriginal(f.operands[0], depth+1, visit)
 		if f.shape.Opcode() == "insertelement" && len(f.operands) > 1 {
-			m.eachPattern(f.operands[1], maxUnpacking, visit)
+			m.eachOriginal(f.operands[1], maxUnpacking, visit)
 		}
 	}
 }
 
 func (m *matcher) standsFor(own, other *ir.Node) (found bool) {
 	actuals := m.actuals[other]
-	m.eachPattern(own, 0, func(pattern *ir.Node) { found = found || pattern == other || slices.Contains(actuals, pattern) })
+	m.eachOriginal(own, 0, func(original *ir.Node) { found = found || original == other || slices.Contains(actuals, original) })
 	return found || slices.Contains(actuals, own)
 }
 
@@ -158,7 +158,7 @@ func (m *matcher) passesThrough(own, other *ir.Node) bool {
 func (m *matcher) baseOf(address *ir.Node) *ir.Node {
 	for range maxUnpacking {
 		shape, operands := address.Shape(), []*ir.Node(nil)
-		if f := m.freshOf(address); f != nil {
+		if f := m.newInstOf(address); f != nil {
 			shape, operands = f.shape, f.operands
 		} else if address.Class() == events.Instruction {
 			operands = address.AppendOperands(nil)
@@ -173,7 +173,7 @@ func (m *matcher) baseOf(address *ir.Node) *ir.Node {
 }
 
 // contextClues weighs what is known of f's users and neighbours, and how near its block is.
-func (m *matcher) contextClues(f *fresh, n *ir.Node) (score float64) {
+func (m *matcher) contextClues(f *newInst, n *ir.Node) (score float64) {
 	for _, user := range f.users[:min(len(f.users), maxBucket)] {
 		if slices.ContainsFunc(user.sources, func(source *ir.Node) bool { return uses(source, n) }) {
 			score += mappedUser
@@ -196,9 +196,9 @@ func (m *matcher) contextClues(f *fresh, n *ir.Node) (score float64) {
 }
 
 // nearbyIsFrom reports whether a function is inlined just before or after f, in whatever block.
-func (m *matcher) nearbyIsFrom(f *fresh, function *ir.Node) bool {
+func (m *matcher) nearbyIsFrom(f *newInst, function *ir.Node) bool {
 	const reach = 3
-	return len(m.actuals) > 0 && slices.ContainsFunc(m.made[max(0, f.index-reach):min(len(m.made), f.index+reach+1)], func(near *fresh) bool {
+	return len(m.actuals) > 0 && slices.ContainsFunc(m.made[max(0, f.index-reach):min(len(m.made), f.index+reach+1)], func(near *newInst) bool {
 		return near != f && len(near.sources) > 0 && near.sources[0].Function() == function
 	})
 }
@@ -226,15 +226,15 @@ func uses(user, value *ir.Node) bool {
 }
 
 // feeds reports whether a scalar takes or gives one lane of what a vector instruction does.
-func (m *matcher) feeds(f *fresh, scalar *ir.Node) bool {
+func (m *matcher) feeds(f *newInst, scalar *ir.Node) bool {
 	for _, own := range f.operands {
-		for i := 0; m.freshOf(own) != nil && i < scalar.NumOperands(); i++ {
+		for i := 0; m.newInstOf(own) != nil && i < scalar.NumOperands(); i++ {
 			if other := scalar.Operand(i); other.Class() != events.Constant && m.standsFor(own, other) {
 				return true
 			}
 		}
 	}
-	return slices.ContainsFunc(f.users, func(user *fresh) bool {
+	return slices.ContainsFunc(f.users, func(user *newInst) bool {
 		return slices.ContainsFunc(user.sources, func(source *ir.Node) bool { return uses(source, scalar) })
 	})
 }
@@ -251,10 +251,10 @@ func addressOf(shape *ir.Shape, operands []*ir.Node) *ir.Node {
 // follow it in its block and go to the same object, up to a count.
 func (m *matcher) adjacentAccesses(first *ir.Node, count int) (found []*ir.Node) {
 	base := func(n *ir.Node) *ir.Node { return m.baseOf(addressOf(n.Shape(), n.AppendOperands(nil))) }
-	key := m.formOf(first.Shape()).key
+	key := m.operationOf(first.Shape()).key
 	for _, step := range [...]func(*ir.Node) *ir.Node{(*ir.Node).Next, (*ir.Node).Prev} {
 		for n := first; n != nil && len(found) < count; n = neighbour(n, step) {
-			if m.gone[n] && m.formOf(n.Shape()).key == key && n.NumOperands() > 0 && base(n) == base(first) && !slices.Contains(found, n) {
+			if m.isErased[n] && m.operationOf(n.Shape()).key == key && n.NumOperands() > 0 && base(n) == base(first) && !slices.Contains(found, n) {
 				found = append(found, n)
 			}
 		}

@@ -1,4 +1,4 @@
-package audit
+package lineage
 
 import (
 	"slices"
@@ -17,15 +17,16 @@ var rewriters = []string{
 	"MemCpyOptPass", "PromotePass", "ReassociatePass", "SCCPPass", "SROAPass", "TailCallElimPass", "VectorCombinePass",
 }
 
-func isInliner(step *store.Step) bool { return strings.Contains(strings.ToLower(step.Pass), "inlin") }
+// IsInliner reports whether a step is one of the inliner.
+func IsInliner(step *store.Step) bool { return strings.Contains(strings.ToLower(step.Pass), "inlin") }
 
-// copiesWithin reports whether a step may copy instructions that stay in the same function.
-func copiesWithin(step *store.Step) bool {
-	return !isInliner(step) && !slices.Contains(rewriters, step.Pass)
+// CopiesWithin reports whether a step may copy instructions that stay in the same function.
+func CopiesWithin(step *store.Step) bool {
+	return !IsInliner(step) && !slices.Contains(rewriters, step.Pass)
 }
 
-// copiesAcross reports whether a step may copy a function's body into a caller.
+// CopiesAcross reports whether a step may copy a function's body into a caller.
 // Any step may that is not named as LLVM's passes are, such as an imported file.
-func copiesAcross(step *store.Step) bool {
-	return isInliner(step) || !strings.HasSuffix(step.Pass, "Pass")
+func CopiesAcross(step *store.Step) bool {
+	return IsInliner(step) || !strings.HasSuffix(step.Pass, "Pass")
 }

@@ -10,12 +10,12 @@ import (
 	"github.com/sbstore/sbstore/store"
 )
 
-// tellChange reports what a step did to a value. The cursor is after the step.
-func (f *follower) tellChange(step *store.Step, c *concern) {
-	after, kinds := f.cursor.sight(f.cursor.lookup(c.value)), c.kinds
+// addChange reports what a step did to a value. The cursor is after the step.
+func (f *follower) addChange(step *store.Step, c *valueChange) {
+	after, kinds := f.cursor.stateOf(f.cursor.lookup(c.value)), c.kinds
 	switch {
 	case after.value == 0 && c.before.value == 0:
-		kinds, after = []events.Kind{events.Create, events.Erase}, f.sightPassing(step, c.value)
+		kinds, after = []events.Kind{events.Create, events.Erase}, f.transientState(step, c.value)
 	case after.value == 0:
 		kinds, after = []events.Kind{events.Erase}, c.before
 	case c.before.value == 0:
@@ -27,8 +27,8 @@ func (f *follower) tellChange(step *store.Step, c *concern) {
 		return
 	}
 	for _, kind := range kinds {
-		if c.life {
-			f.tellEvent(step, kind, c, after)
+		if c.ownChanges {
+			f.addEvent(step, kind, c, after)
 		}
 	}
 	if step.Reverted {
@@ -39,8 +39,8 @@ func (f *follower) tellChange(step *store.Step, c *concern) {
 		delete(f.active, c.value)
 		if !hasBody(f.cursor.lookup(f.function)) {
 			c.end = step
-		} else if !c.life && !c.succeeded {
-			f.tell(step, Dropped, c.role, c.depth, after)
+		} else if !c.ownChanges && !c.hasSuccessor {
+			f.addEntry(step, Dropped, c.role, c.depth, after)
 		}
 	} else if after.function != f.function {
 		delete(f.active, c.value)
@@ -62,8 +62,8 @@ func hasBody(function *ir.Node) bool {
 	return false
 }
 
-func (f *follower) tellEvent(step *store.Step, kind events.Kind, c *concern, after sighting) {
-	e := f.tell(step, Kind(kind.String()), c.role, c.depth, after)
+func (f *follower) addEvent(step *store.Step, kind events.Kind, c *valueChange, after valueState) {
+	e := f.addEntry(step, Kind(kind.String()), c.role, c.depth, after)
 	switch kind {
 	case events.Create, events.Erase:
 	case events.Move:
@@ -76,11 +76,12 @@ func (f *follower) tellEvent(step *store.Step, kind events.Kind, c *concern, aft
 	}
 }
 
-// sightPassing returns a value that a step both made and erased, as it last was.
-func (f *follower) sightPassing(step *store.Step, value events.ID) sighting {
+// transientState returns a value that a step both made and erased, as it last was.
+func (f *follower) transientState(step *store.Step, value events.ID) valueState {
 	number, last := 0, 0
 	err := f.history.Events(step, func(e *events.Event) error {
-		if number++; e.Node == value && e.Kind != events.Erase {
+		number++
+		if e.Node == value && e.Kind != events.Erase {
 			last = number
 		}
 		return nil
@@ -91,8 +92,9 @@ func (f *follower) sightPassing(step *store.Step, value events.ID) sighting {
 			err = within.state.Load(events.Unit(f.function))
 		}
 	}
-	if f.cursor.err = cmp.Or(f.cursor.err, err); err != nil || last == 0 {
-		return sighting{}
+	f.cursor.err = cmp.Or(f.cursor.err, err)
+	if err != nil || last == 0 {
+		return valueState{}
 	}
-	return within.sight(within.lookup(value))
+	return within.stateOf(within.lookup(value))
 }

@@ -1,4 +1,4 @@
-package audit
+package lineage
 
 import (
 	"regexp"
@@ -9,8 +9,8 @@ import (
 	"github.com/sbstore/sbstore/internal/ir"
 )
 
-// form is what a copy keeps of a shape, whatever flags it drops and however wide it becomes.
-type form struct {
+// operation is the part of a shape that a copy shares with its source, even if it drops flags or is vectorized.
+type operation struct {
 	// key is the opcode with the element types, and a comparison's predicate.
 	key string
 	// lanes is the width of the first vector type, or 1.
@@ -23,8 +23,8 @@ var (
 	predicate  = regexp.MustCompile(`\b(?:eq|ne|[suo](?:lt|le|gt|ge)|[uo](?:eq|ne)|ord|uno)\b`)
 )
 
-func newForm(shape *ir.Shape) form {
-	f, text := form{key: shape.Opcode(), lanes: 1}, shape.Text()
+func newOperation(shape *ir.Shape) operation {
+	f, text := operation{key: shape.Opcode(), lanes: 1}, shape.Text()
 	if strings.Contains(text, "<") {
 		if parts := vectorType.FindStringSubmatch(text); parts != nil {
 			f.lanes, _ = strconv.Atoi(parts[1])

@@ -1,23 +1,24 @@
-package audit
+package lineage
 
 import (
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 )
 
-// fresh is an instruction that a step makes. Its operands are nodes of the state before, or stubs.
-type fresh struct {
+// newInst is an instruction that a step makes. Its operands are nodes of the state before, or stubs.
+type newInst struct {
 	id, block, location events.ID
 	name                string
 	shape               *ir.Shape
 	operands            []*ir.Node
 	// index is its place among all that the step makes.
 	index int
-	// previous and next are the fresh instructions beside it in its block.
-	previous, next *fresh
-	users          []*fresh
+	// previous and next are the new instructions beside it in its block.
+	previous, next *newInst
+	users          []*newInst
 	// sources are the instructions that it is thought to be made from.
 	sources []*ir.Node
 }
@@ -25,12 +26,12 @@ type fresh struct {
 // delta is the net effect of a step on a function, laid over the state before the step.
 type delta struct {
 	module *ir.Module
-	made   []*fresh
-	fresh  map[events.ID]*fresh
+	made   []*newInst
+	byID   map[events.ID]*newInst
 	// erased holds the values that were there and go, in order.
-	erased []*ir.Node
-	gone   map[*ir.Node]bool
-	// replacement is what each erasure named, for those that named something.
+	erased   []*ir.Node
+	isErased map[*ir.Node]bool
+	// replacement is the value that took over the uses of each erased one, where its event names one.
 	replacement map[events.ID]events.ID
 	// rewired holds the instructions that stay and get other operands, in order.
 	rewired  []*ir.Node
@@ -49,7 +50,7 @@ func newDelta(m *ir.Module, edits []events.Event) (*delta, error) {
 		}
 	}
 	d := &delta{
-		module: m, fresh: make(map[events.ID]*fresh, creations), gone: map[*ir.Node]bool{}, replacement: map[events.ID]events.ID{},
+		module: m, byID: make(map[events.ID]*newInst, creations), isErased: map[*ir.Node]bool{}, replacement: map[events.ID]events.ID{},
 		operands: map[*ir.Node][]*ir.Node{}, anchor: map[events.ID]events.ID{}, terms: map[*ir.Node]events.ID{},
 	}
 	for i := range edits {
@@ -57,16 +58,17 @@ func newDelta(m *ir.Module, edits []events.Event) (*delta, error) {
 			return nil, err
 		}
 	}
-	d.made = slices.DeleteFunc(d.made, func(f *fresh) bool { return d.fresh[f.id] == nil })
-	d.rewired = slices.DeleteFunc(d.rewired, func(n *ir.Node) bool { return d.gone[n] })
-	last := map[events.ID]*fresh{}
+	d.made = slices.DeleteFunc(d.made, func(f *newInst) bool { return d.byID[f.id] == nil })
+	d.rewired = slices.DeleteFunc(d.rewired, func(n *ir.Node) bool { return d.isErased[n] })
+	last := map[events.ID]*newInst{}
 	for i, f := range d.made {
 		f.index = i
-		if f.previous, last[f.block] = last[f.block], f; f.previous != nil {
+		f.previous, last[f.block] = last[f.block], f
+		if f.previous != nil {
 			f.previous.next = f
 		}
 		for _, operand := range f.operands {
-			if used := d.freshOf(operand); used != nil {
+			if used := d.newInstOf(operand); used != nil {
 				used.users = append(used.users, f)
 			}
 		}
@@ -74,24 +76,24 @@ func newDelta(m *ir.Module, edits []events.Event) (*delta, error) {
 	return d, nil
 }
 
-// freshOf returns the new instruction that an operand stands for, or nil.
-func (d *delta) freshOf(operand *ir.Node) *fresh {
+// newInstOf returns the new instruction that an operand stands for, or nil.
+func (d *delta) newInstOf(operand *ir.Node) *newInst {
 	if operand.Class() != 0 {
 		return nil
 	}
-	return d.fresh[operand.ID()]
+	return d.byID[operand.ID()]
 }
 
 func (d *delta) take(e *events.Event) error {
 	switch {
-	case e.Kind == events.Erase && isLocal(e.Class):
+	case e.Kind == events.Erase && (e.Class == events.Instruction || e.Class == events.Block || e.Class == events.Argument):
 		d.erase(e)
 	case e.Kind == events.Create && e.Class == events.Block:
 		d.anchor[e.Node] = e.Before
 	case e.Class != events.Instruction:
 	case e.Kind == events.Create:
-		f := &fresh{id: e.Node}
-		d.made, d.fresh[e.Node] = append(d.made, f), f
+		f := &newInst{id: e.Node}
+		d.made, d.byID[e.Node] = append(d.made, f), f
 		return d.change(e)
 	default:
 		return d.change(e)
@@ -100,28 +102,29 @@ func (d *delta) take(e *events.Event) error {
 }
 
 func (d *delta) erase(e *events.Event) {
-	if delete(d.fresh, e.Node); e.Value != 0 {
+	delete(d.byID, e.Node)
+	if e.Value != 0 {
 		d.replacement[e.Node] = e.Value
 	}
 	if n := d.module.Lookup(e.Node); n != nil {
-		d.erased, d.gone[n] = append(d.erased, n), true
+		d.erased, d.isErased[n] = append(d.erased, n), true
 	}
 }
 
 func (d *delta) change(e *events.Event) (err error) {
-	f := d.fresh[e.Node]
+	f := d.byID[e.Node]
 	if f == nil {
 		return d.rewire(e)
 	}
 	switch e.Kind {
 	case events.Create:
-		f.block, f.name, f.location = e.Parent, e.Name, locationIn(e.Attachments)
+		f.block, f.name, f.location = e.Parent, e.Name, debuginfo.LocationIn(e.Attachments)
 	case events.Move:
 		f.block = e.Parent
 	case events.Rename:
 		f.name = e.Name
 	case events.Attach:
-		f.location = locationIn(e.Attachments)
+		f.location = debuginfo.LocationIn(e.Attachments)
 	}
 	if e.Kind == events.Create || e.Kind == events.Reshape {
 		if f.shape, err = d.module.ResolveShape(e.Shape); err != nil {
@@ -165,13 +168,4 @@ func (d *delta) splice(operands []*ir.Node, e *events.Event) ([]*ir.Node, error)
 		}
 	}
 	return slices.Replace(operands, at, at+drop, insert...), nil
-}
-
-func locationIn(attachments []events.Attachment) events.ID {
-	for _, a := range attachments {
-		if a.Kind == "dbg" {
-			return a.Node
-		}
-	}
-	return 0
 }

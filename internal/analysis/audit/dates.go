@@ -9,29 +9,31 @@ import (
 // dates says when a value was made and last changed.
 type dates struct {
 	created, changed int
-	// home is the function that it was made in.
-	home events.ID
+	// function is the function that it was made in.
+	function events.ID
 }
 
-// bornWith reports whether one step made both values, in one function.
-func (d dates) bornWith(other dates) bool { return d.created == other.created && d.home == other.home }
+// createdWith reports whether one step made both values, in one function.
+func (d dates) createdWith(other dates) bool {
+	return d.created == other.created && d.function == other.function
+}
 
-// chronicle dates the values of some functions. It reads events and builds no IR.
-type chronicle struct {
+// dateIndex dates the values of some functions. It reads events and builds no IR.
+type dateIndex struct {
 	history *history.History
 	end     history.Point
-	// after is -1, or 0 to leave what the base has without a home.
+	// after is -1 to read the base too. With 0 the base's values have no function, and their dates are zero.
 	after  int
 	values map[events.ID]dates
 	done   map[events.ID]bool
 }
 
-func newChronicle(h *history.History, after int, end history.Point) *chronicle {
-	return &chronicle{history: h, after: after, end: end, values: map[events.ID]dates{}, done: map[events.ID]bool{}}
+func newDateIndex(h *history.History, after int, end history.Point) *dateIndex {
+	return &dateIndex{history: h, after: after, end: end, values: map[events.ID]dates{}, done: map[events.ID]bool{}}
 }
 
-// read takes in functions, and those that they took blocks or instructions from.
-func (c *chronicle) read(functions ...events.ID) error {
+// read indexes functions, and those that they took blocks or instructions from.
+func (c *dateIndex) read(functions ...events.ID) error {
 	var donors []events.ID
 	for _, function := range functions {
 		if c.done[function] {
@@ -39,7 +41,8 @@ func (c *chronicle) read(functions ...events.ID) error {
 		}
 		c.done[function] = true
 		err := scanFunction(c.history, function, c.after, c.end, func(step int, e *events.Event) {
-			if c.note(step, e); e.From != 0 && isLocal(e.Class) {
+			c.note(step, e)
+			if e.From != 0 && isLocal(e.Class) {
 				donors = append(donors, e.From)
 			}
 		})
@@ -53,14 +56,15 @@ func (c *chronicle) read(functions ...events.ID) error {
 	return c.read(donors...)
 }
 
-// note gives the same result in whatever order functions are read.
-func (c *chronicle) note(step int, e *events.Event) {
+// note updates a value's dates with an event. The order in which functions are read does not matter.
+func (c *dateIndex) note(step int, e *events.Event) {
 	if !isLocal(e.Class) || e.Kind == events.Rename || e.Kind == events.Attach || e.Kind == events.Erase {
 		return
 	}
 	d := c.values[e.Node]
-	if d.changed = max(d.changed, step); e.Kind == events.Create {
-		d.created, d.home = step, e.Func
+	d.changed = max(d.changed, step)
+	if e.Kind == events.Create {
+		d.created, d.function = step, e.Func
 	}
 	c.values[e.Node] = d
 }
@@ -95,7 +99,8 @@ func scanPart(h *history.History, end history.Point, unit events.Unit, visit fun
 	}
 	number := 0
 	return h.Events(&step, func(e *events.Event) error {
-		if number++; number > end.Event || e.Unit() != unit {
+		number++
+		if number > end.Event || e.Unit() != unit {
 			return nil
 		}
 		return visit(e)

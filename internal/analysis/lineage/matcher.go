@@ -1,4 +1,4 @@
-package audit
+package lineage
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 )
 
 // maxBucket is the most instructions that are weighed for one clue. A clue that fits more says little.
@@ -16,15 +17,15 @@ const maxBucket = 48
 // the instructions around it, so it goes over them forwards, backwards and forwards again.
 type matcher struct {
 	*delta
-	sources *sourceMap
-	// copying is set when instructions that stay are on offer.
+	debug *debuginfo.Reader
+	// copying is set when the candidates include instructions that the step keeps.
 	copying bool
 
-	offered map[*ir.Node]bool
-	byForm  map[string][]*ir.Node
-	byPlace map[Position][]*ir.Node
-	byName  map[string][]*ir.Node
-	forms   map[*ir.Shape]form
+	eligible    map[*ir.Node]bool
+	byOperation map[string][]*ir.Node
+	byPosition  map[debuginfo.Position][]*ir.Node
+	byName      map[string][]*ir.Node
+	operations  map[*ir.Shape]operation
 	// actuals holds what the erased calls passed for each argument of their callees.
 	// formals is the reverse.
 	actuals, formals map[*ir.Node][]*ir.Node
@@ -32,7 +33,7 @@ type matcher struct {
 	rank map[events.ID]int
 
 	candidates []candidate
-	weighed    map[*ir.Node]*fresh
+	weighed    map[*ir.Node]*newInst
 }
 
 type candidate struct {
@@ -40,54 +41,54 @@ type candidate struct {
 	score float64
 }
 
-func newMatcher(d *delta, sources *sourceMap) *matcher {
+func newMatcher(d *delta, debug *debuginfo.Reader) *matcher {
 	return &matcher{
-		delta: d, sources: sources, offered: make(map[*ir.Node]bool, len(d.made)), byForm: map[string][]*ir.Node{}, byPlace: map[Position][]*ir.Node{},
-		byName: map[string][]*ir.Node{}, forms: map[*ir.Shape]form{}, actuals: map[*ir.Node][]*ir.Node{}, rank: map[events.ID]int{},
-		formals: map[*ir.Node][]*ir.Node{}, weighed: map[*ir.Node]*fresh{},
+		delta: d, debug: debug, eligible: make(map[*ir.Node]bool, len(d.made)), byOperation: map[string][]*ir.Node{}, byPosition: map[debuginfo.Position][]*ir.Node{},
+		byName: map[string][]*ir.Node{}, operations: map[*ir.Shape]operation{}, actuals: map[*ir.Node][]*ir.Node{}, rank: map[events.ID]int{},
+		formals: map[*ir.Node][]*ir.Node{}, weighed: map[*ir.Node]*newInst{},
 	}
 }
 
-func (m *matcher) formOf(shape *ir.Shape) form {
-	f, ok := m.forms[shape]
+func (m *matcher) operationOf(shape *ir.Shape) operation {
+	f, ok := m.operations[shape]
 	if !ok {
-		f = newForm(shape)
-		m.forms[shape] = f
+		f = newOperation(shape)
+		m.operations[shape] = f
 	}
 	return f
 }
 
-// placeOf returns where a location is, without the calls that it was inlined through. It is zero if not known.
-func (m *matcher) placeOf(location events.ID) Position {
-	if chain := m.sources.positions(location); len(chain) > 0 && chain[0].Line > 0 {
+// positionOf returns where a location is, without the calls that it was inlined through. It is zero if not known.
+func (m *matcher) positionOf(location events.ID) debuginfo.Position {
+	if chain := m.debug.Location(location); chain.HasLine() {
 		return chain[0]
 	}
-	return Position{}
+	return debuginfo.Position{}
 }
 
-// offer makes an old instruction a possible source.
-func (m *matcher) offer(n *ir.Node) {
-	if n.Class() != events.Instruction || m.offered[n] {
+// addSource makes an old instruction a possible source.
+func (m *matcher) addSource(n *ir.Node) {
+	if n.Class() != events.Instruction || m.eligible[n] {
 		return
 	}
-	key := m.formOf(n.Shape()).key
-	m.offered[n], m.byForm[key] = true, append(m.byForm[key], n)
-	if place := m.placeOf(n.Attachment("dbg").ID()); place.Line > 0 {
-		m.byPlace[place] = append(m.byPlace[place], n)
+	key := m.operationOf(n.Shape()).key
+	m.eligible[n], m.byOperation[key] = true, append(m.byOperation[key], n)
+	if place := m.positionOf(n.Attachment("dbg").ID()); place.Line > 0 {
+		m.byPosition[place] = append(m.byPosition[place], n)
 	}
 	if n.Name() != "" {
 		m.byName[n.Name()] = append(m.byName[n.Name()], n)
 	}
 }
 
-func (m *matcher) offerFunction(function *ir.Node) {
+func (m *matcher) addFunction(function *ir.Node) {
 	m.copying = true
 	for n := range function.Descendants() {
-		m.offer(n)
+		m.addSource(n)
 	}
 }
 
-func (m *matcher) layOut(function *ir.Node) {
+func (m *matcher) rankBlocks(function *ir.Node) {
 	for block := range function.Children() {
 		m.rank[block.ID()] = len(m.rank) + 1
 	}
@@ -105,11 +106,11 @@ func (m *matcher) bind(callee *ir.Node, passed []*ir.Node) {
 	}
 }
 
-func (m *matcher) match(made []*fresh) {
-	if len(m.offered) == 0 {
+func (m *matcher) match(made []*newInst) {
+	if len(m.eligible) == 0 {
 		return
 	}
-	for _, order := range [...]iter.Seq2[int, *fresh]{slices.All(made), slices.Backward(made), slices.All(made)} {
+	for _, order := range [...]iter.Seq2[int, *newInst]{slices.All(made), slices.Backward(made), slices.All(made)} {
 		clear(m.weighed)
 		for _, f := range order {
 			m.choose(f)
@@ -118,16 +119,17 @@ func (m *matcher) match(made []*fresh) {
 }
 
 // choose sets f's sources: the one clear best; or, for a vector made of scalars that go, one for each lane.
-func (m *matcher) choose(f *fresh) {
+func (m *matcher) choose(f *newInst) {
 	m.gather(f)
 	slices.SortFunc(m.candidates, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.node.ID(), b.node.ID()))
 	})
-	if f.sources = f.sources[:0]; len(m.candidates) == 0 {
+	f.sources = f.sources[:0]
+	if len(m.candidates) == 0 {
 		return
 	}
-	best, lanes := m.candidates[0], m.formOf(f.shape).lanes
-	if m.gone[best.node] && lanes > m.formOf(best.node.Shape()).lanes {
+	best, lanes := m.candidates[0], m.operationOf(f.shape).lanes
+	if m.isErased[best.node] && lanes > m.operationOf(best.node.Shape()).lanes {
 		f.sources = m.lanesOf(f, lanes)
 	} else if len(m.candidates) == 1 || best.score > m.candidates[1].score {
 		f.sources = append(f.sources, best.node)
@@ -135,20 +137,20 @@ func (m *matcher) choose(f *fresh) {
 }
 
 // gather weighs each old instruction that some clue points to.
-func (m *matcher) gather(f *fresh) {
+func (m *matcher) gather(f *newInst) {
 	m.candidates = m.candidates[:0]
-	m.weighAll(f, m.byForm[m.formOf(f.shape).key])
-	m.weighAll(f, m.byPlace[m.placeOf(f.location)])
+	m.weighAll(f, m.byOperation[m.operationOf(f.shape).key])
+	m.weighAll(f, m.byPosition[m.positionOf(f.location)])
 	for end := len(f.name); end > 0; end-- {
 		if extendsName(f.name, f.name[:end]) {
 			m.weighAll(f, m.byName[f.name[:end]])
 		}
 	}
 	for _, operand := range f.operands {
-		m.eachPattern(operand, 0, func(pattern *ir.Node) {
-			m.weighUsers(f, pattern, true)
-			for i := 0; len(m.formals[pattern]) <= maxBucket && i < len(m.formals[pattern]); i++ {
-				m.weighUsers(f, m.formals[pattern][i], false)
+		m.eachOriginal(operand, 0, func(original *ir.Node) {
+			m.weighUsers(f, original, true)
+			for i := 0; len(m.formals[original]) <= maxBucket && i < len(m.formals[original]); i++ {
+				m.weighUsers(f, m.formals[original][i], false)
 			}
 		})
 	}
@@ -167,7 +169,7 @@ func (m *matcher) gather(f *fresh) {
 	}
 }
 
-func (m *matcher) weighAll(f *fresh, bucket []*ir.Node) {
+func (m *matcher) weighAll(f *newInst, bucket []*ir.Node) {
 	if len(bucket) <= maxBucket {
 		for _, n := range bucket {
 			m.weigh(f, n)
@@ -176,39 +178,40 @@ func (m *matcher) weighAll(f *fresh, bucket []*ir.Node) {
 }
 
 // weighUsers weighs the users of a value; and, since a copy may skip a phi or an address, theirs.
-func (m *matcher) weighUsers(f *fresh, value *ir.Node, deeper bool) {
+func (m *matcher) weighUsers(f *newInst, value *ir.Node, deeper bool) {
 	var users []*ir.Node
 	for use := value.FirstUse(); use != nil; use = use.Next() {
-		if users = append(users, use.User()); len(users) > maxBucket {
+		users = append(users, use.User())
+		if len(users) > maxBucket {
 			return
 		}
 	}
 	for _, user := range users {
 		m.weigh(f, user)
-		if deeper && m.offered[user] && (user.Shape().Opcode() == "phi" || user.Shape().Opcode() == "getelementptr") {
+		if deeper && m.eligible[user] && (user.Shape().Opcode() == "phi" || user.Shape().Opcode() == "getelementptr") {
 			m.weighUsers(f, user, false)
 		}
 	}
 }
 
-func (m *matcher) weigh(f *fresh, n *ir.Node) {
-	if !m.offered[n] || m.weighed[n] == f {
+func (m *matcher) weigh(f *newInst, n *ir.Node) {
+	if !m.eligible[n] || m.weighed[n] == f {
 		return
 	}
 	m.weighed[n] = f
-	if score := m.likeness(f, n); score >= leastLikeness {
+	if score := m.similarity(f, n); score >= minSimilarity {
 		m.candidates = append(m.candidates, candidate{n, score})
 	}
 }
 
 // lanesOf picks the scalars that a vector instruction stands for.
-func (m *matcher) lanesOf(f *fresh, lanes int) (sources []*ir.Node) {
+func (m *matcher) lanesOf(f *newInst, lanes int) (sources []*ir.Node) {
 	best := m.candidates[0].node
 	if f.shape.Opcode() == "load" {
 		return m.adjacentAccesses(best, lanes)
 	}
 	for _, c := range m.candidates {
-		if len(sources) < lanes && m.gone[c.node] && (c.node == best || m.feeds(f, c.node)) {
+		if len(sources) < lanes && m.isErased[c.node] && (c.node == best || m.feeds(f, c.node)) {
 			sources = append(sources, c.node)
 		}
 	}
