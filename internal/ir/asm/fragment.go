@@ -16,11 +16,13 @@ type Fragment struct {
 // fragment runs read over all of text. References go to resolve, in text order.
 func fragment(m *ir.Module, text string, resolve Resolver, read func(*parser)) error {
 	p := newParser(m, "text", text)
-	if p.resolve = resolve; resolve == nil {
+	p.resolve = resolve
+	if resolve == nil {
 		p.resolve = func(Symbol) *ir.Node { return nil }
 	}
 	return p.run(func() {
-		if read(p); p.Kind != End {
+		read(p)
+		if p.Kind != End {
 			p.expected("the end of the text")
 		}
 	})

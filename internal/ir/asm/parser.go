@@ -143,7 +143,8 @@ func (p *parser) comma() { p.expect(',', ", ") }
 // list reads items between brackets, separated by commas. Padding goes inside
 // the brackets when there are items.
 func (p *parser) list(open, closing Kind, padding string, item func()) {
-	if p.depth++; p.depth > MaxNesting {
+	p.depth++
+	if p.depth > MaxNesting {
 		p.failAt(p.Start, "brackets nest more than %d deep, which is the limit", MaxNesting)
 	}
 	p.expect(open, "")

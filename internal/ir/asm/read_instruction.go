@@ -48,7 +48,8 @@ func (p *parser) statement() statement {
 		p.write(resultPrefix)
 	}
 	if op.form == formCall {
-		if op.void = p.call(); op.void {
+		op.void = p.call()
+		if op.void {
 			p.out = slices.Delete(p.out, 0, len(resultPrefix))
 		}
 	} else {
@@ -156,7 +157,8 @@ func (p *parser) phi() {
 		p.block()
 		p.expect(']', "")
 		p.out = p.out[:end]
-		if more = p.Kind == ',' && p.peek().Kind == '['; more {
+		more = p.Kind == ',' && p.peek().Kind == '['
+		if more {
 			p.Next()
 		}
 	}
@@ -206,7 +208,8 @@ func (p *parser) labels() { p.list('[', ']', "", p.label) }
 // call reads a call, an invoke or a callbr, and reports whether it has no value.
 func (p *parser) call() (void bool) {
 	name := p.Text
-	if p.copy(); name != "call" && name != "invoke" && name != "callbr" {
+	p.copy()
+	if name != "call" && name != "invoke" && name != "callbr" {
 		p.keyword(" call")
 	}
 	p.flags()
@@ -256,7 +259,8 @@ func (p *parser) exceptionHandling(form form) {
 	switch form {
 	case formLandingPad:
 		p.flags()
-		if p.typ(); p.isWord("cleanup") {
+		p.typ()
+		if p.isWord("cleanup") {
 			p.keyword(wrapped + "cleanup")
 		}
 		for p.isWord("catch") || p.isWord("filter") {
@@ -276,7 +280,8 @@ func (p *parser) exceptionHandling(form form) {
 		p.unwindDestination()
 	case formPadReturn:
 		p.keyword(" from ")
-		if p.valueOf(tokenType); p.isWord("to") {
+		p.valueOf(tokenType)
+		if p.isWord("to") {
 			p.keyword(" to ")
 			p.label()
 		} else {
@@ -286,7 +291,8 @@ func (p *parser) exceptionHandling(form form) {
 }
 
 func (p *parser) unwindDestination() {
-	if p.keyword(" unwind "); p.isWord("to") {
+	p.keyword(" unwind ")
+	if p.isWord("to") {
 		p.keyword("to ")
 		p.keyword("caller")
 	} else {

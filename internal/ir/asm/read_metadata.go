@@ -44,7 +44,8 @@ func (p *parser) metadataLiteral() {
 		p.copy()
 		p.list('(', ')', "", p.metadataField)
 	case '!':
-		if p.copy(); p.Kind == String {
+		p.copy()
+		if p.Kind == String {
 			p.copy()
 		} else {
 			p.list('{', '}', "", p.metadataElement)
@@ -58,7 +59,8 @@ func (p *parser) metadataField() {
 	if p.Kind == Label {
 		braces := p.Text == "operands:"
 		p.copy()
-		if p.write(" "); braces {
+		p.write(" ")
+		if braces {
 			p.list('{', '}', "", p.metadataElement)
 			return
 		}

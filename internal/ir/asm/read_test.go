@@ -69,7 +69,8 @@ func TestHandWrittenForms(t *testing.T) {
 	} {
 		var lines []string
 		for line := range strings.Lines(reprint(t, "define i32 @f(i32){"+c[0]+"}")) {
-			if line, _, _ = strings.Cut(line, ";"); strings.TrimSpace(line) != "" {
+			line, _, _ = strings.Cut(line, ";")
+			if strings.TrimSpace(line) != "" {
 				lines = append(lines, strings.TrimSpace(line))
 			}
 		}

@@ -52,7 +52,8 @@ func (p *parser) entity() entity {
 		e.class = p.global()
 	case Local:
 		e.class = events.TypeDef
-		if p.keyword("type "); p.isWord("opaque") {
+		p.keyword("type ")
+		if p.isWord("opaque") {
 			p.copy()
 		} else {
 			e.alias = p.aliasedType()
@@ -66,7 +67,8 @@ func (p *parser) entity() entity {
 		p.expect('!', "!")
 		p.list('{', '}', "", func() { p.hole(p.metadataNode()) })
 	case MetaNumber:
-		if e.class = events.Metadata; p.isWord("distinct") {
+		e.class = events.Metadata
+		if p.isWord("distinct") {
 			p.keyword("distinct ")
 		}
 		p.metadataLiteral()
@@ -101,7 +103,8 @@ func (p *parser) keywordEntity() entity {
 }
 
 func (p *parser) attributeGroup() entity {
-	if p.keyword("attributes "); p.Kind != AttrNumber {
+	p.keyword("attributes ")
+	if p.Kind != AttrNumber {
 		p.expected("a group such as #0")
 	}
 	e := entity{class: events.Attributes, symbol: p.symbol()}
@@ -135,7 +138,8 @@ func (p *parser) global() events.Class {
 	switch {
 	case class != events.Variable:
 		p.typ()
-		if p.comma(); p.startsType() {
+		p.comma()
+		if p.startsType() {
 			p.typedValue()
 		} else {
 			p.valueOf(nil)
@@ -162,13 +166,15 @@ func (p *parser) global() events.Class {
 
 func (p *parser) functionHeader() entity {
 	e := entity{class: events.Function, hasBody: p.Text == "define"}
-	if p.copy(); !e.hasBody {
+	p.copy()
+	if !e.hasBody {
 		for p.write(ir.AttachmentsHere); p.Kind == MetaName; {
 			p.attachment()
 		}
 	}
 	p.flags()
-	if p.typ(); p.Kind != Global {
+	p.typ()
+	if p.Kind != Global {
 		p.expected("the function's name")
 	}
 	e.symbol = p.symbol()
@@ -201,7 +207,8 @@ func (p *parser) functionHeader() entity {
 func (p *parser) useListOrder() {
 	ofBlock := p.Text == "uselistorder_bb"
 	p.copy()
-	if p.write(" "); ofBlock {
+	p.write(" ")
+	if ofBlock {
 		p.functionAndBlock()
 	} else {
 		p.typedValue()
@@ -219,7 +226,8 @@ func (p *parser) summaryEntry() {
 	} else {
 		p.copyKind(Label, "the kind of a summary entry")
 	}
-	if p.write(" "); p.Kind == Number {
+	p.write(" ")
+	if p.Kind == Number {
 		p.copy()
 	} else {
 		p.arguments()

@@ -33,7 +33,8 @@ func (p *parser) intern(typ []byte, read func()) *ir.Node {
 	p.castType = span{}
 	read()
 	if typ == nil {
-		if typ = []byte("ptr"); p.castType.end == len(p.out)-1 {
+		typ = []byte("ptr")
+		if p.castType.end == len(p.out)-1 {
 			typ = p.out[p.castType.start:p.castType.end]
 		}
 	}
@@ -117,11 +118,13 @@ func (p *parser) expressionPart() {
 	if p.isWord("inrange") {
 		p.keyword("inrange ")
 	}
-	if p.typ(); p.Kind == ',' || p.Kind == ')' {
+	p.typ()
+	if p.Kind == ',' || p.Kind == ')' {
 		return
 	}
 	p.write(" ")
-	if p.constant(); p.isWord("to") {
+	p.constant()
+	if p.isWord("to") {
 		p.keyword(" to ")
 		p.castType = p.typ()
 	}
@@ -137,7 +140,8 @@ func (p *parser) globalReference() *ir.Node {
 func (p *parser) functionAndBlock() {
 	function := p.globalReference()
 	p.hole(function)
-	if p.comma(); p.Kind != Local {
+	p.comma()
+	if p.Kind != Local {
 		p.expected("a block such as %entry")
 	}
 	p.hole(p.blockReference(function))

@@ -101,7 +101,8 @@ func (s *scope) reset() {
 // reference reads a local, a global, !N or #N.
 func (p *parser) reference() *ir.Node {
 	symbol, offset := p.symbol(), p.Start
-	if p.Next(); p.trace.on {
+	p.Next()
+	if p.trace.on {
 		p.trace.references = append(p.trace.references, offset)
 	}
 	return p.resolveAt(symbol, offset)
@@ -200,7 +201,8 @@ func (p *parser) blockReference(function *ir.Node) *ir.Node {
 
 // useName notes a use of the type or comdat that the token names.
 func (p *parser) useName() {
-	if p.trace.namesTypes = true; p.names == nil || p.options.Partial {
+	p.trace.namesTypes = true
+	if p.names == nil || p.options.Partial {
 		return
 	}
 	symbol := p.symbol()

@@ -71,7 +71,8 @@ func (t *Templates) scan(s string, at int) int {
 	outline, gaps, from := t.outline[:0], t.gaps[:0], at
 line:
 	for limit := min(len(s), at+maxOutline); at < limit; {
-		if at += plainRun(s[at:limit]); at == limit {
+		at += plainRun(s[at:limit])
+		if at == limit {
 			break
 		}
 		c := s[at]
@@ -90,12 +91,14 @@ line:
 			at = skip(s, at, isDigit)
 			gaps = append(gaps, gap{start - 1, at, true})
 		case c == '@' && byteAt(s, at) == '"':
-			if at += strings.IndexByte(s[at+1:], '"') + 2; at == start+1 {
+			at += strings.IndexByte(s[at+1:], '"') + 2
+			if at == start+1 {
 				continue
 			}
 			gaps = append(gaps, gap{start - 1, at, false})
 		case c == '%' || c == '@':
-			if at = skip(s, at, isNameByte); at == start || c == '%' && looksLikeType(s[start:at]) {
+			at = skip(s, at, isNameByte)
+			if at == start || c == '%' && looksLikeType(s[start:at]) {
 				continue
 			}
 			gaps = append(gaps, gap{start - 1, at, false})

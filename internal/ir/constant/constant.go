@@ -47,7 +47,8 @@ func (t *Table) partsOf(c *ir.Node) []part {
 // split finds each "type value" that is directly inside a constant, and each bare hole.
 func (t *Table) split(text string) (parts []part) {
 	l, holes := asm.NewLexer(text), 0
-	if l.Next(); strings.HasPrefix(text, "<{") {
+	l.Next()
+	if strings.HasPrefix(text, "<{") {
 		l.Next()
 	}
 	for l.Kind != asm.End {
@@ -174,7 +175,8 @@ func (t *Table) Replace(c, old, replacement *ir.Node, within func(*ir.Node) bool
 	}
 	parts, changed := t.allParts(c), false
 	for i, before := range parts {
-		if parts[i] = replacement; before != old || !within(c) {
+		parts[i] = replacement
+		if before != old || !within(c) {
 			parts[i] = t.Replace(before, old, replacement, within)
 		}
 		changed = changed || parts[i] != before
@@ -220,7 +222,8 @@ func (t *Table) NamesGlobals(c *ir.Node) bool {
 	holes := 0
 	for l := asm.NewLexer(c.Shape().Text()); l.Kind != asm.End; {
 		word := l.Text
-		if l.Next(); word == "blockaddress" {
+		l.Next()
+		if word == "blockaddress" {
 			l.Next()
 		}
 		switch word {

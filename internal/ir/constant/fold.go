@@ -107,7 +107,8 @@ func (t *Table) FoldExtract(n *ir.Node, indices ...int) *ir.Node {
 		if n.Class() != events.Constant {
 			return nil
 		}
-		if n = t.Element(n, index); n == nil {
+		n = t.Element(n, index)
+		if n == nil {
 			return nil
 		}
 	}

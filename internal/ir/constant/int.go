@@ -46,7 +46,8 @@ func (t *Table) IntValue(n *ir.Node) (*big.Int, bool) {
 		value.SetInt64(1)
 	case text == "false", text == "zeroinitializer":
 	case strings.HasPrefix(text, "u0x"), strings.HasPrefix(text, "s0x"):
-		if _, ok = value.SetString(text[3:], 16); ok && text[0] == 's' && value.Sign() != 0 {
+		_, ok = value.SetString(text[3:], 16)
+		if ok && text[0] == 's' && value.Sign() != 0 {
 			value = Signed(value, value.BitLen()) // LLVM takes the highest one as the sign
 		}
 	default:

@@ -46,7 +46,8 @@ func agreement(t *testing.T, exact, inferred *imported) float64 {
 			t.Fatalf("%s has %d instructions, want %d", function, len(guessed[function]), len(passes))
 		}
 		for i, pass := range passes {
-			if total++; guessed[function][i] == pass {
+			total++
+			if guessed[function][i] == pass {
 				same++
 			} else {
 				confusions[pass+" taken for "+guessed[function][i]]++

@@ -5,23 +5,23 @@ import (
 	"strings"
 )
 
-// moment is what a banner says of its pass.
-type moment uint8
+// bannerKind is what a banner says of its pass.
+type bannerKind uint8
 
 const (
-	atStart     moment = iota // the input follows
-	before                    // the pass is about to run
-	after                     // it has run
-	idle                      // it changed nothing
-	invalidated               // it destroyed its loop or component, and nothing follows
-	silent                    // it is an adaptor, or was filtered out
+	atStart     bannerKind = iota // the input follows
+	before                        // the pass is about to run
+	after                         // it has run
+	idle                          // it changed nothing
+	invalidated                   // it destroyed its loop or component, and nothing follows
+	silent                        // it is an adaptor, or was filtered out
 )
 
-// reach is what a pass ran on.
-type reach uint8
+// unitKind is what a pass ran on.
+type unitKind uint8
 
 const (
-	unstated reach = iota // the legacy pass manager does not always say
+	unstated unitKind = iota // the legacy pass manager does not always say
 	onModule
 	onComponent
 	onFunction // in LLVM 15 and 16, a loop looks the same
@@ -30,9 +30,9 @@ const (
 
 // banner is a line such as "*** IR Dump After SROAPass on main ***".
 type banner struct {
-	moment moment
-	reach  reach
-	pass   string
+	kind bannerKind
+	unit unitKind
+	pass string
 	// functions are those that the banner names. A large component's are cut short.
 	functions []string
 	// scope is the loop or the component.
@@ -56,14 +56,16 @@ func isBanner(line []byte) bool {
 // parseBanner takes a line that [isBanner], and also returns what follows the banner on it.
 func parseBanner(line string) (b banner, rest string, ok bool) {
 	_, text, _ := strings.Cut(line, bannerStart)
-	if text, rest, ok = strings.Cut(text, " ***"); !ok {
+	text, rest, ok = strings.Cut(text, " ***")
+	if !ok {
 		return b, "", false
 	}
-	if text, ok = b.cutMoment(text); ok && b.moment != atStart {
+	text, ok = b.cutKind(text)
+	if ok && b.kind != atStart {
 		b.parsePass(text, strings.TrimSpace(rest))
 	}
-	if b.moment == invalidated && isAdaptor(b.pass) {
-		b.moment = silent
+	if b.kind == invalidated && isAdaptor(b.pass) {
+		b.kind = silent
 	}
 	b.machine = b.machine || line[0] == '#'
 	if !strings.HasPrefix(rest, ";") && !strings.HasPrefix(rest, "de") {
@@ -72,10 +74,10 @@ func parseBanner(line string) (b banner, rest string, ok bool) {
 	return b, rest, ok
 }
 
-func (b *banner) cutMoment(text string) (string, bool) {
+func (b *banner) cutKind(text string) (string, bool) {
 	for _, form := range [...]struct {
 		prefix, suffix string
-		moment         moment
+		kind           bannerKind
 	}{
 		{"Dump After ", " omitted because no change", idle},
 		{"Pass ", " ignored", silent},
@@ -88,8 +90,9 @@ func (b *banner) cutMoment(text string) (string, bool) {
 		{"Dump At Start", "", atStart},
 	} {
 		if rest, ok := strings.CutPrefix(text, form.prefix); ok {
-			if rest, ok = strings.CutSuffix(rest, form.suffix); ok {
-				b.moment, b.invalidated = form.moment, form.suffix == " (invalidated)"
+			rest, ok = strings.CutSuffix(rest, form.suffix)
+			if ok {
+				b.kind, b.invalidated = form.kind, form.suffix == " (invalidated)"
 				return rest, true
 			}
 		}
@@ -134,9 +137,9 @@ func (b *banner) parsePass(text, trailer string) {
 		b.pass, b.machine = parts[1], parts[2] != ""
 	}
 	if name, ok := strings.CutPrefix(trailer, "(function: "); ok {
-		b.reach, b.functions = onFunction, []string{strings.TrimSuffix(name, ")")}
+		b.unit, b.functions = onFunction, []string{strings.TrimSuffix(name, ")")}
 	} else if name, ok := strings.CutPrefix(trailer, "(loop: "); ok {
-		b.reach, b.scope = onLoop, "loop "+strings.TrimSuffix(name, ")")
+		b.unit, b.scope = onLoop, "loop "+strings.TrimSuffix(name, ")")
 	}
 }
 
@@ -144,20 +147,20 @@ func (b *banner) parseUnit(unit string) {
 	loop, function, inFunction := strings.Cut(unit, " in function ")
 	switch {
 	case unit == "[module]":
-		b.reach = onModule
+		b.unit = onModule
 	case inFunction && strings.HasPrefix(loop, "loop "):
-		b.reach, b.scope, b.functions = onLoop, loop, []string{function}
+		b.unit, b.scope, b.functions = onLoop, loop, []string{function}
 	case strings.Contains(unit, "Loop at depth "):
-		b.reach, b.scope = onLoop, "loop"
+		b.unit, b.scope = onLoop, "loop"
 		if blocks, _, ok := strings.Cut(unit, "<header>"); ok {
 			b.scope += " " + blocks[max(strings.LastIndexByte(blocks, '%'), 0):]
 		}
 	case unit == "<unnamed loop>":
-		b.reach, b.scope = onLoop, "loop %"+unit
+		b.unit, b.scope = onLoop, "loop %"+unit
 	case strings.HasPrefix(unit, "(") && strings.HasSuffix(unit, ")"):
-		b.reach, b.scope, b.functions = onComponent, unit, strings.Split(unit[1:len(unit)-1], ", ")
+		b.unit, b.scope, b.functions = onComponent, unit, strings.Split(unit[1:len(unit)-1], ", ")
 	default:
-		b.reach, b.functions = onFunction, []string{unit}
+		b.unit, b.functions = onFunction, []string{unit}
 	}
 }
 
@@ -166,8 +169,8 @@ func isAdaptor(pass string) bool {
 	return strings.HasPrefix(pass, "PassManager") || strings.HasSuffix(pass, "PassAdaptor") || pass == "DevirtSCCRepeatedPass"
 }
 
-// onlyLooks reports whether a pass is one of those that never change IR.
-func onlyLooks(pass string) bool {
+// isReadOnly reports whether a pass is one of those that never change IR.
+func isReadOnly(pass string) bool {
 	for _, prefix := range [...]string{"RequireAnalysisPass", "InvalidateAnalysisPass", "VerifierPass", "PrintModulePass", "BitcodeWriterPass"} {
 		if strings.HasPrefix(pass, prefix) {
 			return true

@@ -13,14 +13,15 @@ func isCrashLine(line []byte) bool {
 // stackFrame is a line of LLVM's stack dump. The last one is the innermost pass.
 var stackFrame = regexp.MustCompile(`^\d+\.\s+Running pass ["'](.+?)["'] on (?:(?:function ["']@?(.*)["'])|(?:loop .* in function "(.*)"))?`)
 
-// crashWatch reads what LLVM prints as it dies.
-type crashWatch struct {
+// crashReport reads what LLVM prints as it dies.
+type crashReport struct {
 	seen bool
 	run  store.PassRun
 }
 
-func (c *crashWatch) read(line []byte) {
-	if c.seen = c.seen || isCrashLine(line); !c.seen {
+func (c *crashReport) read(line []byte) {
+	c.seen = c.seen || isCrashLine(line)
+	if !c.seen {
 		return
 	}
 	if frame := stackFrame.FindSubmatch(line); frame != nil {

@@ -9,28 +9,28 @@ import (
 	"github.com/sbstore/sbstore/internal/ir/asm"
 )
 
-// looksCut judges a section that reads well and ends where the input does. A
-// dump has no end mark, and a module that stops early can be valid IR.
-func looksCut(s *section, draft, previous *ir.Module) bool {
+// looksCut reports whether the input's last section, which parses, was truncated.
+// A dump has no end mark, and a module that stops early can be valid IR.
+func looksCut(s *section, parsed, previous *ir.Module) bool {
 	text := strings.TrimSuffix(strings.TrimSuffix(s.text, "\n"), "\r")
 	lastLine := text[strings.LastIndexByte(text, '\n')+1:]
 	if s.content == someFunctions {
 		shown := 0
-		for function := range draft.TopLevel(events.Function) {
+		for function := range parsed.TopLevel(events.Function) {
 			if function.First() != nil {
 				shown++
 			}
 		}
-		return s.reach == onComponent && shown < len(s.functions) && !slices.Contains(s.functions, "...")
+		return s.unit == onComponent && shown < len(s.functions) && !slices.Contains(s.functions, "...")
 	}
 	if len(text) == len(s.text) && !strings.HasSuffix(text, "}") && !strings.HasPrefix(lastLine, "!") && !endsAs(previous, lastLine) {
 		return true
 	}
-	used, _ := asm.Reachable(draft.Root().Descendants(), nil) // only a loader can fail
+	used, _ := asm.Reachable(parsed.Root().Descendants(), nil) // only a loader can fail
 	if slices.ContainsFunc(used, func(n *ir.Node) bool { return !n.Live() }) || strings.HasPrefix(lastLine, ";") {
 		return true
 	}
-	had, has := lastPrinted(previous), lastPrinted(draft)
+	had, has := lastPrinted(previous), lastPrinted(parsed)
 	switch {
 	case had == nil || has == nil:
 		return has == nil
@@ -40,7 +40,7 @@ func looksCut(s *section, draft, previous *ir.Module) bool {
 		return has.Class() != events.NamedMetadata && !strings.HasPrefix(s.pass, "Strip")
 	}
 	// A pass on the module may well have erased its last global.
-	return had.Name() != "" && had.IsGlobal() && draft.Global(had.Name()) == nil && (lastLine == "" || s.reach != onModule)
+	return had.Name() != "" && had.IsGlobal() && parsed.Global(had.Name()) == nil && (lastLine == "" || s.unit != onModule)
 }
 
 func printOrder(n *ir.Node) int {

@@ -84,14 +84,14 @@ func compression(start string) string {
 
 // readIR makes a state of a whole file. Its step is named after the file.
 func (im *Importer) readIR(name, text string) error {
-	if err := im.settleUnreadable(); err != nil {
+	if err := im.reportUnreadable(); err != nil {
 		return err
 	}
 	if strings.TrimSpace(text) == "" {
 		im.emptyFile = name
 	}
 	s := section{
-		banner:  banner{moment: after, reach: unstated, pass: filepath.Base(name)},
+		banner:  banner{kind: after, unit: unstated, pass: filepath.Base(name)},
 		content: wholeModule, file: name, line: 1, text: text, isFile: true,
 	}
 	if h := im.route(&s); h != nil {

@@ -76,7 +76,8 @@ func follows(t *testing.T, h *imported, log string, stateOf func(step int) strin
 		previous = text
 		want, from := irtext.Canonical(text), at
 		for had := state; state != want; {
-			if at++; at > len(h.steps) {
+			at++
+			if at > len(h.steps) {
 				irtext.Same(t, "no step matches "+s.banner, want, state)
 			}
 			state = irtext.Canonical(stateOf(at))

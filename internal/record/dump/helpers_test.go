@@ -74,7 +74,8 @@ func tryImport(tb testing.TB, options dump.Options, paths ...string) (*imported,
 	if err == nil {
 		results, err = im.Close(im.Outcome())
 	}
-	if im.Abandon(); err != nil {
+	im.Abandon()
+	if err != nil {
 		if left, _ := os.ReadDir(folder); len(left) > 0 {
 			tb.Errorf("%s is left after the error %v", left[0].Name(), err)
 		}

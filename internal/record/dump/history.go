@@ -22,7 +22,7 @@ type moduleHistory struct {
 	tracker *infer.Tracker
 	writer  *history.Writer
 
-	unseen   unseen
+	pending  pendingRuns
 	sawWhole bool
 	// moduleScope is set once a pass on less than the module has printed all of it.
 	moduleScope bool
@@ -45,14 +45,14 @@ func (h *moduleHistory) isDefined(name string) bool {
 
 // runOf says what a section's pass ran on, and which functions it may have changed.
 func (h *moduleHistory) runOf(s *section) (r run, functions []string) {
-	r = run{pass: s.pass, scope: s.scope, onLoop: s.reach == onLoop || s.content == loopOnly}
-	r.wide = s.reach == onModule || s.reach == onComponent || s.reach == unstated && s.content == wholeModule
+	r = run{pass: s.pass, scope: s.scope, onLoop: s.unit == onLoop || s.content == loopOnly}
+	r.wide = s.unit == onModule || s.unit == onComponent || s.unit == unstated && s.content == wholeModule
 	functions = s.functions
 	// LLVM 15 and 16 name a loop as they do a function.
-	if s.reach == onFunction && (r.onLoop || h.sawWhole && h.verbose && s.moment == idle && h.module.Global(functions[0]) == nil) {
+	if s.unit == onFunction && (r.onLoop || h.sawWhole && h.verbose && s.kind == idle && h.module.Global(functions[0]) == nil) {
 		r.onLoop, r.scope, functions = true, "loop %"+functions[0], nil
 	}
-	if len(functions) == 0 && (r.onLoop || s.moment == invalidated) && h.verbose && h.function != "" {
+	if len(functions) == 0 && (r.onLoop || s.kind == invalidated) && h.verbose && h.function != "" {
 		functions = []string{h.function}
 	}
 	if len(functions) == 1 {
@@ -64,18 +64,18 @@ func (h *moduleHistory) runOf(s *section) (r run, functions []string) {
 // add takes the next section. After an error in its text, the history is as it was.
 func (h *moduleHistory) add(s *section) error {
 	if s.machine || s.content == machineCode {
-		if s.moment <= after {
+		if s.kind <= after {
 			h.machineSections++
 		}
 		return nil
 	}
-	h.verbose = h.verbose || s.moment == idle || s.moment == silent
+	h.verbose = h.verbose || s.kind == idle || s.kind == silent
 	r, functions := h.runOf(s)
 	var err error
 	switch {
-	case s.moment == silent:
+	case s.kind == silent:
 		return nil
-	case s.moment == idle:
+	case s.kind == idle:
 		if h.writer != nil {
 			h.writer.Tally(r.pass, r.function, 1, 0)
 		}
@@ -83,19 +83,20 @@ func (h *moduleHistory) add(s *section) error {
 	case s.content == loopOnly:
 		h.loopSections++
 	case s.content == nothing:
-		if s.moment != invalidated {
+		if s.kind != invalidated {
 			h.emptySections++
 		}
 	case s.content == someFunctions && h.moduleScope && !h.Partial:
 		// The code generator's module passes print so under -filter-print-funcs. The next dump is whole again.
 	default:
-		h.moduleScope = h.moduleScope || s.content == wholeModule && !r.wide && s.moment != atStart && !s.invalidated
-		if err = h.show(s, r); err == nil && s.moment != before {
+		h.moduleScope = h.moduleScope || s.content == wholeModule && !r.wide && s.kind != atStart && !s.invalidated
+		err = h.show(s, r)
+		if err == nil && s.kind != before {
 			return nil
 		}
 	}
-	if s.moment != atStart {
-		h.unseen.add(r, functions)
+	if s.kind != atStart {
+		h.pending.add(r, functions)
 	}
 	return err
 }
@@ -104,13 +105,13 @@ func (h *moduleHistory) add(s *section) error {
 func (h *moduleHistory) show(s *section, r run) error {
 	text := infer.Text{File: s.file, FirstLine: s.line, Source: s.text, Partial: s.content == someFunctions}
 	own := &r
-	if s.moment != after || onlyLooks(s.pass) {
+	if s.kind != after || isReadOnly(s.pass) {
 		own = nil
 	}
 	if own != nil && !s.isFile {
 		text.Pass = s.pass
 	} else if !s.isFile {
-		text.Pass = h.unseen.latest(s.functions)
+		text.Pass = h.pending.latest(s.functions)
 	}
 	if h.writer == nil {
 		return h.start(s, text)
@@ -118,15 +119,15 @@ func (h *moduleHistory) show(s *section, r run) error {
 	var err error
 	switch repeated := s.text != "" && string(h.shown) == s.text; {
 	case repeated && text.Partial:
-		err = h.commit(own, h.unseen.take(h.shownFunctions))
+		err = h.commit(own, h.pending.take(h.shownFunctions))
 	case repeated:
-		err = h.commit(own, h.unseen.takeAll())
+		err = h.commit(own, h.pending.takeAll())
 	case text.Partial:
 		err = h.showFunctions(s, text, own)
 	default:
 		err = h.showModule(s, text, own)
 	}
-	if err == nil && own == nil && s.moment == after {
+	if err == nil && own == nil && s.kind == after {
 		h.writer.Tally(r.pass, r.function, 1, 0)
 	}
 	return err
@@ -138,7 +139,7 @@ func (h *moduleHistory) read(s *section, text infer.Text) (*infer.Update, error)
 		return s.update, nil
 	}
 	update, err := h.tracker.Read(text)
-	if err == nil && s.last && looksCut(s, update.Draft(), h.module) {
+	if err == nil && s.last && looksCut(s, update.Parsed(), h.module) {
 		err = errCut
 	}
 	if err != nil {
@@ -167,16 +168,17 @@ func (h *moduleHistory) start(s *section, text infer.Text) (err error) {
 		}
 		h.module, h.tracker, h.sawWhole = base, infer.New(base), true
 	}
-	if h.unseen.takeAll(); s.moment == after && !onlyLooks(s.pass) && !s.isFile {
+	h.pending.takeAll()
+	if s.kind == after && !isReadOnly(s.pass) && !s.isFile {
 		h.baseAfter = s.pass
 	}
 	h.writer, err = h.create(h)
 	return err
 }
 
-// definedNames lists the functions that have a body in a draft, but for some.
-func definedNames(draft *ir.Module, except ...string) (names []string) {
-	for function := range draft.TopLevel(events.Function) {
+// definedNames lists the functions that have a body in a parsed text, but for some.
+func definedNames(parsed *ir.Module, except ...string) (names []string) {
+	for function := range parsed.TopLevel(events.Function) {
 		if function.First() != nil && function.Shape().Text() != "" && !slices.Contains(except, function.Name()) {
 			names = append(names, function.Name())
 		}
@@ -195,13 +197,13 @@ func (h *moduleHistory) showFunctions(s *section, text infer.Text, own *run) err
 			return err
 		}
 	}
-	names := definedNames(update.Draft())
+	names := definedNames(update.Parsed())
 	isNew := !h.sawWhole && slices.ContainsFunc(names, func(name string) bool { return name != "" && !h.isDefined(name) })
 	if err := update.Apply(); err != nil {
 		return err
 	}
 	h.shown, h.shownFunctions = append(h.shown[:0], s.text...), names
-	hidden := h.unseen.take(names)
+	hidden := h.pending.take(names)
 	if isNew {
 		return h.commitFirstDump(s)
 	}
@@ -214,10 +216,11 @@ func (h *moduleHistory) showModule(s *section, text infer.Text, own *run) error 
 		return err
 	}
 	h.shown = h.shown[:0]
-	if caughtUp, err := h.catchUp(s, text, update.Draft(), own); err != nil {
+	if reread, err := h.commitEarlier(s, text, update.Parsed(), own); err != nil {
 		return err
-	} else if caughtUp {
-		if update, err = h.tracker.Read(text); err != nil {
+	} else if reread {
+		update, err = h.tracker.Read(text)
+		if err != nil {
 			return err
 		}
 	}
@@ -227,12 +230,12 @@ func (h *moduleHistory) showModule(s *section, text infer.Text, own *run) error 
 		return err
 	}
 	h.shown, h.sawWhole = append(h.shown[:0], s.text...), true
-	return h.commit(own, h.unseen.takeAll())
+	return h.commit(own, h.pending.takeAll())
 }
 
 func (h *moduleHistory) commitFirstDump(s *section) error {
 	step := store.Step{Pass: FirstDump, Reason: "the dump shows this for the first time; it may be older"}
-	if s.moment == after {
+	if s.kind == after {
 		step.Notes = []store.Note{{Key: history.MixedNote, Value: s.pass}}
 	}
 	return h.write(step, s.content == wholeModule)
@@ -271,7 +274,8 @@ func (h *moduleHistory) write(step store.Step, wide bool) error {
 	}
 	function := h.module.Global(step.Function)
 	if function == nil && !wide {
-		if function = h.onlyChangedFunction(); function != nil {
+		function = h.onlyChangedFunction()
+		if function != nil {
 			step.Function = function.Name()
 		}
 	}

@@ -71,7 +71,7 @@ type Importer struct {
 	firstFile  string
 	emptyFile  string
 	otherLines int
-	crash      crashWatch
+	crash      crashReport
 	inFlight   store.PassRun
 
 	// unreadable is the error in the latest section. If no other follows, the dump was cut.
@@ -101,7 +101,7 @@ func (im *Importer) ReadDump(name string, r io.Reader) error {
 	return im.readDump(name, bufio.NewReaderSize(r, lineBuffer), true)
 }
 
-// readDump takes final for the input after which a cut could have lost text.
+// readDump reads one log. Only the final input may be cut short.
 func (im *Importer) readDump(name string, r *bufio.Reader, final bool) error {
 	im.firstFile = cmp.Or(im.firstFile, name)
 	s := scanner{input: r, file: name, other: im.other}
@@ -124,17 +124,18 @@ func (im *Importer) other(line []byte) {
 }
 
 func (im *Importer) section(s *section) error {
-	if err := im.settleUnreadable(); err != nil {
+	if err := im.reportUnreadable(); err != nil {
 		return err
 	}
-	if im.inFlight = (store.PassRun{}); s.moment == before {
+	im.inFlight = (store.PassRun{})
+	if s.kind == before {
 		im.inFlight.Pass = s.pass
 		if len(s.functions) == 1 {
 			im.inFlight.Function = s.functions[0]
 		}
 	}
 	place := func() string { return fmt.Sprintf("%s:%d", s.file, s.line) }
-	if s.last && s.content == nothing && s.moment <= after || s.last && s.content == wholeModule && !strings.Contains(s.text, "\n") {
+	if s.last && s.content == nothing && s.kind <= after || s.last && s.content == wholeModule && !strings.Contains(s.text, "\n") {
 		im.unreadable, im.unreadableAt = errCut, place()
 		return nil
 	}
@@ -153,10 +154,11 @@ func (im *Importer) section(s *section) error {
 	return err
 }
 
-// settleUnreadable deals with a section that could not be read, now that more follows it.
-func (im *Importer) settleUnreadable() error {
+// reportUnreadable fails on, or counts, an unreadable section once more input shows that it was not just cut short.
+func (im *Importer) reportUnreadable() error {
 	err := im.unreadable
-	if im.unreadable = nil; err == nil {
+	im.unreadable = nil
+	if err == nil {
 		return nil
 	}
 	if !im.options.SkipDamaged {
@@ -187,7 +189,8 @@ func (im *Importer) route(s *section) *moduleHistory {
 		im.current = nil
 	default:
 		at := slices.IndexFunc(im.histories, func(h *moduleHistory) bool { return h.Module == id })
-		if im.started = true; at >= 0 {
+		im.started = true
+		if at >= 0 {
 			im.current = im.histories[at]
 		} else {
 			im.current = im.newHistory(id)
@@ -260,7 +263,8 @@ func (im *Importer) Close(outcome store.Outcome) (results []Result, err error) {
 			info.Identity, info.Module = store.Inferred, cmp.Or(info.Module, h.Module)
 			info.Notes = slices.Concat(info.Notes, h.Notes)
 		})
-		if err = cmp.Or(err, h.writer.Close(outcome)); err != nil {
+		err = cmp.Or(err, h.writer.Close(outcome))
+		if err != nil {
 			return nil, err
 		}
 		results = append(results, h.Result)

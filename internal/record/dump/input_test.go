@@ -29,8 +29,8 @@ func shortLog(tb testing.TB, scope string) string {
 	return string(log)
 }
 
-// story is all that a history says.
-func (h *imported) story() string {
+// allStates is all that a history says.
+func (h *imported) allStates() string {
 	text := h.passes()
 	for step := range len(h.steps) + 1 {
 		if h.Info().Partial {
@@ -53,7 +53,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	module, err := os.ReadFile("testdata/short.ll")
 	check(t, err)
 	for kind, text := range map[string]string{"ir": string(module), "module": shortLog(t, "module"), "function": shortLog(t, "function")} {
-		want := importLog(t, text).story()
+		want := importLog(t, text).allStates()
 		for name, save := range map[string]func(string) string{
 			"crlf":            strings.NewReplacer("\n", "\r\n").Replace,
 			"bom":             func(text string) string { return "\uFEFF" + text },
@@ -67,7 +67,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			"latin-1 comment": strings.NewReplacer("}\n", "} ; caf\xE9 \xFF\n", "; preds", "; \xE9").Replace,
 		} {
 			t.Run(kind+"/"+name, func(t *testing.T) {
-				irtext.Same(t, name, want, importPaths(t, writeFile(t, "naïve file.txt", save(text))).story())
+				irtext.Same(t, name, want, importPaths(t, writeFile(t, "naïve file.txt", save(text))).allStates())
 			})
 		}
 	}
@@ -77,10 +77,11 @@ func TestWarningsAnywhereInALog(t *testing.T) {
 	const warning = "a.c:3:7: warning: unused variable 'x' [-Wunused-variable]\n    3 |   int x;\n      |       ^\n"
 	for _, scope := range []string{"module", "function"} {
 		log := shortLog(t, scope)
-		want := importLog(t, log).story()
+		want := importLog(t, log).allStates()
 		for _, anchor := range []string{"*** IR", "; Function Attrs", "  ret ", "attributes #", "!1 ="} {
 			h := importLog(t, strings.ReplaceAll(log, "\n"+anchor, "\n"+warning+anchor))
-			if irtext.Same(t, "before "+anchor, want, h.story()); h.note("skipped other text") == "" {
+			irtext.Same(t, "before "+anchor, want, h.allStates())
+			if h.note("skipped other text") == "" {
 				t.Errorf("before %s: notes %v", anchor, h.Info().Notes)
 			}
 		}
@@ -285,7 +286,7 @@ func readsOrRefuses(t *testing.T, log string) {
 	check(t, err)
 	h := open(t, results[0].Path)
 	defer h.Close()
-	if story := h.story(); strings.Contains(story, "<badref>") && !strings.Contains(log, "badref") {
-		t.Fatalf("a dangling use in\n%s", story)
+	if allStates := h.allStates(); strings.Contains(allStates, "<badref>") && !strings.Contains(log, "badref") {
+		t.Fatalf("a dangling use in\n%s", allStates)
 	}
 }

@@ -20,7 +20,8 @@ func List(paths []string) (files []string, size int64, err error) {
 	for _, path := range paths {
 		inside := []string{path}
 		if info, err := os.Stat(path); path != "-" && err == nil && info.IsDir() {
-			if inside, err = listFolder(path); err != nil {
+			inside, err = listFolder(path)
+			if err != nil {
 				return nil, 0, err
 			}
 		}
@@ -29,7 +30,8 @@ func List(paths []string) (files []string, size int64, err error) {
 			if file != "-" && err != nil {
 				return nil, 0, err
 			}
-			if known = known && file != "-" && info.Mode().IsRegular(); known {
+			known = known && file != "-" && info.Mode().IsRegular()
+			if known {
 				size += info.Size()
 			}
 		}
@@ -67,7 +69,7 @@ func sortDumpFiles(files []string) {
 	}
 	type entry struct {
 		key
-		run, moment string
+		run, kind string
 	}
 	entries, runs, lagging := make(map[string]entry, len(files)), map[key]string{}, false
 	for _, file := range files {
@@ -80,9 +82,9 @@ func sortDumpFiles(files []string) {
 	}
 	position := func(e entry) int {
 		switch {
-		case e.moment == "before":
+		case e.kind == "before":
 			return 2 * e.number
-		case e.moment == "invalidated" && lagging:
+		case e.kind == "invalidated" && lagging:
 			return 2*e.number + 3
 		}
 		return 2*e.number + 1

@@ -13,7 +13,7 @@ import (
 // outputs are stores being written. Bad input, however late, must leave no new store and harm no old one.
 type outputs []output
 
-// output is written in place, so that it can be read meanwhile; or, if it replaces a store, as a draft.
+// output is written in place, so that it can be read meanwhile; or, if it replaces a store, under a temporary name.
 type output struct {
 	writer    *history.Writer
 	path      string
@@ -23,12 +23,14 @@ type output struct {
 func (o *outputs) create(path string, m *ir.Module, info store.Info, force bool) (_ *history.Writer, err error) {
 	out := output{path: path}
 	if force && lockfile.CheckAbsent(path) != nil {
-		if out.replacing, err = lockfile.Acquire(path); err != nil {
+		out.replacing, err = lockfile.Acquire(path)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		path = out.replacing.Draft()
 	}
-	if out.writer, err = history.Create(path, m, info, force); err == nil {
+	out.writer, err = history.Create(path, m, info, force)
+	if err == nil {
 		*o = append(*o, out)
 	} else if out.replacing != nil {
 		out.replacing.Release()
@@ -50,7 +52,8 @@ func (o *outputs) keep() error {
 
 func (o *outputs) discard() {
 	for _, out := range *o {
-		if out.writer.Abandon(); out.replacing != nil {
+		out.writer.Abandon()
+		if out.replacing != nil {
 			out.replacing.Release()
 		} else {
 			_ = os.Remove(out.path) // the error that led here matters more

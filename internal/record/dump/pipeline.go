@@ -51,7 +51,8 @@ func (p *pipeline) work(batch []section) {
 		}
 	}()
 	for i := 0; i < len(batch) && !p.failed.Load(); i++ {
-		if p.err = p.importer.section(&batch[i]); p.err != nil {
+		p.err = p.importer.section(&batch[i])
+		if p.err != nil {
 			p.failed.Store(true)
 		}
 	}
@@ -74,7 +75,8 @@ func (p *pipeline) add(s *section) error {
 		}
 		queued.update, queued.text, p.lastText = update, update.Source, update.Source
 	}
-	if p.batch = append(p.batch, queued); queued.update != nil || len(p.batch) == maxBatch {
+	p.batch = append(p.batch, queued)
+	if queued.update != nil || len(p.batch) == maxBatch {
 		p.send()
 	}
 	return nil
@@ -90,7 +92,8 @@ func (p *pipeline) send() {
 
 func (p *pipeline) drain() error {
 	p.send()
-	if p.pending.Wait(); p.fault != nil {
+	p.pending.Wait()
+	if p.fault != nil {
 		panic(p.fault)
 	}
 	return p.err

@@ -101,7 +101,8 @@ func (s *scanner) scan(visit func(*section) error) error {
 		if len(s.text) > asm.MaxSize {
 			return fmt.Errorf("%s:%d: this dump is larger than %d MiB, the limit for one module", s.file, s.current.line, asm.MaxSize>>20)
 		}
-		if midLine = err != nil; err == io.EOF {
+		midLine = err != nil
+		if err == io.EOF {
 			s.current.last = s.place != outside
 			return s.finish(visit)
 		}
@@ -110,8 +111,9 @@ func (s *scanner) scan(visit func(*section) error) error {
 
 func (s *scanner) begin(b banner) {
 	s.current, s.open = section{banner: b, file: s.file, line: s.line}, true
-	switch s.text = s.text[:0]; {
-	case b.moment > after:
+	s.text = s.text[:0]
+	switch {
+	case b.kind > after:
 		s.place = outside
 	case b.machine:
 		s.current.content, s.place = machineCode, inSkipped
@@ -151,7 +153,8 @@ func (s *scanner) take(line []byte) bool {
 		s.text = append(s.text, line...)
 		return true
 	default:
-		if s.other(line); s.place != outside && len(s.text) > 0 {
+		s.other(line)
+		if s.place != outside && len(s.text) > 0 {
 			s.text = append(s.text, '\n')
 		}
 	}

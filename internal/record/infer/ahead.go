@@ -11,7 +11,7 @@ const Ahead = 8
 
 // slot is the memory of one text that was read ahead.
 type slot struct {
-	draft  *ir.Module
+	parsed *ir.Module
 	source []byte
 }
 
@@ -19,12 +19,13 @@ type slot struct {
 // applies earlier partial texts. The result has its own copy of the source.
 func (t *Tracker) ReadAhead(text Text) (*Update, error) {
 	s := &t.slots[t.readAhead%Ahead]
-	if t.readAhead++; s.draft == nil {
-		s.draft = t.module.Scratch()
+	t.readAhead++
+	if s.parsed == nil {
+		s.parsed = t.module.Scratch()
 	}
-	s.draft, s.source = s.draft.Recycle(), append(s.source[:0], text.Source...)
+	s.parsed, s.source = s.parsed.Recycle(), append(s.source[:0], text.Source...)
 	text.Source, text.Partial = unsafe.String(unsafe.SliceData(s.source), len(s.source)), true
-	return t.read(text, s.draft)
+	return t.read(text, s.parsed)
 }
 
 // shape interns text, which a reader may be doing too.

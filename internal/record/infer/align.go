@@ -6,7 +6,7 @@ import (
 	"github.com/sbstore/sbstore/events"
 )
 
-// The least similarity for a pair, in a first look and in a last one.
+// The least similarity for a pair, in the first alignment round and in the last.
 const (
 	sure   = 60
 	likely = 1
@@ -15,13 +15,13 @@ const (
 // similarity says how likely it is, up to about 100, that LLVM changed one item
 // into the other in place. Zero means that it did not.
 func (m *matcher) similarity(old, now int32) int32 {
-	if !m.free(old, now) || !m.wouldEdit(old, now) {
+	if !m.canPair(old, now) || !m.wouldEdit(old, now) {
 		return 0
 	}
 	a, b := &m.old.items[old], &m.new.items[now]
 	had, has := m.old.operandsOf(old), m.new.operandsOf(now)
 	score := int32(10)
-	if a.form == b.form {
+	if a.shape == b.shape {
 		score += 20
 	}
 	if a.name == b.name {
@@ -38,7 +38,7 @@ func (m *matcher) similarity(old, now int32) int32 {
 	}
 	points := int32(0)
 	for i, o := range has {
-		points += [...]int32{different: 0, replaced: 30, open: 40, same: 60}[m.compare(had[i], o)]
+		points += [...]int32{different: 0, replaced: 30, possible: 40, same: 60}[m.compare(had[i], o)]
 	}
 	return score + max(points/int32(len(has)), m.sharedOperands(had, has))
 }
@@ -50,7 +50,8 @@ func (m *matcher) sharedOperands(had, has []operand) int32 {
 	shared := 0
 	for _, o := range had {
 		if o.isLocal() {
-			if o = operand(m.old.items[o].mate); o == none {
+			o = operand(m.old.items[o].partner)
+			if o == none {
 				continue
 			}
 		}
@@ -65,19 +66,19 @@ func (m *matcher) sharedOperands(had, has []operand) int32 {
 func (m *matcher) alignGaps(least int32) {
 	items := m.new.items
 	for start := int32(0); int(start) < len(items); start++ {
-		if items[start].mate != none {
+		if items[start].partner != none {
 			continue
 		}
 		end := start
-		for int(end) < len(items) && items[end].mate == none {
+		for int(end) < len(items) && items[end].partner == none {
 			end++
 		}
 		after, before := int32(none), int32(len(m.old.items))
 		if start > 0 {
-			after = items[start-1].mate
+			after = items[start-1].partner
 		}
 		if int(end) < len(items) {
-			before = items[end].mate
+			before = items[end].partner
 		}
 		m.alignGap(after, before, start, end, least)
 		start = end
@@ -90,10 +91,10 @@ const movedLines = 16
 func (m *matcher) alignGap(after, before, start, end, least int32) {
 	items := m.old.items
 	low, high := after+1, before
-	for int(low) < len(items) && items[low].mate == none {
+	for int(low) < len(items) && items[low].partner == none {
 		low++
 	}
-	for high > 0 && items[high-1].mate == none {
+	for high > 0 && items[high-1].partner == none {
 		high--
 	}
 	if after < before && high-low <= movedLines {
@@ -104,16 +105,16 @@ func (m *matcher) alignGap(after, before, start, end, least int32) {
 	m.align(high, before, start, end, least)
 }
 
-// alignRest aligns all that is left, for code that has moved as a whole and has nothing left to know it by.
+// alignRest aligns all unpaired lines, to catch code that moved as a whole and has no paired neighbour or operand.
 func (m *matcher) alignRest() {
-	if m.habits.rotates || !m.habits.ofLLVM {
+	if m.traits.rotates || !m.traits.knownPass {
 		m.align(0, int32(len(m.old.items)), 0, int32(len(m.new.items)), sure)
 	}
 }
 
 func (s *side) appendUnpaired(list []int32, start, end int32) []int32 {
 	for i := start; i < end; i++ {
-		if s.items[i].mate == none {
+		if s.items[i].partner == none {
 			list = append(list, i)
 		}
 	}
@@ -132,7 +133,8 @@ func (m *matcher) align(oldStart, oldEnd, start, end, least int32) {
 	for rows, columns := m.rows, m.columns; len(rows) > 0 && len(columns) > 0; {
 		row, column := m.alignWindow(rows[:min(len(rows), window)], columns[:min(len(columns), window)], least)
 		if row == 0 && column == 0 { // nothing is alike, so the longer side gives way
-			if row, column = min(len(rows), window), 0; len(columns) > len(rows) {
+			row, column = min(len(rows), window), 0
+			if len(columns) > len(rows) {
 				row, column = 0, min(len(columns), window)
 			}
 		}
@@ -140,8 +142,8 @@ func (m *matcher) align(oldStart, oldEnd, start, end, least int32) {
 	}
 }
 
-// alignWindow returns how many rows and columns it has dealt with. The far half
-// of a full window lacks what comes after it, and is left to the next.
+// alignWindow returns how many rows and columns it consumed. Of a full window it
+// consumes half, since the best alignment of the rest depends on later lines.
 func (m *matcher) alignWindow(rows, columns []int32, least int32) (row, column int) {
 	scores, width := m.score(rows, columns, least), len(columns)+1
 	limit := window
@@ -177,15 +179,16 @@ func (m *matcher) score(rows, columns []int32, least int32) []int32 {
 	m.scores = slices.Grow(m.scores[:0], size)[:size]
 	scores := m.scores
 	clear(scores)
-	m.kinds = m.kinds[:0]
+	m.columnSignatures = m.columnSignatures[:0]
 	for _, now := range columns {
-		m.kinds = append(m.kinds, m.new.items[now].essence)
+		m.columnSignatures = append(m.columnSignatures, m.new.items[now].signature)
 	}
 	for row := len(rows) - 1; row >= 0; row-- {
-		essence, best := m.old.items[rows[row]].essence, int32(0)
+		signature, best := m.old.items[rows[row]].signature, int32(0)
 		here, below := scores[row*width:][:width], scores[(row+1)*width:][:width]
 		for column := len(columns) - 1; column >= 0; column-- {
-			if best = max(best, below[column]); m.kinds[column] == essence {
+			best = max(best, below[column])
+			if m.columnSignatures[column] == signature {
 				if gain := m.similarity(rows[row], columns[column]); gain >= least {
 					best = max(best, below[column+1]+gain)
 				}

@@ -14,14 +14,14 @@ type side struct {
 // item is an argument, a block, an instruction or a debug record.
 type item struct {
 	node *ir.Node
-	// essence is what no edit in place can change; form adds the flags.
-	essence, form uint64
-	name          uint64
-	key           uint64 // scratch for the round in progress
-	mate          int32  // its index on the other side, or none
-	block         int32
-	loops         bool  // of a block; see markLoops
-	start, end    int32 // its operands
+	// signature hashes the opcode and types; shape also covers flags and attributes.
+	signature, shape uint64
+	name             uint64
+	key              uint64 // scratch for the round in progress
+	partner          int32  // its index on the other side, or none
+	block            int32
+	loops            bool  // of a block; see markLoops
+	start, end       int32 // its operands
 }
 
 const none = -1
@@ -41,12 +41,13 @@ func (u *Update) flatten(s *side, function *ir.Node, outside func(*ir.Node) even
 		if n.Class() == events.Directive {
 			continue
 		}
-		if n.Slot = int32(len(s.items)); n.Class() == events.Block {
+		n.Slot = int32(len(s.items))
+		if n.Class() == events.Block {
 			block = n.Slot
 		}
 		s.items = append(s.items, item{
-			node: n, mate: none, block: block, name: hashString(n.Name()),
-			essence: u.matcher.essences.of(n), form: uint64(n.Shape().Serial())<<8 | uint64(n.Class()),
+			node: n, partner: none, block: block, name: hashString(n.Name()),
+			signature: u.matcher.signatures.of(n), shape: uint64(n.Shape().Serial())<<8 | uint64(n.Class()),
 		})
 	}
 	for i := range s.items {
@@ -80,7 +81,7 @@ func (u *Update) hashOutside(n *ir.Node, outside func(*ir.Node) events.ID) uint6
 	return 0
 }
 
-// matchBody gives a target to all that a draft function holds.
+// matchBody finds a target for each argument, block and instruction of a parsed function.
 func (u *Update) matchBody(function *ir.Node) {
 	m := &u.matcher
 	if u.target(function) == u.flattened {
@@ -91,15 +92,15 @@ func (u *Update) matchBody(function *ir.Node) {
 	u.flatten(&m.new, function, func(n *ir.Node) events.ID { return u.target(n).ID() })
 	m.match()
 	for _, it := range m.new.items {
-		if it.mate == none {
+		if it.partner == none {
 			u.pair(it.node, nil)
 		} else {
-			u.pair(it.node, m.old.items[it.mate].node)
+			u.pair(it.node, m.old.items[it.partner].node)
 		}
 	}
 	replacements := m.replacements()
 	for i, it := range m.old.items {
-		if it.mate == none && it.node.Class() == events.Instruction {
+		if it.partner == none && it.node.Class() == events.Instruction {
 			u.erased = append(u.erased, erasure{it.node, replacements[int32(i)]})
 		}
 	}
@@ -107,18 +108,18 @@ func (u *Update) matchBody(function *ir.Node) {
 		u.flattened = u.target(function)
 		for i := range m.new.items {
 			it := &m.new.items[i]
-			it.node, it.mate = u.target(it.node), none
+			it.node, it.partner = u.target(it.node), none
 		}
 	}
 }
 
-// replacements gives, for each old instruction that is gone, the draft that
-// all its remaining users now have in its place, or that took its name.
+// replacements maps each erased instruction to the parsed node that replaced it:
+// the one that all its surviving users now use, or else the one that took its name.
 func (m *matcher) replacements() map[int32]*ir.Node {
 	found := map[int32]*ir.Node{}
 	var newNames map[uint64]*ir.Node
 	for i, it := range m.new.items {
-		if it.mate == none {
+		if it.partner == none {
 			if it.name != 0 && it.node.Class() == events.Instruction {
 				if newNames == nil {
 					newNames = map[uint64]*ir.Node{}
@@ -127,12 +128,12 @@ func (m *matcher) replacements() map[int32]*ir.Node {
 			}
 			continue
 		}
-		had := m.old.operandsOf(it.mate)
+		had := m.old.operandsOf(it.partner)
 		if len(had) != len(m.new.operandsOf(int32(i))) || it.node.Class() != events.Instruction {
 			continue
 		}
 		for j, o := range had {
-			if o.isLocal() && m.old.items[o].mate == none {
+			if o.isLocal() && m.old.items[o].partner == none {
 				now := it.node.Operand(j)
 				if earlier, seen := found[int32(o)]; seen && earlier != now {
 					now = nil
@@ -142,7 +143,7 @@ func (m *matcher) replacements() map[int32]*ir.Node {
 		}
 	}
 	for i, it := range m.old.items {
-		if it.mate == none && found[int32(i)] == nil && newNames[it.name] != nil {
+		if it.partner == none && found[int32(i)] == nil && newNames[it.name] != nil {
 			found[int32(i)] = newNames[it.name]
 		}
 	}

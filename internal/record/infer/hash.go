@@ -21,7 +21,7 @@ func hashString(text string) (hash uint64) {
 	return hash
 }
 
-// contentHash takes operands of the module, not drafts.
+// contentHash takes operands of the module, not parsed nodes.
 func contentHash(shape *ir.Shape, operands []*ir.Node) uint64 {
 	hash := uint64(shape.Serial())
 	for _, operand := range operands {

@@ -38,17 +38,17 @@ type Tracker struct {
 	matcher matcher
 	bodies  map[*ir.Node]*knownBody
 	uniqued map[uint64]*ir.Node // metadata and attribute groups, by a hash of their content
-	// copies holds the nodes that stood for undefined ones, each with the node that it turned out to equal.
-	copies     map[*ir.Node]*ir.Node
+	// duplicates maps each node that keepUndefined defined in place to the node that it equals.
+	duplicates map[*ir.Node]*ir.Node
 	distinct   []*ir.Node // those of the last whole text
 	sawPartial bool
 
-	// reading guards the templates, and the shapes that drafts share with the module.
+	// reading guards the templates, and the shapes that parsed nodes share with the module.
 	reading   sync.Mutex
 	slots     [Ahead]slot
 	readAhead int
 
-	// Each update reuses these.
+	// Buffers that each update reuses.
 	scratch   *ir.Module
 	flattened *ir.Node // the function, if any, that the matcher's new side shows as it now is
 	taken     ir.NodeSet
@@ -62,7 +62,7 @@ type Tracker struct {
 func New(m *ir.Module) *Tracker {
 	t := &Tracker{
 		module: m, scratch: m.Scratch(), plan: reconcile.New(m), bodies: map[*ir.Node]*knownBody{},
-		uniqued: map[uint64]*ir.Node{}, copies: map[*ir.Node]*ir.Node{},
+		uniqued: map[uint64]*ir.Node{}, duplicates: map[*ir.Node]*ir.Node{},
 	}
 	numbered, _ := asm.Reachable(m.Root().Descendants(), nil) // only a loader can fail
 	for _, n := range numbered {
@@ -75,13 +75,13 @@ func New(m *ir.Module) *Tracker {
 	return t
 }
 
-// Update is a text that has been read and not yet applied. Its nodes are called
-// drafts, and the node of the module that a draft stands for is its target.
+// Update is a text that has been parsed into a scratch module, and not yet applied.
+// The tracked module's node that corresponds to a parsed node is its target.
 type Update struct {
 	*Tracker
 	// Text may have its Pass set until Apply.
 	Text
-	draft    *ir.Module
+	parsed   *ir.Module
 	sources  map[*ir.Node]string // the text of each body that was read
 	skipped  map[*ir.Node]*skippedBody
 	comments map[*ir.Node]string // the attributes that are spelled out above each function
@@ -90,7 +90,7 @@ type Update struct {
 	erased   []erasure
 }
 
-// erasure is a local value that is gone, and the draft that took over its uses, if one did.
+// erasure is a local value that is gone, and the parsed node that took over its uses, if one did.
 type erasure struct{ node, replacement *ir.Node }
 
 // Read reads a text and changes nothing. The result is good until the next Read.
@@ -99,11 +99,11 @@ func (t *Tracker) Read(text Text) (*Update, error) {
 	return t.read(text, t.scratch)
 }
 
-func (t *Tracker) read(text Text, draft *ir.Module) (*Update, error) {
+func (t *Tracker) read(text Text, parsed *ir.Module) (*Update, error) {
 	t.reading.Lock()
 	defer t.reading.Unlock()
 	u := &Update{
-		Tracker: t, Text: text, draft: draft,
+		Tracker: t, Text: text, parsed: parsed,
 		sources: map[*ir.Node]string{}, skipped: map[*ir.Node]*skippedBody{},
 	}
 	options := asm.Options{Partial: text.Partial, FirstLine: text.FirstLine, Templates: &t.templates, BorrowNames: true}
@@ -114,14 +114,14 @@ func (t *Tracker) read(text Text, draft *ir.Module) (*Update, error) {
 		options.SkipBody = u.skipKnown
 		options.BodyRead = func(function *ir.Node, source string) { u.sources[function] = source }
 	}
-	if err := asm.Read(u.draft, text.File, text.Source, options); err != nil {
+	if err := asm.Read(u.parsed, text.File, text.Source, options); err != nil {
 		return nil, err
 	}
 	return u, nil
 }
 
-// Draft returns what was read. A body that is known not to have changed is left out.
-func (u *Update) Draft() *ir.Module { return u.draft }
+// Parsed returns what was read. A body that is known not to have changed is left out.
+func (u *Update) Parsed() *ir.Module { return u.parsed }
 
 // Apply edits the module. If the error is an [*asm.SyntaxError], it has made no edit.
 func (u *Update) Apply() error {
@@ -129,8 +129,8 @@ func (u *Update) Apply() error {
 	if !u.Partial {
 		u.flattened = nil
 	}
-	u.matcher.habits = habitsOf(u.Pass)
-	count := int(u.draft.Counters()[events.Values])
+	u.matcher.traits = traitsOf(u.Pass)
+	count := int(u.parsed.Counters()[events.Values])
 	u.values = slices.Grow(u.values[:0], count)[:count]
 	clear(u.values)
 	if err := u.matchTopLevel(); err != nil {
@@ -142,7 +142,7 @@ func (u *Update) Apply() error {
 		}
 	}
 	u.matchNumbered()
-	if !u.skippedBodiesHold() {
+	if !u.skippedBodiesUnchanged() {
 		clear(u.bodies)
 		again, err := u.Read(u.Text)
 		if err != nil {
@@ -156,12 +156,12 @@ func (u *Update) Apply() error {
 	return u.plan.Apply()
 }
 
-// hasOwnBody reports whether the text says what a draft function holds, be that nothing.
+// hasOwnBody reports whether the text gives a function's body, or declares that it has none.
 func (u *Update) hasOwnBody(n *ir.Node) bool {
 	return n.Class() == events.Function && u.skipped[n] == nil && (!u.Partial || !isPlaceholder(n))
 }
 
-// target returns the module's node for a draft.
+// target returns the module's node for a parsed node.
 func (u *Update) target(n *ir.Node) *ir.Node {
 	switch {
 	case n.Class() != events.Constant && n.ID().Space() == events.Values:
@@ -181,10 +181,10 @@ func (u *Update) appendTargets(dst []*ir.Node, user *ir.Node) []*ir.Node {
 	return dst
 }
 
-// pair gives a draft value its target: a node of the module or, for nil, a new one.
-func (u *Update) pair(draft, target *ir.Node) {
+// pair gives a parsed value its target: a node of the module or, for nil, a new one.
+func (u *Update) pair(parsed, target *ir.Node) {
 	if target == nil {
 		target = u.module.Reserve(events.Values)
 	}
-	u.values[draft.ID().Index()] = target
+	u.values[parsed.ID().Index()] = target
 }

@@ -188,7 +188,7 @@ func TestAFunctionAloneCanTakeTheAddressOfAnothersBlock(t *testing.T) {
 	}
 }
 
-func TestAPassIsKnownByItsHabits(t *testing.T) {
+func TestThePassBreaksATie(t *testing.T) {
 	changed := strings.Replace(loop, "icmp slt i32 %8, 100", "icmp eq i32 %8, 101", 1)
 	if edits := track(t, loop).update(infer.Text{Source: changed}); edits != "reshape instruction, use-set instruction" {
 		t.Errorf("with no pass: %s", edits)

@@ -28,7 +28,7 @@ func (u *Update) planTopLevel() {
 }
 
 func (u *Update) planBody(function *ir.Node) {
-	u.numbered.local = u.localCopies(function)
+	u.numbered.local = u.keepUndefined(function)
 	u.planChildren(function)
 	for n := range function.Descendants() {
 		if n.Class() == events.Block {
@@ -49,9 +49,9 @@ func skipDirectives(n *ir.Node) *ir.Node {
 	return n
 }
 
-func (u *Update) planChildren(draft *ir.Node) {
-	parent := u.target(draft)
-	want, have := skipDirectives(draft.First()), skipDirectives(parent.First())
+func (u *Update) planChildren(parsed *ir.Node) {
+	parent := u.target(parsed)
+	want, have := skipDirectives(parsed.First()), skipDirectives(parent.First())
 	for want != nil && u.target(want) == have {
 		want, have = skipDirectives(want.Next()), skipDirectives(have.Next())
 	}
@@ -59,39 +59,39 @@ func (u *Update) planChildren(draft *ir.Node) {
 		return
 	}
 	u.operands = u.operands[:0]
-	for n := skipDirectives(draft.First()); n != nil; n = skipDirectives(n.Next()) {
+	for n := skipDirectives(parsed.First()); n != nil; n = skipDirectives(n.Next()) {
 		u.operands = append(u.operands, u.target(n))
 	}
 	u.plan.Order(parent, u.operands)
 }
 
-func (u *Update) planContent(draft *ir.Node) { u.planContentOf(u.target(draft), draft) }
+func (u *Update) planContent(parsed *ir.Node) { u.planContentOf(u.target(parsed), parsed) }
 
-func (u *Update) planContentOf(target, draft *ir.Node) {
-	if u.holds(target, draft) {
+func (u *Update) planContentOf(target, parsed *ir.Node) {
+	if u.equalsParsed(target, parsed) {
 		return
 	}
-	u.operands = u.appendTargets(u.operands[:0], draft)
-	content := ir.Content{Name: strings.Clone(draft.Name()), Shape: draft.Shape(), Operands: u.operands}
-	for _, a := range draft.Attachments() {
+	u.operands = u.appendTargets(u.operands[:0], parsed)
+	content := ir.Content{Name: strings.Clone(parsed.Name()), Shape: parsed.Shape(), Operands: u.operands}
+	for _, a := range parsed.Attachments() {
 		content.Attachments = append(content.Attachments, ir.Attachment{Kind: a.Kind, Node: u.target(a.Node)})
 	}
-	u.plan.Want(target, draft.Class(), content)
+	u.plan.Want(target, parsed.Class(), content)
 }
 
-// holds reports whether n already is what a draft says.
-func (u *Update) holds(n, draft *ir.Node) bool {
+// equalsParsed reports whether n already is what a parsed node says.
+func (u *Update) equalsParsed(n, parsed *ir.Node) bool {
 	have := n.Attachments()
-	if n.Shape() != draft.Shape() || n.Name() != draft.Name() ||
-		n.NumOperands() != draft.NumOperands() || len(have) != len(draft.Attachments()) {
+	if n.Shape() != parsed.Shape() || n.Name() != parsed.Name() ||
+		n.NumOperands() != parsed.NumOperands() || len(have) != len(parsed.Attachments()) {
 		return false
 	}
 	for i := range n.NumOperands() {
-		if n.Operand(i) != u.target(draft.Operand(i)) {
+		if n.Operand(i) != u.target(parsed.Operand(i)) {
 			return false
 		}
 	}
-	for i, a := range draft.Attachments() {
+	for i, a := range parsed.Attachments() {
 		if have[i].Kind != a.Kind || have[i].Node != u.target(a.Node) {
 			return false
 		}

@@ -12,7 +12,7 @@ import (
 // isPlaceholder reports whether n is a global that is used and not declared.
 func isPlaceholder(n *ir.Node) bool { return n.Shape().Text() == "" }
 
-func (u *Update) namesake(n *ir.Node) *ir.Node {
+func (u *Update) sameName(n *ir.Node) *ir.Node {
 	if n.IsGlobal() {
 		return u.module.Global(n.Name())
 	}
@@ -21,16 +21,16 @@ func (u *Update) namesake(n *ir.Node) *ir.Node {
 
 func (u *Update) matchTopLevel() error {
 	if u.Partial {
-		return u.matchMentioned()
+		return u.matchPartial()
 	}
 	taken := map[*ir.Node]bool{}
 	var rest []*ir.Node
-	for n := range u.draft.Root().Children() {
+	for n := range u.parsed.Root().Children() {
 		if n.Class() == events.Directive {
 			continue
 		}
 		u.topLevel = append(u.topLevel, n)
-		if old := u.namesake(n); old != nil && old.Class() == n.Class() && !taken[old] {
+		if old := u.sameName(n); old != nil && old.Class() == n.Class() && !taken[old] {
 			u.pair(n, old)
 			taken[old] = true
 		} else {
@@ -38,7 +38,7 @@ func (u *Update) matchTopLevel() error {
 		}
 	}
 	for _, fingerprint := range [...]func(*ir.Node) uint64{contentFingerprint, roleFingerprint} {
-		rest = u.matchAlike(rest, taken, fingerprint)
+		rest = u.matchByFingerprint(rest, taken, fingerprint)
 	}
 	for _, n := range rest {
 		u.pair(n, nil)
@@ -46,10 +46,10 @@ func (u *Update) matchTopLevel() error {
 	return nil
 }
 
-// matchAlike pairs drafts, in order, with the free nodes that have their
-// fingerprint, unless that is zero. It returns the drafts that are left.
-func (u *Update) matchAlike(drafts []*ir.Node, taken map[*ir.Node]bool, fingerprint func(*ir.Node) uint64) (rest []*ir.Node) {
-	if len(drafts) == 0 {
+// matchByFingerprint pairs parsed nodes, in order, with the free nodes that have their
+// fingerprint, unless that is zero. It returns the parsed nodes that are left.
+func (u *Update) matchByFingerprint(parsedNodes []*ir.Node, taken map[*ir.Node]bool, fingerprint func(*ir.Node) uint64) (rest []*ir.Node) {
+	if len(parsedNodes) == 0 {
 		return nil
 	}
 	free := map[uint64][]*ir.Node{}
@@ -59,7 +59,7 @@ func (u *Update) matchAlike(drafts []*ir.Node, taken map[*ir.Node]bool, fingerpr
 			free[key] = append(free[key], old)
 		}
 	}
-	for _, n := range drafts {
+	for _, n := range parsedNodes {
 		key := fingerprint(n)
 		if alike := free[key]; key != 0 && len(alike) > 0 && alike[0].Class() == n.Class() {
 			u.pair(n, alike[0])
@@ -71,8 +71,8 @@ func (u *Update) matchAlike(drafts []*ir.Node, taken map[*ir.Node]bool, fingerpr
 	return rest
 }
 
-// contentFingerprint finds what was renamed or renumbered. A declaration is
-// nothing but its name, so under another name it is another thing.
+// contentFingerprint matches globals that were renamed or renumbered. A named
+// declaration gets none, since its name is its only identity.
 func contentFingerprint(n *ir.Node) uint64 {
 	defined := n.First() != nil || n.IsGlobal() && n.Class() != events.Function && n.NumOperands() > 0
 	if n.Name() != "" && !defined {
@@ -90,7 +90,7 @@ func contentFingerprint(n *ir.Node) uint64 {
 	return hash
 }
 
-// roleFingerprint finds what has no name and has changed.
+// roleFingerprint matches headers and unnamed globals whose content changed.
 func roleFingerprint(n *ir.Node) uint64 {
 	switch {
 	case n.Class() == events.Header:
@@ -105,14 +105,14 @@ func roleFingerprint(n *ir.Node) uint64 {
 // maxUnseenGlobals limits how many unnamed globals a function's text can imply by naming a later one.
 const maxUnseenGlobals = 1 << 16
 
-// matchMentioned matches the globals of a partial text, which can only go by name or number.
-func (u *Update) matchMentioned() error {
+// matchPartial matches the globals of a partial text, which can only go by name or number.
+func (u *Update) matchPartial() error {
 	var unnamed []*ir.Node
-	for n := range u.draft.Root().Children() {
+	for n := range u.parsed.Root().Children() {
 		if n.Class() != events.Function {
 			return fmt.Errorf("%s:%d: expected only functions here, found a %s", u.File, u.FirstLine, n.Class())
 		}
-		old := u.namesake(n)
+		old := u.sameName(n)
 		if n.Name() == "" {
 			if unnamed == nil {
 				unnamed = u.unnamedGlobals()
@@ -131,7 +131,8 @@ func (u *Update) matchMentioned() error {
 			old = nil
 		}
 		u.pair(n, old)
-		if u.topLevel = append(u.topLevel, n); isPlaceholder(n) {
+		u.topLevel = append(u.topLevel, n)
+		if isPlaceholder(n) {
 			u.matchAddressed(n)
 		}
 	}

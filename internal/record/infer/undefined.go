@@ -12,14 +12,14 @@ import (
 // A function's dump uses metadata and attribute groups without defining them,
 // under numbers of its own. All that it says is which uses share a node.
 
-// matchUndefined gives each undefined draft the node that most of its users had.
+// matchUndefined maps each undefined node to the node that most of its users referred to before.
 func (u *Update) matchUndefined() {
 	m := &u.numbered
-	vote := func(draft, old *ir.Node) { // a running majority
-		if !isNumbered(old) || draft.ID().Space() != old.ID().Space() {
+	vote := func(parsed, old *ir.Node) { // a running majority
+		if !isNumbered(old) || parsed.ID().Space() != old.ID().Space() {
 			return
 		}
-		if e := m.entry(draft); e.hint == old || e.votes == 0 {
+		if e := m.entry(parsed); e.hint == old || e.votes == 0 {
 			e.hint = old
 			e.votes++
 		} else {
@@ -28,9 +28,9 @@ func (u *Update) matchUndefined() {
 	}
 	for _, function := range u.topLevel {
 		u.matchFunctionGroup(function)
-		correspond(function, u.target(function), vote)
+		zipNumbered(function, u.target(function), vote)
 		for n := range function.Descendants() {
-			correspond(n, u.target(n), vote)
+			zipNumbered(n, u.target(n), vote)
 		}
 	}
 	for _, e := range slices.SortedStableFunc(slices.Values(m.order), func(a, b *numberedEntry) int { return cmp.Compare(b.votes, a.votes) }) {
@@ -70,34 +70,35 @@ func (u *Update) matchFunctionGroup(function *ir.Node) {
 	} else {
 		shape = u.shape(text)
 	}
-	u.draft.Create(group, events.Attributes, nil, nil, ir.Content{Shape: shape})
+	u.parsed.Create(group, events.Attributes, nil, nil, ir.Content{Shape: shape})
 	u.numbered.entry(group).hint = old
 	u.numberedTarget(group)
 }
 
-// localCopies deals with a whole module that follows dumps of single functions.
-// What a function used undefined is defined where it is, even if the module
-// has its equal already, since its users have not changed.
-func (u *Update) localCopies(function *ir.Node) (local map[*ir.Node]*ir.Node) {
+// keepUndefined handles a whole module that follows dumps of single functions,
+// which left metadata and attribute groups undefined. It defines each in place,
+// even if that duplicates an equal node: pointing the users at the other node
+// would log edits that no pass made. It returns these targets, for one function.
+func (u *Update) keepUndefined(function *ir.Node) (local map[*ir.Node]*ir.Node) {
 	if u.Partial || !u.sawPartial {
 		return nil
 	}
 	local = map[*ir.Node]*ir.Node{}
-	keep := func(draft, old *ir.Node) {
-		if !isNumbered(old) || draft.ID().Space() != old.ID().Space() || old.Live() && u.copies[old] == nil || local[draft] != nil {
+	keep := func(parsed, old *ir.Node) {
+		if !isNumbered(old) || parsed.ID().Space() != old.ID().Space() || old.Live() && u.duplicates[old] == nil || local[parsed] != nil {
 			return
 		}
-		target := u.target(draft)
-		if u.copies[old] == nil && !u.numbered.taken.Has(old) && draft.Live() && !isDistinct(draft) {
-			u.copies[old] = target
-			u.planContentOf(old, draft)
+		target := u.target(parsed)
+		if u.duplicates[old] == nil && !u.numbered.taken.Has(old) && parsed.Live() && !isDistinct(parsed) {
+			u.duplicates[old] = target
+			u.planContentOf(old, parsed)
 		}
-		if u.copies[old] == target {
-			local[draft] = old
+		if u.duplicates[old] == target {
+			local[parsed] = old
 		}
 	}
 	for n := range function.Descendants() {
-		correspond(n, u.target(n), keep)
+		zipNumbered(n, u.target(n), keep)
 	}
 	return local
 }

@@ -5,14 +5,15 @@ import (
 	"slices"
 )
 
-// A keying gives a key to each unpaired item of a side, or zero to leave it out.
-type keying func(s *side, isNew bool)
+// A keyFunc gives a key to each unpaired item of a side, or zero to leave it out.
+type keyFunc func(s *side, isNew bool)
 
 func byName(s *side, _ bool) {
 	for i := range s.items {
 		it := &s.items[i]
-		if it.key = 0; it.name != 0 {
-			it.key = mix(it.name, it.essence)
+		it.key = 0
+		if it.name != 0 {
+			it.key = mix(it.name, it.signature)
 		}
 	}
 }
@@ -24,47 +25,49 @@ func (s *side) endsBlock(i int) bool {
 // identity is a hash of a paired item that is the same on both sides.
 func (s *side) identity(o operand, isNew bool) uint64 {
 	if isNew {
-		return mix(uint64(s.items[o].mate), 1)
+		return mix(uint64(s.items[o].partner), 1)
 	}
 	return mix(uint64(o), 1)
 }
 
-// byAncestry keys an instruction by the whole expression that it computes.
-func byAncestry(s *side, isNew bool) {
+// byExpression keys an instruction by the whole expression that it computes.
+func byExpression(s *side, isNew bool) {
 	for i := range s.items {
 		it := &s.items[i]
-		if it.key = 0; it.start == it.end || it.mate != none || s.endsBlock(i) {
+		it.key = 0
+		if it.start == it.end || it.partner != none || s.endsBlock(i) {
 			continue
 		}
-		key := mix(it.form, it.name)
+		key := mix(it.shape, it.name)
 		for _, o := range s.operands[it.start:it.end] {
 			switch {
 			case !o.isLocal():
 				key = mix(key, uint64(o))
-			case s.items[o].mate != none:
+			case s.items[o].partner != none:
 				key = mix(key, s.identity(o, isNew))
 			case int(o) < i:
-				key = mix(key, s.items[o].key+s.items[o].form)
+				key = mix(key, s.items[o].key+s.items[o].shape)
 			default:
-				key = mix(key, s.items[o].form)
+				key = mix(key, s.items[o].shape)
 			}
 		}
 		it.key = key
 	}
 }
 
-// byOperands keys an instruction whose operands are all known by those.
+// byOperands keys an instruction by its operands, if all of them are paired.
 func byOperands(s *side, isNew bool) {
 	for i := range s.items {
 		it := &s.items[i]
-		if it.key = 0; it.start == it.end || it.mate != none {
+		it.key = 0
+		if it.start == it.end || it.partner != none {
 			continue
 		}
-		key := it.form
+		key := it.shape
 		for _, o := range s.operands[it.start:it.end] {
 			if !o.isLocal() {
 				key = mix(key, uint64(o))
-			} else if s.items[o].mate != none {
+			} else if s.items[o].partner != none {
 				key = mix(key, s.identity(o, isNew))
 			} else {
 				key = 0
@@ -83,12 +86,12 @@ type bucket struct {
 
 const several = -1
 
-// plant pairs the items whose key is theirs alone on both sides.
-func (m *matcher) plant(setKeys keying) {
+// pairUniqueKeys pairs the items whose key is theirs alone on both sides.
+func (m *matcher) pairUniqueKeys(setKeys keyFunc) {
 	setKeys(&m.old, false)
 	count := 0
 	for i := range m.old.items {
-		if it := &m.old.items[i]; it.key != 0 && it.mate == none {
+		if it := &m.old.items[i]; it.key != 0 && it.partner == none {
 			count++
 		}
 	}
@@ -102,7 +105,7 @@ func (m *matcher) plant(setKeys keying) {
 	for which, s := range [...]*side{&m.old, &m.new} {
 		for i := range s.items {
 			it := &s.items[i]
-			if it.key == 0 || it.mate != none {
+			if it.key == 0 || it.partner != none {
 				continue
 			}
 			switch b := m.bucket(it.key); {
@@ -115,8 +118,8 @@ func (m *matcher) plant(setKeys keying) {
 		}
 	}
 	for i := range m.new.items {
-		if it := &m.new.items[i]; it.key != 0 && it.mate == none {
-			if b := m.bucket(it.key); b.only[1] > 0 && m.free(b.only[0]-1, int32(i)) {
+		if it := &m.new.items[i]; it.key != 0 && it.partner == none {
+			if b := m.bucket(it.key); b.only[1] > 0 && m.canPair(b.only[0]-1, int32(i)) {
 				m.pair(b.only[0]-1, int32(i))
 			}
 		}

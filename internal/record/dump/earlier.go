@@ -12,35 +12,36 @@ import (
 	"github.com/sbstore/sbstore/internal/record/infer"
 )
 
-// catchUp makes steps of the changes in a whole module that are plainly not the
-// work of its own pass, and reports whether it read the text again to do so.
-func (h *moduleHistory) catchUp(s *section, text infer.Text, draft *ir.Module, own *run) (bool, error) {
+// commitEarlier commits, as steps of their own, the changes in a whole module that
+// the section's pass cannot have made. It reports whether it parsed the text
+// again, which invalidates the caller's update.
+func (h *moduleHistory) commitEarlier(s *section, text infer.Text, parsed *ir.Module, own *run) (bool, error) {
 	switch {
 	case !h.sawWhole:
 		text.Keep = h.isDefined
 		if err := h.apply(text); err != nil {
 			return true, err
 		}
-		return true, errors.Join(h.commitFirstDump(s), h.catchUpFunctions(text, own))
-	case h.Partial && len(h.unseen.byFunction) > 0:
-		return true, h.catchUpFunctions(text, own)
-	case own != nil && !own.wide && h.isDefined(own.function) && h.changesOthers(draft, own.function):
+		return true, errors.Join(h.commitFirstDump(s), h.commitPendingRuns(text, own))
+	case h.Partial && len(h.pending.byFunction) > 0:
+		return true, h.commitPendingRuns(text, own)
+	case own != nil && !own.wide && h.isDefined(own.function) && h.changesOthers(parsed, own.function):
 		// -filter-print-funcs hides the passes that ran on the other functions.
-		others := definedNames(draft, own.function)
+		others := definedNames(parsed, own.function)
 		text.Keep = func(name string) bool { return name == own.function }
 		if err := h.apply(text); err != nil {
 			return true, err
 		}
-		return true, h.commit(nil, h.unseen.take(others))
+		return true, h.commit(nil, h.pending.take(others))
 	}
 	return false, nil
 }
 
 // changesOthers reports whether some other function has gained or lost a line, or has one of another shape.
-func (h *moduleHistory) changesOthers(draft *ir.Module, function string) bool {
-	return slices.ContainsFunc(definedNames(draft, function, ""), func(name string) bool {
+func (h *moduleHistory) changesOthers(parsed *ir.Module, function string) bool {
+	return slices.ContainsFunc(definedNames(parsed, function, ""), func(name string) bool {
 		old := h.module.Global(name)
-		return old != nil && !slices.EqualFunc(slices.Collect(old.Descendants()), slices.Collect(draft.Global(name).Descendants()),
+		return old != nil && !slices.EqualFunc(slices.Collect(old.Descendants()), slices.Collect(parsed.Global(name).Descendants()),
 			func(a, b *ir.Node) bool { return a.Shape() == b.Shape() })
 	})
 }
@@ -70,18 +71,18 @@ func splitDefinitions(text string) map[string]string {
 	}
 }
 
-// catchUpFunctions charges each function's change to the passes that ran on it unseen.
-func (h *moduleHistory) catchUpFunctions(text infer.Text, own *run) error {
-	waiting := slices.SortedFunc(maps.Keys(h.unseen.byFunction), func(a, b string) int {
-		return cmp.Or(cmp.Compare(h.unseen.byFunction[a][0].serial, h.unseen.byFunction[b][0].serial), cmp.Compare(a, b))
+// commitPendingRuns attributes each function's change to the passes that ran on it without a dump.
+func (h *moduleHistory) commitPendingRuns(text infer.Text, own *run) error {
+	waiting := slices.SortedFunc(maps.Keys(h.pending.byFunction), func(a, b string) int {
+		return cmp.Or(cmp.Compare(h.pending.byFunction[a][0].serial, h.pending.byFunction[b][0].serial), cmp.Compare(a, b))
 	})
 	definitions := splitDefinitions(text.Source)
 	for _, name := range waiting {
 		if source, ok := definitions[name]; ok && (own == nil || own.function != name) {
-			if err := h.apply(infer.Text{File: text.File, FirstLine: text.FirstLine, Source: source, Partial: true, Pass: h.unseen.latest([]string{name})}); err != nil {
+			if err := h.apply(infer.Text{File: text.File, FirstLine: text.FirstLine, Source: source, Partial: true, Pass: h.pending.latest([]string{name})}); err != nil {
 				return err
 			}
-			if err := h.commit(nil, h.unseen.take([]string{name})); err != nil {
+			if err := h.commit(nil, h.pending.take([]string{name})); err != nil {
 				return err
 			}
 		}

@@ -29,20 +29,20 @@ func (r run) isOnModule() bool { return r.wide && r.scope == "" }
 
 func (r run) step() store.Step { return store.Step{Pass: r.pass, Function: r.function, Scope: r.scope} }
 
-// unseen holds the runs whose results the dump has not shown yet: those that it
+// pendingRuns holds the runs whose results the dump has not shown yet: those that it
 // printed only the input of, or only a loop of, or nothing of.
-type unseen struct {
+type pendingRuns struct {
 	serial     int
 	last       string
 	byFunction map[string][]run
 	// onModule may have changed any function, and shownAt says when each was last seen.
 	onModule []run
 	shownAt  map[string]int
-	// astray are loop passes whose function is not named. It is likely the next to be shown.
-	astray []run
+	// unplaced are loop passes whose function is not named. It is likely the next to be shown.
+	unplaced []run
 }
 
-// add leaves out repeats, so that a list does not grow with the dump.
+// add appends r and drops an earlier run of its pass, so that a list does not grow with the dump.
 func add(list []run, r run) []run {
 	at := slices.IndexFunc(list, func(other run) bool { return other.pass == r.pass })
 	if at < 0 {
@@ -54,8 +54,8 @@ func add(list []run, r run) []run {
 	return append(slices.Delete(list, at, at+1), r)
 }
 
-func (u *unseen) add(r run, functions []string) {
-	if onlyLooks(r.pass) {
+func (u *pendingRuns) add(r run, functions []string) {
+	if isReadOnly(r.pass) {
 		return
 	}
 	u.serial++
@@ -69,16 +69,17 @@ func (u *unseen) add(r run, functions []string) {
 			u.byFunction[name] = add(u.byFunction[name], r)
 		}
 	case r.onLoop:
-		u.astray = add(u.astray, r)
+		u.unplaced = add(u.unplaced, r)
 	default:
 		u.onModule = add(u.onModule, r)
 	}
 }
 
 // take returns the runs that may have changed some functions since they were last shown.
-func (u *unseen) take(functions []string) []run {
-	runs := u.astray
-	if u.astray = nil; u.shownAt == nil {
+func (u *pendingRuns) take(functions []string) []run {
+	runs := u.unplaced
+	u.unplaced = nil
+	if u.shownAt == nil {
 		u.shownAt = map[string]int{}
 	}
 	for _, name := range functions {
@@ -94,8 +95,8 @@ func (u *unseen) take(functions []string) []run {
 	return inOrder(runs)
 }
 
-// latest returns the last pass to have run unseen on a lone function, or else on anything.
-func (u *unseen) latest(functions []string) string {
+// latest returns the last pending pass on the function, if there is only one, or else on anything.
+func (u *pendingRuns) latest(functions []string) string {
 	if len(functions) == 1 {
 		if list := u.byFunction[functions[0]]; len(list) > 0 {
 			return list[len(list)-1].pass
@@ -105,12 +106,12 @@ func (u *unseen) latest(functions []string) string {
 }
 
 // takeAll is take for a whole module.
-func (u *unseen) takeAll() []run {
-	runs := append(u.astray, u.onModule...)
+func (u *pendingRuns) takeAll() []run {
+	runs := append(u.unplaced, u.onModule...)
 	for _, list := range u.byFunction {
 		runs = append(runs, list...)
 	}
-	*u = unseen{serial: u.serial}
+	*u = pendingRuns{serial: u.serial}
 	return inOrder(runs)
 }
 

@@ -8,32 +8,33 @@ import (
 	"github.com/sbstore/sbstore/internal/ir/asm"
 )
 
-// habits is what is known of how a pass edits. Two texts cannot tell an edit in
-// place from a new instruction much like the old, but each pass tends to one or
-// the other. With no pass named, the fewest edits win.
-type habits struct {
-	ofLLVM bool
+// passTraits says how a pass usually edits. Two texts cannot tell an edit in
+// place from a similar new instruction, so these break the tie. If the pass is
+// unknown, the fewest edits win.
+type passTraits struct {
+	knownPass bool
 	// rebuilds is set for a pass that rewrites an instruction by making another.
 	rebuilds bool
-	// clones is set for a pass that copies blocks, and so leaves lookalikes.
+	// clones is set for a pass that copies blocks, and so leaves near-identical ones.
 	clones bool
 	// rotates is set for the pass that moves a loop's header to its end, and leaves a copy before the loop.
 	rotates bool
 }
 
-func habitsOf(pass string) habits {
+func traitsOf(pass string) passTraits {
 	is := func(passes ...string) bool { return slices.Contains(passes, pass) }
-	return habits{
-		ofLLVM:   pass != "",
-		rebuilds: is("InstCombinePass", "instcombine"),
-		clones:   is("LoopUnrollPass", "LoopFullUnrollPass", "loop-unroll", "SimpleLoopUnswitchPass", "JumpThreadingPass", "jump-threading"),
-		rotates:  is("LoopRotatePass", "loop-rotate"),
+	return passTraits{
+		knownPass: pass != "",
+		rebuilds:  is("InstCombinePass", "instcombine"),
+		clones:    is("LoopUnrollPass", "LoopFullUnrollPass", "loop-unroll", "SimpleLoopUnswitchPass", "JumpThreadingPass", "jump-threading"),
+		rotates:   is("LoopRotatePass", "loop-rotate"),
 	}
 }
 
-// couldRename reports whether one item could have got the other's name.
+// couldRename reports whether LLVM could have renamed a to b. It seldom renames an
+// instruction, except to add ".not" or ".old".
 func (m *matcher) couldRename(a, b *item) bool {
-	if !m.habits.ofLLVM || b.node.Class() != events.Instruction {
+	if !m.traits.knownPass || b.node.Class() != events.Instruction {
 		return true
 	}
 	suffix, ok := strings.CutPrefix(b.node.Name(), a.node.Name())
@@ -42,7 +43,7 @@ func (m *matcher) couldRename(a, b *item) bool {
 
 // wouldEdit reports whether the pass would turn one instruction into the other in place.
 func (m *matcher) wouldEdit(old, now int32) bool {
-	if !m.habits.ofLLVM {
+	if !m.traits.knownPass {
 		return true
 	}
 	a, b := &m.old.items[old], &m.new.items[now]
@@ -51,25 +52,26 @@ func (m *matcher) wouldEdit(old, now int32) bool {
 	switch {
 	case len(had) == 0 || len(has) == 0:
 		return true
-	case m.habits.rotates && a.block != none && m.old.items[a.block].loops && b.block != none && !m.new.items[b.block].loops:
+	case m.traits.rotates && a.block != none && m.old.items[a.block].loops && b.block != none && !m.new.items[b.block].loops:
 		return false
 	case opcode == "call" || opcode == "invoke":
 		return had[0].isLocal() || had[0] == has[0]
 	case len(had) != len(has):
 		return true
 	case opcode == "br" && len(has) == 1:
-		return !m.habits.rotates || !had[0].isLocal() || !m.old.items[had[0]].loops || m.compare(had[0], has[0]) == same
+		return !m.traits.rotates || !had[0].isLocal() || !m.old.items[had[0]].loops || m.compare(had[0], has[0]) == same
 	case opcode == "br":
-		return !m.habits.clones || m.compare(had[0], has[0]) >= open
-	case !m.habits.rebuilds || asm.IsTerminator(opcode) || opcode == "phi" || opcode == "store" || opcode == "load":
+		return !m.traits.clones || m.compare(had[0], has[0]) >= possible
+	case !m.traits.rebuilds || asm.IsTerminator(opcode) || opcode == "phi" || opcode == "store" || opcode == "load":
 		return true
-	case opcode == "icmp" && !wouldRepredicate(a.node.Shape().Text(), b.node.Shape().Text(), m.compare(had[0], has[0]) < open):
+	case opcode == "icmp" && !predicateReachable(a.node.Shape().Text(), b.node.Shape().Text(), m.compare(had[0], has[0]) < possible):
 		return false
 	}
 	return m.permutes(had, has) || m.onlyRewired(a, b, had, has)
 }
 
-// onlyRewired reports whether the operands changed as they do when other values are simplified or narrowed.
+// onlyRewired reports whether the operand changes look like side effects of
+// simplifying or narrowing other values, which leave this instruction in place.
 func (m *matcher) onlyRewired(a, b *item, had, has []operand) bool {
 	opcode := a.node.Shape().Opcode()
 	narrows := opcode == "and" || opcode == "or" || opcode == "xor" || opcode == "shufflevector"
@@ -83,16 +85,16 @@ func (m *matcher) onlyRewired(a, b *item, had, has []operand) bool {
 			}
 		case !narrows && m.looksThrough(o, has[i]):
 			return false
-		case opcode == "getelementptr" && m.compare(o, has[i]) < open && m.old.items[o].node.Shape().Opcode() == "add":
+		case opcode == "getelementptr" && m.compare(o, has[i]) < possible && m.old.items[o].node.Shape().Opcode() == "add":
 			return false
 		}
 	}
 	return true
 }
 
-// wouldRepredicate reports whether a comparison can get from one predicate to
+// predicateReachable reports whether a comparison can get from one predicate to
 // another in place: by a swap of its operands, an inversion, or a loss of sign.
-func wouldRepredicate(had, has string, swapped bool) bool {
+func predicateReachable(had, has string, swapped bool) bool {
 	relation := func(shape string) int {
 		for word := range strings.FieldsSeq(shape) {
 			if at := slices.Index(relations, strings.TrimLeft(word, "us")); at >= 0 {
@@ -108,7 +110,7 @@ func wouldRepredicate(had, has string, swapped bool) bool {
 // relations are in pairs of inverses.
 var relations = []string{"eq", "ne", "lt", "ge", "gt", "le"}
 
-// markLoops marks the old blocks that a branch goes back to, and the new ones that go back.
+// markLoops marks the loop headers of the old side, and the latches of the new side.
 func (m *matcher) markLoops() {
 	for _, s := range [...]*side{&m.old, &m.new} {
 		for i := range s.items {
@@ -131,7 +133,7 @@ func (m *matcher) markLoops() {
 
 // permutes reports whether the operands are the same two, in either order.
 func (m *matcher) permutes(had, has []operand) bool {
-	return len(had) == 2 && m.compare(had[0], has[1]) >= open && m.compare(had[1], has[0]) >= open
+	return len(had) == 2 && m.compare(had[0], has[1]) >= possible && m.compare(had[1], has[0]) >= possible
 }
 
 // looksThrough reports whether a new operand is one that the old operand was computed from.

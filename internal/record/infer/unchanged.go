@@ -23,10 +23,10 @@ type reference struct {
 }
 
 // skippedBody is a function whose text fits the known one. It is unchanged if
-// each draft turns out to stand for the node of the known reference.
+// each parsed node turns out to stand for the node of the known reference.
 type skippedBody struct {
-	known  *knownBody // nil if the body is kept whatever the text says
-	drafts []*ir.Node
+	known       *knownBody // nil if the body is kept whatever the text says
+	parsedNodes []*ir.Node
 }
 
 // skipKnown is an [asm.Options.SkipBody].
@@ -43,10 +43,11 @@ func (u *Update) skipKnown(function *ir.Node, rest string, resolve asm.Resolver)
 		return 0
 	}
 	length := 0
-	if u.symbols, length = known.fit(u.symbols[:0], rest); length > 0 {
-		skipped := &skippedBody{known: known, drafts: make([]*ir.Node, len(u.symbols))}
+	u.symbols, length = known.fit(u.symbols[:0], rest)
+	if length > 0 {
+		skipped := &skippedBody{known: known, parsedNodes: make([]*ir.Node, len(u.symbols))}
 		for i, symbol := range u.symbols {
-			skipped.drafts[i] = resolve(symbol)
+			skipped.parsedNodes[i] = resolve(symbol)
 		}
 		u.skipped[function] = skipped
 	}
@@ -60,7 +61,8 @@ func digitsEnd(text string, at int) int {
 	return at
 }
 
-// fit returns how much of text is the known one but for its references, which it appends; or zero.
+// fit checks whether text starts with the known source, apart from the numbers in
+// its references. If so it appends those and returns the length; otherwise zero.
 func (k *knownBody) fit(symbols []asm.Symbol, text string) (_ []asm.Symbol, length int) {
 	from := int32(0)
 	for _, r := range k.references {
@@ -68,7 +70,8 @@ func (k *knownBody) fit(symbols []asm.Symbol, text string) (_ []asm.Symbol, leng
 			return symbols, 0
 		}
 		start := length + int(r.start-from)
-		if length, from = digitsEnd(text, start), r.end; length == start {
+		length, from = digitsEnd(text, start), r.end
+		if length == start {
 			return symbols, 0
 		}
 		symbols = append(symbols, asm.Symbol{Sigil: text[start-1], Name: text[start:length], Numbered: true})
@@ -79,8 +82,8 @@ func (k *knownBody) fit(symbols []asm.Symbol, text string) (_ []asm.Symbol, leng
 	return symbols, length + len(k.source[from:])
 }
 
-// skippedBodiesHold reports whether all that was skipped really is unchanged.
-func (u *Update) skippedBodiesHold() bool {
+// skippedBodiesUnchanged reports whether all that was skipped really is unchanged.
+func (u *Update) skippedBodiesUnchanged() bool {
 	guessed := map[*ir.Node]bool{}
 	for function, skipped := range u.skipped {
 		if skipped.known != nil {
@@ -92,8 +95,8 @@ func (u *Update) skippedBodiesHold() bool {
 	}
 	for _, function := range u.topLevel {
 		if skipped := u.skipped[function]; skipped != nil {
-			for i, draft := range skipped.drafts {
-				if had, now := skipped.known.references[i].node, u.target(draft); had != now && u.copies[had] != now {
+			for i, parsed := range skipped.parsedNodes {
+				if had, now := skipped.known.references[i].node, u.target(parsed); had != now && u.duplicates[had] != now {
 					return false
 				}
 			}
@@ -102,10 +105,10 @@ func (u *Update) skippedBodiesHold() bool {
 	for old := range u.module.Root().Children() {
 		switch {
 		case old.IsGlobal() && old.Name() != "":
-			if draft := u.draft.Global(old.Name()); (draft == nil || u.target(draft) != old) && isUsedIn(old, guessed) {
+			if parsed := u.parsed.Global(old.Name()); (parsed == nil || u.target(parsed) != old) && isUsedIn(old, guessed) {
 				return false
 			}
-		case old.Class() == events.TypeDef && u.Pass == "" && u.draft.Named(events.TypeDef, old.Name()) == nil:
+		case old.Class() == events.TypeDef && u.Pass == "" && u.parsed.Named(events.TypeDef, old.Name()) == nil:
 			return false // reading it all will tell if the type is still used
 		}
 	}
@@ -154,11 +157,11 @@ func (u *Update) describeBody(source string, unnamed map[int32]*ir.Node) (*known
 			if end == at+1 {
 				continue
 			}
-			draft := u.numberedDraft(c, source[at+1:end], unnamed)
-			if draft == nil {
+			parsed := u.parsedNumbered(c, source[at+1:end], unnamed)
+			if parsed == nil {
 				return nil, false
 			}
-			known.references = append(known.references, reference{int32(at + 1), int32(end), u.target(draft)})
+			known.references = append(known.references, reference{int32(at + 1), int32(end), u.target(parsed)})
 		case '/':
 			return nil, false // a block comment, which LLVM never prints
 		}
@@ -166,7 +169,7 @@ func (u *Update) describeBody(source string, unnamed map[int32]*ir.Node) (*known
 	return known, true
 }
 
-func (u *Update) numberedDraft(sigil byte, digits string, unnamed map[int32]*ir.Node) *ir.Node {
+func (u *Update) parsedNumbered(sigil byte, digits string, unnamed map[int32]*ir.Node) *ir.Node {
 	if len(digits) > 7 { // the reader may have given it another number
 		return nil
 	}
@@ -176,9 +179,9 @@ func (u *Update) numberedDraft(sigil byte, digits string, unnamed map[int32]*ir.
 	}
 	switch sigil {
 	case '!':
-		return u.draft.Lookup(events.MetadataNodes.ID(number))
+		return u.parsed.Lookup(events.MetadataNodes.ID(number))
 	case '#':
-		return u.draft.Lookup(events.AttributeGroups.ID(number))
+		return u.parsed.Lookup(events.AttributeGroups.ID(number))
 	}
 	return unnamed[int32(number)]
 }

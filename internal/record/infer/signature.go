@@ -8,12 +8,11 @@ import (
 	"github.com/sbstore/sbstore/internal/ir/asm"
 )
 
-// essences holds, by shape, a hash of the opcode and the types. LLVM changes
-// flags, alignment and attributes in place, but for another opcode or type it
-// makes another instruction.
-type essences []uint64
+// signatures caches, by shape, a hash of the opcode and the types. LLVM changes
+// flags, alignment and attributes in place, but never an instruction's signature.
+type signatures []uint64
 
-func (e *essences) of(n *ir.Node) uint64 {
+func (e *signatures) of(n *ir.Node) uint64 {
 	shape := n.Shape()
 	if n.Class() == events.Block || n.Class() == events.Argument {
 		return uint64(shape.Serial())<<8 | uint64(n.Class())
@@ -23,12 +22,12 @@ func (e *essences) of(n *ir.Node) uint64 {
 	}
 	known := &(*e)[shape.Serial()]
 	if *known == 0 {
-		*known = essenceOf(shape)
+		*known = signatureOf(shape)
 	}
 	return *known
 }
 
-func essenceOf(shape *ir.Shape) uint64 {
+func signatureOf(shape *ir.Shape) uint64 {
 	hash := hashString(shape.Opcode())
 	if strings.HasPrefix(shape.Opcode(), "#") || shape.Opcode() == "switch" {
 		return hash
