@@ -10,5 +10,9 @@ linters:
         - name: package-comments
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # What package store deprecates for other programs is still what our own packages stand on.
+      - linters: [staticcheck]
+        text: "SA1019: .* serves sbstore's own"
 formatters:
   enable: [gofmt]

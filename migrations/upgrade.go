@@ -1,6 +1,7 @@
 package migrations
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -14,8 +15,10 @@ import (
 // use as many transactions as it likes, since a copy left half done is thrown away.
 type migration func(*bbolt.DB) error
 
-// history[i] upgrades format i+1. Format 1 is the only one so far.
-var history [Current - 1]migration
+// history[i] upgrades format i+1.
+var history = [Current - 1]migration{
+	func(*bbolt.DB) error { return nil }, // format 2 only adds optional fields, so the stamp is all that changes
+}
 
 // Upgrade brings the store at path to the [Current] format, and returns the
 // format that it had. The original stays as it is until its upgrade is whole and on disk.
@@ -67,10 +70,14 @@ func formatOf(path string, thorough bool) (format int, err error) {
 	defer file.Close()
 	err = file.Read(func(s *boltread.Snapshot) error {
 		stamp, err := s.Stamp()
-		if format = stamp.Format; err == nil && thorough {
-			return s.Check()
+		format = stamp.Format
+		switch {
+		case err != nil || !thorough:
+			return err
+		case s.MayHaveLostCommit(stamp): // an upgrade would wipe out the signs of that
+			return boltread.Damaged("its last commit may be gone")
 		}
-		return err
+		return s.Check()
 	})
 	return format, err
 }
@@ -89,5 +96,7 @@ func upgradeCopy(original *bbolt.DB, path string, history []migration, from int)
 			return err
 		}
 	}
-	return db.Update(func(tx *bbolt.Tx) error { return boltread.WriteStamp(tx, len(history)+1) })
+	// A copy's two meta pages are in no fixed order. Two commits make them consecutive, as readers expect.
+	stamp := func(tx *bbolt.Tx) error { return boltread.WriteStamp(tx, len(history)+1) }
+	return errors.Join(db.Update(stamp), db.Update(stamp))
 }

@@ -6,8 +6,11 @@ import (
 	"fmt"
 )
 
-// Current is the format that this build reads and writes.
-const Current = 1
+// Current is the format that this build writes.
+const Current = 2
+
+// oldestReadable is the first format whose records the current one reads as they are.
+const oldestReadable = 1
 
 // The errors of [Check] wrap one of these.
 var (
@@ -15,14 +18,14 @@ var (
 	ErrOlder = errors.New("it was written by an older sbstore")
 )
 
-// Check returns nil if format is the current one, and otherwise says what to do.
+// Check returns nil if this build reads a format as it is, and otherwise says what to do.
 func Check(format int) error { return check(format, Current) }
 
 func check(format, current int) error {
 	switch {
 	case format > current:
 		return fmt.Errorf("%w, in format %d, and this one reads format %d; upgrade sbstore", ErrNewer, format, current)
-	case format < current:
+	case format < oldestReadable:
 		return fmt.Errorf("%w, in format %d; `sbstore migrate` upgrades it to format %d", ErrOlder, format, current)
 	}
 	return nil

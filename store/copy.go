@@ -10,6 +10,8 @@ import (
 // Copy writes a store from steps that already have their IDs and parents, so
 // that they keep their digests. Nothing appears at its path until [Copy.Finish].
 // It is not safe for concurrent use.
+//
+// Deprecated: it serves sbstore's own unpacking, and keeps working. Run sbstore unpack instead.
 type Copy struct{ writer *Writer }
 
 // Refs is what a store knows of its history as a whole.

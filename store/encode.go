@@ -93,7 +93,7 @@ func (c *stepEncoder) encode(step *Step, parent Digest, change Change) {
 
 	c.hash.Write(codec.Append(nil, step.hashedFields))
 	c.hash.Sum(step.Digest[:0])
-	stored := storedStep{Step: *step}
+	stored := storedStep{Step: *step, snapshotsPlusOne: len(change.Snapshots) + 1}
 	for i, name := range step.names() {
 		if _, listed := c.nameAt[*name]; !listed {
 			c.list(Function{Name: *name})

@@ -15,6 +15,30 @@ func (i *Info) fields(c *codec.Codec) {
 	codec.List(c, &i.Notes, (*Note).fields)
 }
 
+// The optional methods list the tagged fields that format 2 added. None is part of a digest. Never reuse a tag.
+
+func (i *Info) optional(c *codec.Codec) {
+	c.Optional(1, i.Dir != "" || i.Output != "", func(c *codec.Codec) {
+		c.String(&i.Dir)
+		c.String(&i.Output)
+	})
+	c.Optional(2, len(i.Stages) > 0, func(c *codec.Codec) { codec.List(c, &i.Stages, (*StageInfo).fields) })
+	c.Optional(3, len(i.Unrecorded) > 0, func(c *codec.Codec) { codec.Numbers(c, &i.Unrecorded) })
+	c.Optional(4, len(i.Follows) > 0, func(c *codec.Codec) { codec.List(c, &i.Follows, (*Predecessor).fields) })
+}
+
+func (s *StageInfo) fields(c *codec.Codec) {
+	codec.Number(c, &s.Stage)
+	codec.Number(c, &s.Identity)
+	c.String(&s.Pipeline)
+}
+
+func (p *Predecessor) fields(c *codec.Codec) {
+	c.String(&p.Module)
+	c.String(&p.Output)
+	c.Fixed(p.Head[:])
+}
+
 func (n *Note) fields(c *codec.Codec) {
 	c.String(&n.Key)
 	c.String(&n.Value)
@@ -48,6 +72,8 @@ type storedStep struct {
 	nameAt [3]int
 	// spelled repeats each name that no earlier step of the same writer has, so that steps outlive damage to the list.
 	spelled [3]string
+	// snapshotsPlusOne is zero in format 1, which does not count a step's snapshots.
+	snapshotsPlusOne int
 }
 
 func (s *storedStep) fields(c *codec.Codec) {
@@ -57,6 +83,11 @@ func (s *storedStep) fields(c *codec.Codec) {
 	}
 	s.Step.fields(c)
 	c.Fixed(s.Digest[:])
+	codec.OptionalNumber(c, 1, &s.Stage)
+	codec.OptionalNumber(c, 2, &s.Place)
+	codec.OptionalNumber(c, 3, &s.snapshotsPlusOne)
+	codec.OptionalNumber(c, 4, &s.Offer)
+	c.EndOptional()
 }
 
 func (b *Branch) fields(c *codec.Codec) {
@@ -71,6 +102,13 @@ func (b *Branch) fields(c *codec.Codec) {
 	c.String(&b.Outcome.FailedIn.Pipeline)
 	c.String(&b.Outcome.FailedIn.Function)
 	codec.Number(c, &b.Outcome.FailedIn.BisectLimit)
+}
+
+func (b *Branch) optional(c *codec.Codec) {
+	c.Optional(1, b.Outcome.TimedOut, func(c *codec.Codec) { c.Flags(&b.Outcome.TimedOut) })
+	codec.OptionalNumber(c, 2, &b.Outcome.FailedIn.Stage)
+	codec.OptionalNumber(c, 3, &b.Outcome.FailedIn.Duration)
+	c.EndOptional()
 }
 
 func (t *Tag) fields(c *codec.Codec) {
@@ -105,6 +143,12 @@ func (v *Verdict) fields(c *codec.Codec) {
 	codec.Number(c, &v.Step)
 	c.String(&v.Result)
 	c.String(&v.Detail)
+}
+
+func (v *Verdict) optional(c *codec.Codec) {
+	c.Optional(1, v.Function != "", func(c *codec.Codec) { c.String(&v.Function) })
+	c.Optional(2, v.Subject != Digest{}, func(c *codec.Codec) { c.Fixed(v.Subject[:]) })
+	c.EndOptional()
 }
 
 func (f *Function) fields(c *codec.Codec) {

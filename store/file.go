@@ -41,10 +41,15 @@ func locked(path string, write bool, use func(*bbolt.DB, *view) error) error {
 		return err
 	}
 	defer file.Close()
-	// To open for writing, bbolt reads the list of free pages.
+	// To open for writing, bbolt reads the list of free pages. If there is none it walks the trees, and commits one.
+	relists := false
 	err = file.Read(func(s *boltread.Snapshot) error {
 		if _, err := newView(s); err != nil {
 			return err
+		}
+		relists = write && !s.ListsFreePages()
+		if relists {
+			return s.Check()
 		}
 		_, err := s.FreePages()
 		return err
@@ -59,6 +64,11 @@ func locked(path string, write bool, use func(*bbolt.DB, *view) error) error {
 	defer db.Close()
 	if !file.IsAt(path) {
 		return ErrReplaced
+	}
+	if relists { // stamp the file after that commit, or it would look like a lost one
+		if err := commit(db, nil, func(*txn) error { return nil }); err != nil {
+			return err
+		}
 	}
 	s, err := file.Latest()
 	if err != nil {

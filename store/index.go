@@ -11,6 +11,8 @@ import (
 )
 
 // Touch says that a step has a unit among its [Step.Units], or has a snapshot of it.
+//
+// Deprecated: it serves sbstore's own replay, and keeps working. Package replay rebuilds states.
 type Touch struct {
 	Unit events.Unit
 	Step int
@@ -51,6 +53,8 @@ func (s *Store) Touches(unit events.Unit, line Line, after int) ([]Touch, error)
 
 // Recipe returns the entries that rebuild a unit as it is at the end of a line:
 // its last snapshot, if it has one, and then the accepted steps with events in it.
+//
+// Deprecated: it serves sbstore's own replay, and keeps working. Package replay rebuilds states.
 func (s *Store) Recipe(unit events.Unit, line Line) ([]Touch, error) {
 	return s.touchesBackTo(unit, line, func(t *Touch) (keep, more bool) {
 		return t.Snapshot || !t.Reverted && t.Events > 0, !t.Snapshot

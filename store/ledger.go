@@ -45,7 +45,13 @@ func (r *Run) step() int     { return r.Step }
 func (v *Verdict) step() int { return v.Step }
 
 func listOf[T any, P entry[T]](list *[]T) func(*codec.Codec) {
-	return func(c *codec.Codec) { codec.List(c, list, func(e *T, c *codec.Codec) { P(e).fields(c) }) }
+	return func(c *codec.Codec) {
+		codec.List(c, list, func(e *T, c *codec.Codec) { P(e).fields(c) })
+		if verdicts, ok := any(*list).([]Verdict); ok {
+			codec.OptionalEach(c, 1, verdicts, (*Verdict).optional)
+		}
+		c.EndOptional()
+	}
 }
 
 func appendToLedger[T any, P entry[T]](t *txn, r *root, l ledger, entries []T) error {

@@ -119,6 +119,8 @@ type Step struct {
 	Stage  Stage
 	// Place is the pass's position among the passes of its stage's pipeline, counted from 1, or zero if not known.
 	Place int
+	// Offer numbers the run among the optional ones of its module and stage, from 1. It is zero for a required pass, or if not known.
+	Offer int
 
 	// The writer fills in the rest.
 

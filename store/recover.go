@@ -27,6 +27,8 @@ type Loss struct {
 // Recover gathers what is whole in a damaged store, from wherever in the file it
 // lies, into a new file at scratch. The result has no index and lists no functions: it serves for
 // [Store.Walk], which says where the intact steps end, and for its refs and ledgers.
+//
+// Deprecated: it serves sbstore's own salvage, and keeps working. Run sbstore verify --salvage instead.
 func Recover(path, scratch string) (*Store, Loss, error) {
 	file, err := boltread.Open(path)
 	if err != nil {

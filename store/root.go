@@ -31,6 +31,7 @@ type root struct {
 	branches   []Branch
 	tags       []Tag
 
+	format   int  // not stored here, but in the file's stamp
 	doubtful bool // not stored: a later commit may have been lost
 }
 
@@ -60,10 +61,13 @@ func (r *root) fields(c *codec.Codec) {
 	c.String(&r.current)
 	codec.List(c, &r.branches, (*Branch).fields)
 	codec.List(c, &r.tags, (*Tag).fields)
+	r.info.optional(c)
+	codec.OptionalEach(c, 32, r.branches, (*Branch).optional)
+	c.EndOptional()
 }
 
 func readRoot(v *view) (*root, error) {
-	r := &root{doubtful: v.snapshot.Fallback || v.stamp.Commit < v.snapshot.Commit}
+	r := &root{format: v.stamp.Format, doubtful: v.snapshot.MayHaveLostCommit(v.stamp)}
 	if err := v.decode(metaBucket, rootKey, r.fields); err != nil {
 		return nil, err
 	}

@@ -89,6 +89,9 @@ func (s *Store) Path() string { return s.source.path }
 // lost, a note with the key "damage" says so.
 func (s *Store) Info() Info { return s.root.Load().notedInfo() }
 
+// Format returns the version of the file's format. Writing to a store raises it to the current one.
+func (s *Store) Format() int { return s.root.Load().format }
+
 // NumSteps returns how many steps all branches have, not counting the base.
 func (s *Store) NumSteps() int { return s.root.Load().steps }
 

@@ -269,7 +269,7 @@ func TestOtherFilesAreRefusedByName(t *testing.T) {
 		"folder": {func(path string) { check(os.Mkdir(path, 0o777)) }, ErrNotStore},
 		"bbolt":  {func(path string) { edit(path, func(*bbolt.Tx) error { return nil }) }, ErrNotStore},
 		"newer":  {stamp(migrations.Current + 1), migrations.ErrNewer},
-		"older":  {stamp(migrations.Current - 1), migrations.ErrOlder},
+		"older":  {stamp(0), migrations.ErrOlder},
 	} {
 		path := tempPath(t)
 		c.make(path)

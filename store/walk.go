@@ -11,6 +11,8 @@ import (
 // Walk calls visit with the base and then each step of all branches, by number,
 // once it has proved the step against its digest. It reads no derived record, so
 // only the base has snapshots. It stops at the first error.
+//
+// Deprecated: it serves sbstore's own packing, and keeps working. Use [Store.Steps] and [Store.Events].
 func (s *Store) Walk(visit func(*Step, Change) error) error {
 	return s.newWalker(false).run(visit)
 }
@@ -92,13 +94,17 @@ func (w *walker) change(step *Step) (change Change, err error) {
 var errUnconfirmed = errors.New("the list of snapshots is not confirmed")
 
 // snapshotRecords returns a step's records, unsealed. A page that the writer has reused
-// can hide some, and nothing says how many there are. So a count stands only if the
-// file stood still, or the reads of three commits agree.
+// can hide some. A step of format 1 does not say how many it has, so there a count stands
+// only if the file stood still, or the reads of three commits agree.
 func (s *Store) snapshotRecords(step int) (records []pendingRecord, err error) {
 	earlier := [2]int{-1, -1}
 	err = s.view(func(v *view) error {
 		records = records[:0]
 		prefix := numberKey(step)
+		var stored storedStep
+		if err := v.decode(stepsBucket, prefix, stored.fields); err != nil {
+			return err
+		}
 		err := v.ascend(snapshotsBucket, prefix, func(key, value []byte) (bool, error) {
 			if !bytes.HasPrefix(key, prefix) || len(key) != len(prefix)+unitKeySize {
 				return false, nil
@@ -107,7 +113,11 @@ func (s *Store) snapshotRecords(step int) (records []pendingRecord, err error) {
 			records = append(records, pendingRecord{key, data})
 			return true, err
 		})
-		if err == nil && earlier != [2]int{len(records), len(records)} {
+		switch want := stored.snapshotsPlusOne - 1; {
+		case err != nil || want == len(records):
+		case want >= 0:
+			err = damaged("step %d has %d of its %d snapshots", step, len(records), want)
+		case earlier != [2]int{len(records), len(records)}:
 			earlier, err = [2]int{earlier[1], len(records)}, errUnconfirmed
 		}
 		return err

@@ -117,7 +117,8 @@ func (w *Writer) add(change func()) error {
 // take returns a function that writes all that waits. The caller holds mu.
 func (w *Writer) take() func(*txn, *root) error {
 	b, info, branch, counters := w.encoder.batch, w.info, w.branch, w.encoder.counters
-	w.encoder.batch, info.Notes = new(batch), slices.Clone(info.Notes)
+	w.encoder.batch = new(batch)
+	info.Notes, info.Stages, info.Follows = slices.Clone(info.Notes), slices.Clone(info.Stages), slices.Clone(info.Follows)
 	if w.timer != nil {
 		w.timer.Stop()
 		w.timer = nil

@@ -10,7 +10,6 @@ import (
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/record"
 	"github.com/sbstore/sbstore/internal/ui/term"
-	"github.com/sbstore/sbstore/migrations"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -75,7 +74,7 @@ func describeStore(h *history.History) (infoRow, error) {
 	}
 	head, err := h.Step(branch.Head)
 	row := infoRow{
-		Store: h.Path(), Format: migrations.Current, Tool: info.Tool, Command: append([]string{}, info.Command...), Module: info.Module,
+		Store: h.Path(), Format: h.Format(), Tool: info.Tool, Command: append([]string{}, info.Command...), Module: info.Module,
 		Identity: info.Identity.String(), Partial: info.Partial, Created: base.Time().UTC(),
 		Steps: h.NumSteps(), Events: h.NumEvents(), Branches: len(h.Branches()), Tags: len(h.Tags()),
 		Branch: branch.Name, Head: branch.Head, Digest: head.Digest.String(),

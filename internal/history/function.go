@@ -44,10 +44,7 @@ func (h *History) FindFunction(query string) (*Function, error) {
 		}
 		ids[f.Name] = append(ids[f.Name], f.ID)
 	}
-	name := strings.TrimPrefix(query, "@")
-	if token := asm.NewLexer(name).Token; token.Kind == asm.String && token.Text == name {
-		name = asm.Unquote(name)
-	}
+	name := BareName(query)
 	if ids[name] == nil && len(ids[""]) > 0 {
 		if f, err := h.findUnnamed(name, ids[""]); f != nil || err != nil {
 			return f, err
@@ -57,6 +54,15 @@ func (h *History) FindFunction(query string) (*Function, error) {
 		return nil, err
 	}
 	return &Function{name, ids[name]}, nil
+}
+
+// BareName takes the "@" and the quotes off a name that was copied from IR.
+func BareName(query string) string {
+	name := strings.TrimPrefix(query, "@")
+	if token := asm.NewLexer(name).Token; token.Kind == asm.String && token.Text == name {
+		return asm.Unquote(name)
+	}
+	return name
 }
 
 func (h *History) findUnnamed(name string, unnamed []events.ID) (*Function, error) {

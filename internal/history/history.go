@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/llvm/demangle"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -17,7 +18,33 @@ var ErrPartial = errors.New("this history comes from a function-scope dump, whic
 	"ask about one function with --func, or dump again with -print-module-scope")
 
 // History is an open store. It is safe for concurrent use; its states are not.
-type History struct{ *store.Store }
+type History struct {
+	*store.Store
+	// branch, if set, stands in for the current one.
+	branch string
+}
+
+// OnBranch returns a view of h in which a branch is the current one, so that
+// revisions such as head and licm#2 count on it. The error is a [*demangle.NotFound].
+func (h *History) OnBranch(name string) (*History, error) {
+	var known []string
+	for _, branch := range h.Branches() {
+		known = append(known, branch.Name)
+	}
+	if name != "" && !slices.Contains(known, name) {
+		return nil, &demangle.NotFound{What: "branch", Query: name, Candidates: demangle.Nearest(name, known)}
+	}
+	return &History{Store: h.Store, branch: name}, nil
+}
+
+// Current returns the branch that [History.OnBranch] chose, or else the store's current one.
+func (h *History) Current() store.Branch {
+	if h.branch != "" {
+		branches := h.Branches()
+		return branches[slices.IndexFunc(branches, func(b store.Branch) bool { return b.Name == h.branch })]
+	}
+	return h.Store.Current()
+}
 
 // Open opens the store at path for reading.
 func Open(path string) (*History, error) {
@@ -25,7 +52,7 @@ func Open(path string) (*History, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &History{s}, nil
+	return &History{Store: s}, nil
 }
 
 // Point is the state after a step; or, if Event is not zero, after that event of

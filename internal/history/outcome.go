@@ -26,6 +26,8 @@ func OutcomeText(b store.Branch) string {
 	switch o := b.Outcome; {
 	case b.Unfinished:
 		return text + " (still being written, or its writer was killed)"
+	case o.TimedOut:
+		text += " (timed out)"
 	case o.Signal != "":
 		text += " (" + o.Signal + ")"
 	case o.ExitCode != 0:

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/sbstore/sbstore/internal/llvm/demangle"
+	"github.com/sbstore/sbstore/internal/llvm/passes"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -13,7 +13,7 @@ const MixedNote = "may include"
 
 // IsPass reports whether a step is of the pass that a user named, by class or as a pipeline spells it.
 func IsPass(step *store.Step, query string) bool {
-	return demangle.PassMatches(query, step.Pass) || query != "" && demangle.PipelinePass(step.Pipeline) == query
+	return passes.Matches(query, step.Pass) || query != "" && passes.InPipeline(step.Pipeline) == query
 }
 
 // CheckPass returns a [*demangle.NotFound] unless a pass of that name ran, whether
@@ -34,6 +34,6 @@ func (h *History) CheckPass(query string) error {
 	for _, run := range runs {
 		known[run.Pass] = true
 	}
-	_, err = demangle.MatchPass(query, slices.Sorted(maps.Keys(known)))
+	_, err = passes.Match(query, slices.Sorted(maps.Keys(known)))
 	return err
 }

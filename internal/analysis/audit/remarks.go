@@ -10,6 +10,7 @@ import (
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 	"github.com/sbstore/sbstore/internal/llvm/demangle"
+	"github.com/sbstore/sbstore/internal/llvm/passes"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -55,7 +56,7 @@ func Remarks(h *history.History, filter RemarkFilter) ([]Remark, error) {
 		if r.Idle {
 			step, held = stepFacts{}, holdsIdle(r.Step)
 		}
-		if filter.Pass == "" || step.ofPass || r.Origin == filter.Pass || demangle.PassMatches(filter.Pass, r.Pass) {
+		if filter.Pass == "" || step.ofPass || r.Origin == filter.Pass || passes.Matches(filter.Pass, r.Pass) {
 			passRan = true
 			if held && filter.takes(&r, nil) {
 				found = append(found, Remark{r, step.reverted})

@@ -8,7 +8,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/history"
-	"github.com/sbstore/sbstore/internal/llvm/demangle"
+	"github.com/sbstore/sbstore/internal/llvm/passes"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -166,7 +166,7 @@ func (c *counter) countIdleRuns() error {
 	runs, err := c.history.Runs()
 	holds := idleHolder(c.history, c.Span)
 	for _, run := range runs {
-		ofPass := c.Pass == "" || c.passes[run.Pass] != nil || demangle.PassMatches(c.Pass, run.Pass)
+		ofPass := c.Pass == "" || c.passes[run.Pass] != nil || passes.Matches(c.Pass, run.Pass)
 		if ofPass && holds(run.Step) && c.covers(run.Function) {
 			idle := &Tally{Runs: run.Runs, Duration: run.Duration}
 			c.passes.of(run.Pass).Add(idle)

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/sbstore/sbstore/internal/base/proc"
-	"github.com/sbstore/sbstore/internal/llvm/demangle"
+	"github.com/sbstore/sbstore/internal/llvm/passes"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -94,7 +94,7 @@ func passOfClass(ctx context.Context, opt, class string) string {
 		return ""
 	}
 	for line := range strings.Lines(list.String()) {
-		if name, _, _ := strings.Cut(strings.TrimSpace(line), "<"); strings.HasPrefix(line, " ") && demangle.PassMatches(name, class) {
+		if name, _, _ := strings.Cut(strings.TrimSpace(line), "<"); strings.HasPrefix(line, " ") && passes.Matches(name, class) {
 			return name
 		}
 	}

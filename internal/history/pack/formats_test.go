@@ -145,7 +145,7 @@ func TestPinnedFormats(t *testing.T) {
 		check(t, errors.Join(err, Unpack(stem+".sbpack", unpacked, false, quiet)))
 		identities, err := os.ReadFile(stem + ".txt")
 		check(t, err)
-		for _, path := range []string{upgraded, unpacked} {
+		for _, path := range []string{stem + ".db", upgraded, unpacked} {
 			h := historytest.Open(t, path)
 			same(t, "IDs and digests", strings.Fields(stepIdentities(t, h)), strings.Fields(string(identities)))
 			checkPinnedStates(t, h)

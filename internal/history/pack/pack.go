@@ -20,8 +20,8 @@ import (
 	"github.com/sbstore/sbstore/store"
 )
 
-// Format is the version of the packs that this build reads and writes.
-const Format = 1
+// Format is the version of the packs that this build writes. It reads all earlier ones.
+const Format = 2
 
 // IsPack reports whether the file at path starts as a pack does.
 func IsPack(path string) bool {
@@ -74,7 +74,7 @@ func Write(s *store.Store, path string, replace bool, progress func()) (size int
 }
 
 func newCoder(c columns) *coder {
-	return &coder{columns: c, wordAt: map[string]int{}, ids: idCoder{globals: map[events.ID]bool{}, pages: map[events.ID]bool{}}}
+	return &coder{columns: c, format: Format, wordAt: map[string]int{}, ids: idCoder{globals: map[events.ID]bool{}, pages: map[events.ID]bool{}}}
 }
 
 // write frames what records writes.

@@ -83,6 +83,8 @@ func filled[T any]() (record T) {
 		case v.Kind() == reflect.Slice:
 			v.Set(reflect.MakeSlice(v.Type(), 1, 1))
 			fill(v.Index(0))
+		case v.Kind() == reflect.Array:
+			fill(v.Index(0))
 		case v.Kind() == reflect.Struct:
 			for i := range v.NumField() {
 				fill(v.Field(i))
@@ -206,7 +208,7 @@ func FuzzUnpack(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content []byte) {
 		path := filepath.Join(dir, "fuzzed.db")
 		u := unpacker{target: path, replace: true, progress: quiet}
-		refs, _, err := u.readContent(bufio.NewReader(bytes.NewReader(content)), int64(len(content)))
+		refs, _, err := u.readContent(bufio.NewReader(bytes.NewReader(content)), Format, int64(len(content)))
 		defer u.copy.Abandon()
 		if err == nil {
 			err = u.blame(u.copy.Store().Finish(refs))

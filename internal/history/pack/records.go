@@ -65,7 +65,8 @@ const (
 // coder holds what earlier records have said, by which later ones are shorter.
 type coder struct {
 	columns
-	ids idCoder
+	format int
+	ids    idCoder
 
 	words    []string
 	wordAt   map[string]int // only when writing
@@ -128,6 +129,20 @@ func (c *coder) info(i *store.Info) {
 	number(&c.columns, miscColumn, &i.Identity)
 	c.flags(miscColumn, &i.Partial, &i.Remarks)
 	c.notes(&i.Notes)
+	if c.format < 2 {
+		return
+	}
+	c.texts(&i.Dir, &i.Output)
+	list(&c.columns, miscColumn, &i.Stages, func(s *store.StageInfo) {
+		number(&c.columns, miscColumn, &s.Stage)
+		number(&c.columns, miscColumn, &s.Identity)
+		c.texts(&s.Pipeline)
+	})
+	list(&c.columns, miscColumn, &i.Unrecorded, func(s *store.Stage) { number(&c.columns, miscColumn, s) })
+	list(&c.columns, miscColumn, &i.Follows, func(p *store.Predecessor) {
+		c.texts(&p.Module, &p.Output)
+		c.fixed(miscColumn, p.Head[:])
+	})
 }
 
 func (c *coder) term(t *events.Term) {
@@ -153,6 +168,11 @@ func (c *coder) step(s *store.Step, eventCount int) {
 	c.text(proseColumn, &s.Reason)
 	c.notes(&s.Notes)
 	c.bytes(proseColumn, &s.Cursor)
+	if c.format >= 2 {
+		number(&c.columns, stepColumn, &s.Stage)
+		number(&c.columns, passColumn, &s.Place)
+		delta(&c.columns, limitColumn, &s.Offer, max(s.BisectLimit, 0))
+	}
 }
 
 // stepID is whole for the base. Later ones count on from it, and have only their times to tell.
@@ -198,6 +218,10 @@ func (c *coder) run(r *store.Run) {
 func (c *coder) verdict(v *store.Verdict) {
 	c.stepNumber(miscColumn, &v.Step)
 	c.texts(&v.Test, &v.Result, &v.Detail)
+	if c.format >= 2 {
+		c.word(functionColumn, &v.Function)
+		c.fixed(miscColumn, v.Subject[:])
+	}
 }
 
 // end has the refs, and a SHA-256 over the digests of all steps.
@@ -225,4 +249,9 @@ func (c *coder) branch(b *store.Branch) {
 	c.flags(miscColumn, &b.Unfinished, &b.Outcome.Interrupted)
 	c.command(&b.Command)
 	c.bytes(miscColumn, &b.Cursor)
+	if c.format >= 2 {
+		c.flags(miscColumn, &b.Outcome.TimedOut)
+		number(&c.columns, miscColumn, &failed.Stage)
+		number(&c.columns, miscColumn, &failed.Duration)
+	}
 }

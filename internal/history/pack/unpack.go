@@ -76,9 +76,10 @@ func (u *unpacker) unpack(file io.Reader, size int64) error {
 	if _, err := io.ReadFull(file, header[:]); err != nil || string(header[:len(signature)]) != signature {
 		return ErrNotPack
 	}
-	if format := binary.LittleEndian.Uint16(header[len(signature):]); format > Format {
+	format := int(binary.LittleEndian.Uint16(header[len(signature):]))
+	if format > Format {
 		return fmt.Errorf("%w, in format %d, and this one reads format %d; upgrade sbstore", ErrNewer, format, Format)
-	} else if format < Format {
+	} else if format < 1 {
 		return ErrNotPack
 	}
 	in, err := zstd.NewReader(file, zstd.WithDecoderMaxWindow(window), zstd.WithDecoderConcurrency(1))
@@ -86,7 +87,7 @@ func (u *unpacker) unpack(file io.Reader, size int64) error {
 		return err
 	}
 	defer in.Close()
-	refs, digests, err := u.readContent(bufio.NewReader(in), size)
+	refs, digests, err := u.readContent(bufio.NewReader(in), format, size)
 	defer u.copy.Abandon()
 	if err != nil {
 		return err
@@ -111,9 +112,9 @@ func (u *unpacker) blame(err error) error {
 }
 
 // readContent adds all records to the copy, and returns the last, which is what finishes it.
-func (u *unpacker) readContent(in *bufio.Reader, size int64) (refs store.Refs, digests []byte, err error) {
+func (u *unpacker) readContent(in *bufio.Reader, format int, size int64) (refs store.Refs, digests []byte, err error) {
 	u.coder, u.digests = newCoder(columns{in: in, limit: freeWeight + weightPerByte*size}), sha256.New()
-	digests = make([]byte, sha256.Size)
+	u.format, digests = format, make([]byte, sha256.Size)
 	if err = u.readRecords(); err == nil {
 		u.end(&refs, digests)
 		err = u.finish()

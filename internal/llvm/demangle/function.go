@@ -52,7 +52,7 @@ func MatchFunction(query string, known []string) (string, error) {
 		return theOne(query, scoped)
 	}
 	spell := func(name string) string { return strings.ToLower(Short(name)) }
-	return "", &NotFound{What: "function", Query: query, Candidates: nearestBy(query, known, spell)}
+	return "", &NotFound{What: "function", Query: query, Candidates: NearestBy(query, known, spell)}
 }
 
 func theOne(query string, matches []string) (string, error) {

@@ -1,4 +1,4 @@
-// Package demangle matches what users type to the names of functions and passes.
+// Package demangle spells symbols as their source does, and matches what users type to names.
 package demangle
 
 import (
@@ -44,11 +44,11 @@ func (e *NotFound) Error() string {
 
 // Nearest returns the few candidates that are most like query, the likeliest first.
 func Nearest(query string, candidates []string) []string {
-	return nearestBy(query, candidates, strings.ToLower)
+	return NearestBy(query, candidates, strings.ToLower)
 }
 
-// nearestBy compares the spellings of the names. One that holds the query beats any that does not.
-func nearestBy(query string, candidates []string, spell func(string) string) []string {
+// NearestBy is [Nearest] on the spellings of the names. One that holds the query beats any that does not.
+func NearestBy(query string, candidates []string, spell func(string) string) []string {
 	const longest = 200 // bounds the cost of an edit distance
 	query = spell(query)
 	distance := make(map[string]int, len(candidates))

@@ -28,21 +28,3 @@ func TestMatchFunction(t *testing.T) {
 		t.Errorf("got %q; want each candidate on one line", err)
 	}
 }
-
-func TestPassMatches(t *testing.T) {
-	for _, c := range []struct {
-		query, class string
-		want         bool
-	}{
-		{"instcombine", "InstCombinePass", true}, {"InstCombine", "InstCombinePass", true}, {"early-cse", "EarlyCSEPass", true},
-		{"mem2reg", "PromotePass", true}, {"inline", "InlinerPass", true}, {"licm<allowspeculation>", "LICMPass", true},
-		{"sccp", "IPSCCPPass", false}, {"instcombine", "AggressiveInstCombinePass", false}, {"<", "SROAPass", false},
-	} {
-		if got := PassMatches(c.query, c.class); got != c.want {
-			t.Errorf("PassMatches(%q, %q) = %v", c.query, c.class, got)
-		}
-	}
-	if got := PipelinePass("function(loop-mssa(licm<allowspeculation>))"); got != "licm" {
-		t.Errorf("PipelinePass = %q", got)
-	}
-}

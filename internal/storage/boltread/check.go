@@ -12,9 +12,10 @@ func (s *Snapshot) Check() error {
 			err = c.addNode(top, nil, 0, i == 0)
 		}
 	}
-	if err == nil {
-		err = c.addFreePages()
+	if err != nil || !s.ListsFreePages() {
+		return err
 	}
+	err = c.addFreePages()
 	for id := uint64(2); err == nil && id < s.used; id++ {
 		if !c.seen[id] {
 			err = Damaged("page %d is neither in use nor free", id)

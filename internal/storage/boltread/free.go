@@ -7,8 +7,15 @@ import (
 	"sort"
 )
 
-// FreePages returns the pages that the next commit may overwrite, in order.
+// ListsFreePages is false for a file that was saved without its free list, as bbolt allows.
+// To write to such a file, bbolt walks all its trees.
+func (s *Snapshot) ListsFreePages() bool { return s.freeList != math.MaxUint64 }
+
+// FreePages returns the pages that are listed as free for the next commit to overwrite, in order.
 func (s *Snapshot) FreePages() ([]uint64, error) {
+	if !s.ListsFreePages() {
+		return nil, nil
+	}
 	p, err := s.read(s.freeList)
 	if err != nil {
 		return nil, err

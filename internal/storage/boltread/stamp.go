@@ -55,3 +55,9 @@ func (s *Snapshot) Stamp() (Stamp, error) {
 	}
 	return Stamp{Format: int(min(numbers[0], 1<<31-1)), Commit: numbers[1]}, nil
 }
+
+// MayHaveLostCommit reports whether the file shows signs of a later commit than the one that wrote the stamp.
+// A commit without a free list is another program's, and explains a stale stamp.
+func (s *Snapshot) MayHaveLostCommit(stamp Stamp) bool {
+	return s.Fallback || stamp.Commit < s.Commit && s.ListsFreePages()
+}

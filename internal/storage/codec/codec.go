@@ -141,7 +141,7 @@ func List[T any](c *Codec, list *[]T, element func(*T, *Codec)) {
 }
 
 // Numbers is a [List] of numbers.
-func Numbers[T ~int | ~uint64](c *Codec, list *[]T) {
+func Numbers[T ~int | ~uint8 | ~uint64](c *Codec, list *[]T) {
 	List(c, list, func(n *T, c *Codec) { Number(c, n) })
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
@@ -94,6 +95,15 @@ func (r *Reader) Bytes() []byte {
 	text := r.input.rest()[:n]
 	r.input.at += n
 	return text
+}
+
+// skip passes over a number or a binary value.
+func (r *Reader) skip() {
+	if rest := r.input.rest(); len(rest) > 0 && msgpcode.IsBin(rest[0]) {
+		r.Bytes()
+	} else {
+		r.Uint(math.MaxUint64)
+	}
 }
 
 func (r *Reader) length(n int, err error) int {
