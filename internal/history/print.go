@@ -16,7 +16,7 @@ func (s *State) Printer() *asm.Printer {
 	return p
 }
 
-// WriteModule prints the whole module, loading what that takes.
+// WriteModule prints the whole module as IR, without its machine code, loading what that takes.
 func (s *State) WriteModule(w io.Writer) error {
 	if s.history.Info().Partial {
 		return ErrPartial
@@ -24,10 +24,23 @@ func (s *State) WriteModule(w io.Writer) error {
 	if err := s.LoadBodies(); err != nil {
 		return err
 	}
-	if _, err := s.Reachable(s.Module.Root().Descendants()); err != nil {
+	if _, err := s.Reachable(s.Module.IRNodes()); err != nil {
 		return err
 	}
 	return s.Printer().Module(w)
+}
+
+// WriteMachineCode prints every machine function, each after an empty line, loading what that takes.
+func (s *State) WriteMachineCode(w io.Writer) error {
+	for function := range s.Module.MachineFunctions() {
+		if _, err := io.WriteString(w, "\n"); err != nil {
+			return err
+		}
+		if err := s.WriteFunction(w, function); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // WriteFunction prints one function, loading what that takes.

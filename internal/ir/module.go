@@ -42,10 +42,12 @@ type Module struct {
 	values []*Node // scratch for operand lists
 }
 
-// symbol is a top-level name. All globals share the namespace of class Function.
+// symbol is a top-level name. All globals share the namespace of class Function,
+// and machine functions have one of their own.
 type symbol struct {
-	class events.Class
-	name  string
+	class   events.Class
+	name    string
+	machine bool
 }
 
 // NewModule returns an empty module.
@@ -142,26 +144,30 @@ func (m *Module) TopLevel(class events.Class) iter.Seq[*Node] {
 	}
 }
 
-// Global returns the function, variable, alias or ifunc with a name, or nil.
+// Global returns the function, variable, alias or ifunc with a name, or nil. It is never a machine function.
 func (m *Module) Global(name string) *Node { return m.Named(events.Function, name) }
 
 // Named returns the type definition, comdat or named metadata with a name, or nil.
 func (m *Module) Named(class events.Class, name string) *Node {
+	return m.symbol(symbol{class: class, name: name})
+}
+
+func (m *Module) symbol(key symbol) *Node {
 	if m.symbols == nil {
 		m.symbols = map[symbol]*Node{}
 		for n := range m.root.Children() {
 			m.addSymbol(n)
 		}
 	}
-	return m.symbols[symbol{class, name}]
+	return m.symbols[key]
 }
 
 func (m *Module) addSymbol(n *Node) {
 	switch {
 	case n.name == "" || m.symbols == nil:
 	case n.IsGlobal():
-		m.symbols[symbol{events.Function, n.name}] = n
+		m.symbols[symbol{events.Function, n.name, n.IsMachine()}] = n
 	default:
-		m.symbols[symbol{n.class, n.name}] = n
+		m.symbols[symbol{class: n.class, name: n.name}] = n
 	}
 }

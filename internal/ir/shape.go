@@ -28,6 +28,8 @@ const (
 	ArgumentName = "\x06"
 	// AttachmentsHere says where attachments go, when that is not the end.
 	AttachmentsHere = "\x07"
+	// Machine starts a shape of machine code, and prints nothing. See machine.go.
+	Machine = "\x08"
 )
 
 // Shape is the text of a node with a hole for each reference. Shapes are
@@ -52,7 +54,8 @@ func (s *Shape) Text() string { return s.text }
 func (s *Shape) Type() string { return s.typ }
 
 // Opcode returns the first word, not counting the name or a tail-call marker:
-// "add", "call", "#dbg_value", "define", "!DILocation".
+// "add", "call", "#dbg_value", "define", "!DILocation". In machine code it
+// is an instruction's opcode, as "MOV32rm", and empty for a block or a function.
 func (s *Shape) Opcode() string { return s.opcode }
 
 // HasResult reports whether the text begins with a name, as that of an instruction with a value does.
@@ -87,7 +90,11 @@ func (t *shapeTable) intern(key []byte, typeLength int) *Shape {
 	}
 	fixed, group, _ := strings.Cut(s.text, GroupStart)
 	s.fixedHoles, s.groupHoles = strings.Count(fixed, Hole), strings.Count(group, Hole)
-	s.opcode = firstWord(s.text)
+	if s.IsMachine() {
+		s.opcode = machineOpcode(s.text)
+	} else {
+		s.opcode = firstWord(s.text)
+	}
 	t.byKey[owned] = s
 	return s
 }

@@ -73,7 +73,7 @@ func (p *Printer) globals() iter.Seq[*ir.Node] {
 	return func(yield func(*ir.Node) bool) {
 		for _, class := range globalClasses {
 			for n := range p.module.TopLevel(class) {
-				if !yield(n) {
+				if !n.IsMachine() && !yield(n) {
 					return
 				}
 			}

@@ -41,9 +41,9 @@ func Sprint(m *ir.Module) string {
 	return text.String()
 }
 
-// Module prints the whole module. All its bodies, and all the metadata that they reach, must be loaded.
+// Module prints the whole module, without its machine code. All its bodies, and all the metadata that they reach, must be loaded.
 func (p *Printer) Module(w io.Writer) error {
-	numbered, err := Reachable(p.module.Root().Descendants(), nil)
+	numbered, err := Reachable(p.module.IRNodes(), nil)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (p *Printer) Module(w io.Writer) error {
 		}
 	}
 	for function := range p.module.TopLevel(events.Function) {
-		if function.Shape().Text() != "" {
+		if function.Shape().Text() != "" && !function.IsMachine() {
 			out.open(events.Function, true)
 			p.enter(function)
 			out.buffer = p.appendFunction(out.buffer, function)
@@ -134,12 +134,18 @@ func Indent(n *ir.Node) string {
 	case events.Instruction, events.Directive:
 		return "  "
 	case events.DebugRecord:
+		if n.IsMachine() {
+			return "  "
+		}
 		return "    "
 	}
 	return ""
 }
 
 func (p *Printer) appendFunction(dst []byte, function *ir.Node) []byte {
+	if function.IsMachine() {
+		return p.appendMachineFunction(dst, function)
+	}
 	dst = p.AppendNode(appendAttributeComment(dst, function), function)
 	if function.Shape().Opcode() != "define" {
 		return append(dst, '\n')

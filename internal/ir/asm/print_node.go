@@ -15,12 +15,16 @@ const BadRef = "<badref>"
 // AppendNode appends the text of a node, without indent or final line break: an
 // instruction, a block's label, a function's header, a global, a metadata
 // node; a constant or an argument with its type. A switch, an invoke and a
-// landingpad span lines. Call [Printer.Number] first for the node's function.
+// landingpad span lines, as do the headers of a machine function and its blocks.
+// Call [Printer.Number] first for the node's function.
 func (p *Printer) AppendNode(dst []byte, n *ir.Node) []byte {
 	switch n.Class() {
 	case 0, events.Module:
 		return p.AppendOperand(dst, n)
 	case events.Block:
+		if n.IsMachine() {
+			break
+		}
 		start := len(dst)
 		dst = p.AppendOperand(dst, n)
 		return append(append(dst[:start], dst[start+1:]...), ':')
@@ -51,10 +55,10 @@ func OneLine(text string) string {
 func (p *Printer) expand(dst []byte, n *ir.Node) []byte {
 	text, count := n.Shape().Text(), n.NumOperands()
 	operand, group, groupOperand, attached := 0, 0, 0, false
-	argument := n.First()
+	argument, machine := n.First(), n.IsMachine()
 	for at := 0; at < len(text); {
 		start := at
-		for at < len(text) && text[at] > ir.AttachmentsHere[0] {
+		for at < len(text) && text[at] > ir.Machine[0] {
 			at++
 		}
 		if dst = append(dst, text[start:at]...); at == len(text) {
@@ -79,7 +83,11 @@ func (p *Printer) expand(dst []byte, n *ir.Node) []byte {
 				at, groupOperand = group, operand
 			}
 		case ir.OwnName[0]:
-			dst = p.AppendOperand(dst, n)
+			if machine {
+				dst = append(dst, n.Name()...)
+			} else {
+				dst = p.AppendOperand(dst, n)
+			}
 		case ir.ArgumentName[0]:
 			for argument != nil && argument.Class() != events.Argument {
 				argument = argument.Next()
@@ -88,10 +96,15 @@ func (p *Printer) expand(dst []byte, n *ir.Node) []byte {
 				dst, argument = p.AppendOperand(append(dst, ' '), argument), argument.Next()
 			}
 		case ir.AttachmentsHere[0]:
-			dst, attached = p.appendAttachments(dst, n), true
+			if machine {
+				dst = p.appendMachineAttachment(dst, n, attached)
+			} else {
+				dst = p.appendAttachments(dst, n)
+			}
+			attached = true
 		}
 	}
-	if !attached {
+	if !attached && !machine {
 		dst = p.appendAttachments(dst, n)
 	}
 	return dst

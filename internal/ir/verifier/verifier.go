@@ -77,6 +77,9 @@ func (v Verifier) All() error {
 // loaded. The top level must be loaded too; metadata and other bodies need not
 // be. The error is a [*Problem].
 func (v Verifier) Global(n *ir.Node) error {
+	if n.IsMachine() {
+		return nil // its rules are its target's
+	}
 	p := v.operands(n, nil)
 	if p == nil && n.Shape().Opcode() == "define" {
 		p = v.body(n)
