@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sbstore/sbstore/internal/analysis/bisect"
+	"github.com/sbstore/sbstore/internal/analysis/oracle"
 	"github.com/sbstore/sbstore/internal/base/phrase"
 	"github.com/sbstore/sbstore/internal/ui/term"
 )
@@ -44,7 +45,8 @@ CMD is an argument list, not a shell line, and {} stands for a .ll file. Exit st
 			if cmd.ArgsLenAtDash() > 0 {
 				return usagef("unexpected %q before --; name the ends with --good and --bad", args[0])
 			}
-			if options.Test.Command = args; options.Jobs < 1 {
+			options.Test.Command = args
+			if options.Jobs < 1 {
 				return usagef("--jobs must be at least 1")
 			}
 			if err := checkTestCommand(args); err != nil {
@@ -77,13 +79,14 @@ CMD is an argument list, not a shell line, and {} stands for a .ll file. Exit st
 	return cmd
 }
 
-func addTestFlags(cmd *cobra.Command, test *bisect.Test) {
+func addTestFlags(cmd *cobra.Command, test *oracle.Test) {
 	cmd.Flags().BoolVar(&test.SameOutput, "same-output", false, "a state is good if CMD prints and exits as it does for the good one")
 	cmd.Flags().Func("timeout", "a run of CMD that takes longer than `TIME`, such as 5 or 1m30s, is bad", func(text string) (err error) {
 		if _, notNumber := strconv.ParseFloat(text, 64); notNumber == nil {
 			text += "s"
 		}
-		if test.Timeout, err = time.ParseDuration(text); err != nil || test.Timeout < 0 {
+		test.Timeout, err = time.ParseDuration(text)
+		if err != nil || test.Timeout < 0 {
 			return errors.New("give seconds, or a time such as 500ms or 1m30s")
 		}
 		return nil
@@ -94,7 +97,7 @@ func checkTestCommand(command []string) error {
 	switch {
 	case len(command) == 0:
 		return usagef("give the test command after --, as in: -- lli {}")
-	case !slices.ContainsFunc(command, func(word string) bool { return strings.Contains(word, bisect.Placeholder) }):
+	case !slices.ContainsFunc(command, func(word string) bool { return strings.Contains(word, oracle.Placeholder) }):
 		return usagef("the test command has no {}, which stands for the .ll file, as in: -- %s {}", phrase.ShellLine(command...))
 	case len(command) == 1 && strings.Contains(command[0], " "):
 		return usagef("the test command is an argument list, not a shell line; drop the quotes, or put sh -c before it")
@@ -126,7 +129,7 @@ func runBisect(app *app, options bisect.Options) error {
 	ctx, stop := untilInterrupted()
 	progress := term.Progress("testing", -1, "runs")
 	options.Notef = app.notef
-	options.Progress = func(what string, v bisect.Verdict) {
+	options.Progress = func(what string, v oracle.Verdict) {
 		progress.Describe(fmt.Sprintf("%s: %s", what, v.Result))
 		_ = progress.Add(1) // a terminal that cannot be written to stops no search
 	}
@@ -140,7 +143,7 @@ func runBisect(app *app, options bisect.Options) error {
 		return err
 	}
 	if app.json {
-		err = app.out.JSON(describeBisection(report, &options))
+		err = app.out.JSON(describeBisection(app.history, report, &options))
 	} else {
 		err = writeBisection(app, report, &options)
 	}

@@ -17,12 +17,20 @@ import (
 // maxSuspectsShown is how many of a range of skipped steps are listed.
 const maxSuspectsShown = 10
 
+const laterAdvice = `That state passes with optnone on each function and each instruction in a block of its own,
+which means the same. So the fault is likely to come later, in the code generator that the test runs.
+'sbstore bisect --build LINE -- TEST' searches code generation too.
+`
+
 type bisectionRow struct {
-	// Step is null for a pass that the tool died in, since that made none.
+	// Step is null for a pass that the tool died in, since that made none, and if the good end fails later.
 	Step        *int       `json:"step"`
 	ID          string     `json:"id,omitempty"`
 	Pass        string     `json:"pass"`
 	Function    string     `json:"function"`
+	Later       bool       `json:"later"`
+	Unrecorded  []string   `json:"unrecorded,omitempty"`
+	Stage       string     `json:"stage"`
 	Pipeline    string     `json:"pipeline,omitempty"`
 	BisectLimit *int       `json:"bisect_limit"`
 	LastGood    int        `json:"last_good"`
@@ -62,18 +70,27 @@ func suspects(flip *bisect.Flip) []int {
 	return append(append([]int{}, flip.Skipped...), flip.Step.Number)
 }
 
-func describeBisection(r *bisect.Report, o *bisect.Options) bisectionRow {
-	row := bisectionRow{Tests: r.Runs, Reused: r.Reused, Flaky: r.Flake != nil, Flips: []flipRow{}, Edits: []eventRow{}}
+func describeBisection(h *history.History, r *bisect.Report, o *bisect.Options) bisectionRow {
+	row := bisectionRow{Tests: r.Runs, Reused: r.Reused, Flaky: r.Flake != nil, Flips: []flipRow{}, Edits: []eventRow{}, Later: r.Later}
+	for _, stage := range h.Info().Unrecorded {
+		row.Unrecorded = append(row.Unrecorded, stage.String())
+	}
 	if died := r.Died; died != nil {
 		row.Pass, row.Function, row.Pipeline, row.BisectLimit = died.Pass, died.Function, died.Pipeline, knownLimit(died.BisectLimit)
 		row.LastGood, row.Failure = o.Bad.Step, "the tool died"
+		row.Stage = died.Stage.String()
 		if r.Breakage != nil {
 			row.InvalidFrom = r.Breakage.Step.Number
 		}
 		return row
 	}
+	if len(r.Flips) == 0 {
+		row.Stage, row.LastGood, row.Failure = store.Codegen.String(), r.Start, r.GoodEnd.Detail
+		return row
+	}
 	first := &r.Flips[0]
 	step := &first.Step
+	row.Stage = step.Stage.String()
 	row.Step, row.ID, row.Pass, row.Function, row.Pipeline = &step.Number, step.ID.String(), step.Pass, step.Function, step.Pipeline
 	row.BisectLimit, row.LastGood, row.Failure, row.Suspects = knownLimit(step.BisectLimit), first.From, first.Verdict.Detail, suspects(first)
 	for _, f := range r.Flips {
@@ -107,6 +124,13 @@ func writeBisection(app *app, r *bisect.Report, o *bisect.Options) error {
 		out.Printf("'sbstore repro head -o DIR' writes the input, and a script that runs the pass.\n")
 		return nil
 	}
+	if len(r.Flips) == 0 {
+		out.Paint(term.Heading, "No step is to blame: the evidence points past the IR.")
+		out.Printf("\nThe good end (step %d) fails the test already (%s).\n", r.Start, term.Cell(r.GoodEnd.Detail))
+		writeStderr(out, r.GoodEnd.Stderr)
+		out.Printf("%s", laterAdvice)
+		return nil
+	}
 	first := &r.Flips[0]
 	if err := writeAnswer(app, r, o); err != nil {
 		return err
@@ -137,6 +161,8 @@ func writeAnswer(app *app, r *bisect.Report, o *bisect.Options) error {
 		out.Paint(term.Heading, "The test is flaky. The search ended at step %d: %s", step.Number, name)
 	case len(first.Skipped) > 0:
 		out.Paint(term.Heading, "The first bad step is one of %d, since the test skips the states between them:", len(first.Skipped)+1)
+	case r.Later:
+		out.Paint(term.Heading, "Step %d is the first bad step, but it may be innocent: %s", step.Number, name)
 	default:
 		out.Paint(term.Heading, "Step %d is the first bad step: %s", step.Number, name)
 	}
@@ -146,13 +172,13 @@ func writeAnswer(app *app, r *bisect.Report, o *bisect.Options) error {
 	}
 	out.Printf("Step %d is bad (%s), and step %d is good.\n", step.Number, term.Cell(first.Verdict.Detail), first.From)
 	writeStderr(out, first.Verdict.Stderr)
+	if r.Later {
+		out.Printf("%s", laterAdvice)
+	}
 	if len(first.Skipped) == 0 {
 		writeLimit(out, step.BisectLimit)
 	}
-	if out.Printf("%s over %s", phrase.Count(r.Runs, "test run"), phrase.Count(r.Steps, "step")); r.Reused > 0 {
-		out.Printf(", with %s", phrase.Count(r.Reused, "saved verdict"))
-	}
-	out.Printf(".\n")
+	writeCost(out, fmt.Sprintf("%s over %s", phrase.Count(r.Runs, "test run"), phrase.Count(r.Steps, "step")), r.Reused)
 	if !o.All && r.BadEnd.Detail != first.Verdict.Detail {
 		out.Printf("The bad end fails in another way (%s), so there may be a second fault.\n", term.Cell(r.BadEnd.Detail))
 	}
@@ -160,6 +186,13 @@ func writeAnswer(app *app, r *bisect.Report, o *bisect.Options) error {
 		out.Printf("A fault that came and went before this step would not be seen; --all tests every state.\n")
 	}
 	return nil
+}
+
+func writeCost(out *term.Output, runs string, reused int) {
+	if reused > 0 {
+		runs += ", with " + phrase.Count(reused, "saved verdict")
+	}
+	out.Printf("%s.\n", runs)
 }
 
 func writeStderr(out *term.Output, text string) {

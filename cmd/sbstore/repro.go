@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sbstore/sbstore/internal/analysis/bisect"
+	"github.com/sbstore/sbstore/internal/analysis/oracle"
 	"github.com/sbstore/sbstore/internal/analysis/repro"
 	"github.com/sbstore/sbstore/internal/base/phrase"
 	"github.com/sbstore/sbstore/internal/history"
@@ -139,7 +140,7 @@ func writeRepro(out *term.Output, r *repro.Report, o *repro.Options) {
 	if r.Input.Result != "" {
 		out.Printf("The test finds its input %s (%s) and its output %s (%s).\n", r.Input.Result, r.Input.Detail, r.Output.Result, r.Output.Detail)
 	}
-	if r.Input.Result == bisect.Good && r.Output.Result == bisect.Bad || r.Outcome == repro.Failed && r.Reproduced {
+	if r.Input.Result == oracle.Good && r.Output.Result == oracle.Bad || r.Outcome == repro.Failed && r.Reproduced {
 		in := func(name string) string { return phrase.ShellLine(filepath.Join(o.Folder, name)) }
 		reduce := strings.Replace(filepath.Base(r.Command[0]), "opt", "llvm-reduce", 1)
 		out.Printf("To make it smaller: %s --test=%s %s\n", phrase.ShellLine(reduce), in(repro.Interesting), in(repro.Before))

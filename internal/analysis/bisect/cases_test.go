@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/sbstore/sbstore/internal/analysis/bisect"
+	"github.com/sbstore/sbstore/internal/analysis/oracle"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/testutil/testenv"
 	"github.com/sbstore/sbstore/store"
@@ -31,7 +32,7 @@ func recordBug(t *testing.T, name string) (h *history.History, bug knownBug, opt
 	check(t, err)
 	check(t, json.Unmarshal(text, &bug))
 	h = recordFile(t, fmt.Sprint("opt-", bug.LLVM), "-passes="+bug.Passes, "-disable-output", testenv.Shared(t, "miscompiles", name, "base.ll"))
-	test := bisect.Test{Command: []string{testenv.Tool(t, fmt.Sprint("lli-", bug.LLVM)), "{}"}}
+	test := oracle.Test{Command: []string{testenv.Tool(t, fmt.Sprint("lli-", bug.LLVM)), "{}"}}
 	t.Setenv("LLVM_DISABLE_SYMBOLIZATION", "1") // a crash's stack trace takes long
 	return h, bug, bisect.Options{Test: test, Bad: h.Head()}
 }

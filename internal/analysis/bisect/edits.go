@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
+	"github.com/sbstore/sbstore/internal/analysis/bisect/search"
 	"github.com/sbstore/sbstore/internal/analysis/bisect/split"
 	"github.com/sbstore/sbstore/internal/analysis/diff"
+	"github.com/sbstore/sbstore/internal/analysis/oracle"
 	"github.com/sbstore/sbstore/internal/base/phrase"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/store"
@@ -20,9 +21,6 @@ const (
 	maxSuspects = 6
 	// maxWeighed is how many groups are worth verifying one by one, to order them.
 	maxWeighed = 64
-	// Part of a step may loop for ever where the whole does not. With no timeout, a run
-	// is given up after minPatience plus patienceFactor times the slowest so far.
-	minPatience, patienceFactor = 5 * time.Second, 10
 )
 
 // Edits is the smallest part of a step that was found to fail, applied to the state before it.
@@ -39,23 +37,28 @@ type Edits struct {
 	Sufficient bool
 }
 
+// judgeModule tests the module that write prints.
+type judgeModule func(write func(io.Writer) error) (oracle.Verdict, error)
+
 // editSearch tests parts of one step. After an error it runs nothing more.
 type editSearch struct {
-	*search
-	ctx   context.Context
-	step  *split.Step
-	known map[string]Verdict // by set
-	err   error
+	ctx      context.Context
+	step     *split.Step
+	judge    judgeModule
+	progress func(string, oracle.Verdict)
+	known    map[string]oracle.Verdict // by set
+	err      error
 }
 
-func (s *search) findEdits(ctx context.Context, step *store.Step) error {
-	parts, err := split.New(s.history, step)
+// findEdits searches a step whose input is good and whose output is bad.
+func findEdits(ctx context.Context, h *history.History, step *store.Step, progress func(string, oracle.Verdict), judge judgeModule) (_ *Edits, flake *Flake, _ error) {
+	parts, err := split.New(h, step)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	e := &editSearch{search: s, ctx: ctx, step: parts, known: map[string]Verdict{
-		parts.None().Key(): {Result: Good},
-		parts.All().Key():  s.report.Flips[0].Verdict,
+	e := &editSearch{ctx: ctx, step: parts, judge: judge, progress: progress, known: map[string]oracle.Verdict{
+		parts.None().Key(): {Result: oracle.Good},
+		parts.All().Key():  {Result: oracle.Bad, Detail: "as the whole step"},
 	}}
 	edits := &Edits{Groups: len(parts.Fine().Within(parts.All()))}
 	var chosen split.Set
@@ -69,21 +72,20 @@ func (s *search) findEdits(ctx context.Context, step *store.Step) error {
 	default:
 		chosen, edits.Sufficient = e.culprit()
 		chosen = e.refine(chosen)
-		e.confirmSet(chosen)
+		flake = e.confirm(chosen)
 	}
 	if err := cmp.Or(e.err, ctx.Err()); err != nil {
-		return err
+		return nil, nil, err
 	}
-	s.report.Edits = edits
-	state, err := s.history.At(history.Point{Step: step.Parent})
+	state, err := h.At(history.Point{Step: step.Parent})
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	var numbers []int
 	if chosen != nil {
 		numbers = parts.Events(chosen)
 	}
-	return diff.Edits(state, step, func(edit diff.Edit) error {
+	return edits, flake, diff.Edits(state, step, func(edit diff.Edit) error {
 		if _, found := slices.BinarySearch(numbers, edit.Number); found || chosen == nil {
 			edits.Events = append(edits.Events, edit)
 		}
@@ -94,7 +96,7 @@ func (s *search) findEdits(ctx context.Context, step *store.Step) error {
 // causeOf finds the edits that bring about a fault that the verifier sees.
 func (e *editSearch) causeOf(fault *split.Fault) split.Set {
 	fine := e.step.Fine()
-	return fine.Closure(minimise(fine.Within(e.step.All()), func(groups []int) bool {
+	return fine.Closure(search.Minimize(fine.Within(e.step.All()), func(groups []int) bool {
 		return e.ctx.Err() != nil || e.step.Shows(fine.Closure(groups), fault)
 	}))
 }
@@ -104,17 +106,18 @@ func (e *editSearch) causeOf(fault *split.Fault) split.Set {
 func (e *editSearch) culprit() (set split.Set, sufficient bool) {
 	coarse := e.step.Coarse()
 	all := coarse.Within(e.step.All())
-	result := func(groups []int) Result { return e.result(coarse.Valid(e.ctx, groups)) }
+	result := func(groups []int) oracle.Result { return e.result(coarse.Valid(e.ctx, groups)) }
 	pool := all
 	for range maxSuspects {
-		found := minimise(pool, func(groups []int) bool { return result(groups) == Bad })
-		if result(coarse.Without(e.ctx, all, found)) == Good {
+		found := search.Minimize(pool, func(groups []int) bool { return result(groups) == oracle.Bad })
+		if result(coarse.Without(e.ctx, all, found)) == oracle.Good {
 			return coarse.Valid(e.ctx, found), true
 		}
 		if set == nil {
 			set = coarse.Valid(e.ctx, found)
 		}
-		if pool = coarse.Without(e.ctx, pool, found); result(pool) != Bad {
+		pool = coarse.Without(e.ctx, pool, found)
+		if result(pool) != oracle.Bad {
 			break
 		}
 	}
@@ -125,32 +128,35 @@ func (e *editSearch) culprit() (set split.Set, sufficient bool) {
 func (e *editSearch) refine(set split.Set) split.Set {
 	fine := e.step.Fine()
 	groups := fine.Within(set)
-	result := func(groups []int) Result { return e.result(fine.Valid(e.ctx, groups)) }
-	if result(groups) != Bad {
+	result := func(groups []int) oracle.Result { return e.result(fine.Valid(e.ctx, groups)) }
+	if result(groups) != oracle.Bad {
 		return set
 	}
 	// A group may fail only through another that the verifier makes it bring along, so the lighter go first.
-	if weights := map[int]int{}; len(groups) <= maxWeighed {
+	if len(groups) <= maxWeighed {
+		weights := map[int]int{}
 		for _, group := range groups {
 			weights[group] = len(e.step.Events(fine.Valid(e.ctx, []int{group})))
 		}
 		slices.SortStableFunc(groups, func(a, b int) int { return weights[a] - weights[b] })
 	}
-	found := minimise(groups, func(groups []int) bool { return result(groups) == Bad })
+	found := search.Minimize(groups, func(groups []int) bool { return result(groups) == oracle.Bad })
 	smaller := fine.Valid(e.ctx, found)
-	if len(e.step.Events(smaller)) < len(e.step.Events(set)) && result(fine.Without(e.ctx, groups, found)) == Good {
+	if len(e.step.Events(smaller)) < len(e.step.Events(set)) && result(fine.Without(e.ctx, groups, found)) == oracle.Good {
 		return smaller
 	}
 	return set
 }
 
-func (e *editSearch) confirmSet(set split.Set) {
-	if first, second := e.known[set.Key()], e.run(set); e.err == nil && first.Result != second.Result {
-		e.report.Flake = &Flake{"the smallest set of edits", first, second}
+func (e *editSearch) confirm(set split.Set) *Flake {
+	first, second := e.known[set.Key()], e.run(set)
+	if e.err != nil || first.Result == second.Result {
+		return nil
 	}
+	return &Flake{"the smallest set of edits", first, second}
 }
 
-func (e *editSearch) result(set split.Set) Result {
+func (e *editSearch) result(set split.Set) oracle.Result {
 	key := set.Key()
 	if _, ok := e.known[key]; !ok {
 		e.known[key] = e.run(set)
@@ -158,17 +164,13 @@ func (e *editSearch) result(set split.Set) Result {
 	return e.known[key].Result
 }
 
-func (e *editSearch) run(set split.Set) (v Verdict) {
-	var path string
+func (e *editSearch) run(set split.Set) (v oracle.Verdict) {
 	if e.err == nil {
-		path, e.err = e.runner.prepare(func(w io.Writer) error { return e.step.Write(w, set) })
-	}
-	if e.err == nil {
-		v, e.err = e.runner.run(e.ctx, path, minPatience+patienceFactor*time.Duration(e.runner.slowest.Load()))
+		v, e.err = e.judge(func(w io.Writer) error { return e.step.Write(w, set) })
 	}
 	if e.err != nil {
-		return Verdict{Result: Bad} // the quickest way out of a search
+		return oracle.Verdict{Result: oracle.Bad} // the quickest way out of a search
 	}
-	e.Progress(phrase.Count(len(e.step.Events(set)), "event"), v)
+	e.progress(phrase.Count(len(e.step.Events(set)), "event"), v)
 	return v
 }

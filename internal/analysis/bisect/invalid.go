@@ -16,12 +16,12 @@ type Breakage struct {
 
 // findBreakage explains a tool's death by invalid IR, if the last state is that. A test
 // may not see it: a terminator in the middle of a block reads back as two valid blocks.
-func (s *search) findBreakage() (_ *Breakage, err error) {
-	problems := make([]error, len(s.states))
+func findBreakage(h *history.History, states []int) (_ *Breakage, err error) {
+	problems := make([]error, len(states))
 	invalid := func(place int) bool {
 		var state *history.State
 		if err == nil {
-			state, err = s.history.At(history.Point{Step: s.states[place]})
+			state, err = h.At(history.Point{Step: states[place]})
 		}
 		if err == nil {
 			err = state.LoadAll()
@@ -31,7 +31,7 @@ func (s *search) findBreakage() (_ *Breakage, err error) {
 		}
 		return problems[place] != nil
 	}
-	last := len(s.states) - 1
+	last := len(states) - 1
 	if !invalid(last) || invalid(0) {
 		return nil, err
 	}
@@ -39,6 +39,6 @@ func (s *search) findBreakage() (_ *Breakage, err error) {
 	if err != nil {
 		return nil, err
 	}
-	step, err := s.history.Step(s.states[first])
+	step, err := h.Step(states[first])
 	return &Breakage{step, problems[first].Error()}, err
 }

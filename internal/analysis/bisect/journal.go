@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sbstore/sbstore/internal/analysis/oracle"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/store"
 )
@@ -49,7 +50,7 @@ func openJournal(h *history.History, o *Options) (*journal, []store.Verdict, err
 }
 
 // save keeps a verdict if it can. A search is worth finishing without.
-func (j *journal) save(step int, v Verdict) {
+func (j *journal) save(step int, v oracle.Verdict) {
 	if j.off {
 		return
 	}
@@ -60,7 +61,8 @@ func (j *journal) save(step int, v Verdict) {
 	if err == nil {
 		err = j.history.SaveVerdicts(store.Verdict{Test: j.name, Step: step, Result: string(v.Result), Detail: v.Detail})
 	}
-	if j.off = err != nil; j.off {
+	if err != nil {
+		j.off = true
 		j.notef("verdicts will not be saved for --resume: %v", err)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/analysis/bisect"
+	"github.com/sbstore/sbstore/internal/analysis/oracle"
 	"github.com/sbstore/sbstore/internal/testutil/historytest"
 	"github.com/sbstore/sbstore/internal/testutil/testenv"
 	"github.com/sbstore/sbstore/overlay"
@@ -159,7 +160,7 @@ func TestFindsAPlantedEdit(t *testing.T) {
 			path, complaints := filepath.Join(t.TempDir(), "s.db"), filepath.Join(t.TempDir(), "complaints")
 			step, want := plant(t, path, seed, 1000)
 			h := historytest.Open(t, path)
-			test := bisect.Test{Command: []string{"sh", "-c", `"$0" -O0 "$1" 2>>"$2"`, lli, "{}", complaints}, SameOutput: true}
+			test := oracle.Test{Command: []string{"sh", "-c", `"$0" -O0 "$1" 2>>"$2"`, lli, "{}", complaints}, SameOutput: true}
 			report, err := bisect.Run(t.Context(), h, bisect.Options{Test: test, Bad: h.Head(), Edits: true})
 			check(t, err)
 			if got := report.Flips[0].Step.Number; got != step {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sbstore/sbstore/internal/analysis/bisect"
 	"github.com/sbstore/sbstore/internal/analysis/bisect/split"
+	"github.com/sbstore/sbstore/internal/analysis/oracle"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/record"
 	"github.com/sbstore/sbstore/internal/testutil/historytest"
@@ -144,7 +145,7 @@ func TestLeavesOutAGroupThatOnlyBringsTheWrongOneAlong(t *testing.T) {
 	check(t, session.Close())
 
 	h := historytest.Open(t, path)
-	test := bisect.Test{Command: []string{"sh", "-c", `"$0" -passes=verify -disable-output {} && ! grep -q 666 {}`, testenv.Tool(t, "opt-22")}}
+	test := oracle.Test{Command: []string{"sh", "-c", `"$0" -passes=verify -disable-output {} && ! grep -q 666 {}`, testenv.Tool(t, "opt-22")}}
 	report, err := bisect.Run(t.Context(), h, bisect.Options{Test: test, Bad: h.Head(), Edits: true})
 	check(t, err)
 	if got := report.Edits.Events; len(got) != 2 || got[0].Text != "%late = sub i32 666, 3" || got[1].Node != body[1].ID() {

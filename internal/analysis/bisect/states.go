@@ -2,6 +2,7 @@ package bisect
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/store"
@@ -29,6 +30,10 @@ func statesBetween(h *history.History, o *Options) ([]int, error) {
 		if err != nil {
 			return nil, err
 		}
+		if step.Stage == store.Codegen {
+			o.Notef("the states of code generation cannot be tested, so the search ends at %s; 'sbstore bisect --build' goes on", stateName(states[len(states)-1]))
+			break
+		}
 		if !step.Reverted {
 			states = append(states, step.Number)
 		}
@@ -54,32 +59,19 @@ func diedAfter(h *history.History, step int) *store.PassRun {
 	return nil
 }
 
-// spread chooses up to count untested places between low and high, evenly over
-// the gaps between those that were skipped. It leaves a long stretch of skips quickly.
-func spread(low, high, count int, tested func(int) bool) (places []int) {
-	type gap struct{ after, width, probes int }
-	var gaps []gap
-	for i, last := low+1, low; i <= high; i++ {
-		if i == high || tested(i) {
-			gaps, last = append(gaps, gap{after: last, width: i - last}), i
-		}
+// edgeAdvice says what a module goes through after the last state that a test can be given.
+func edgeAdvice(h *history.History) string {
+	rest := "Code generation comes"
+	if slices.Contains(h.Info().Unrecorded, store.Link) {
+		rest = "This store ends before link-time optimization, which was not recorded in it. That and code generation come"
 	}
-	for range min(count, high-low) {
-		var widest *gap
-		for i := range gaps {
-			g := &gaps[i]
-			if g.probes+1 < g.width && (widest == nil || g.width*(widest.probes+1) > widest.width*(g.probes+1)) {
-				widest = g
-			}
-		}
-		if widest != nil {
-			widest.probes++
-		}
+	return rest + " after the last state that was tested; 'sbstore bisect --build LINE -- TEST' searches the whole build."
+}
+
+// earlierAdvice points to the compiles before a store that was made at link time.
+func earlierAdvice(h *history.History) string {
+	if len(h.Info().Follows) == 0 {
+		return ""
 	}
-	for _, g := range gaps {
-		for i := 1; i <= g.probes; i++ {
-			places = append(places, g.after+i*g.width/(g.probes+1))
-		}
-	}
-	return places
+	return "\nThis store begins with modules that were optimized already; 'sbstore bisect --build LINE -- TEST' searches their compiles too."
 }

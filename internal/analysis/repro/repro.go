@@ -11,7 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/sbstore/sbstore/internal/analysis/bisect"
+	"github.com/sbstore/sbstore/internal/analysis/oracle"
 	"github.com/sbstore/sbstore/internal/base/proc"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/store"
@@ -37,7 +37,7 @@ type Options struct {
 	// Opt is the program to run the pass with. Empty means the opt of the recorded LLVM release.
 	Opt string
 	// Test has no Command if the user gave none.
-	Test bisect.Test
+	Test oracle.Test
 }
 
 // Outcome is what came of running the pass alone.
@@ -76,7 +76,7 @@ type Report struct {
 	// Differing names the globals that are not as after the step.
 	Differing []string
 	// Input and Output are the test's verdicts on the pass's, where it was run.
-	Input, Output bisect.Verdict
+	Input, Output oracle.Verdict
 }
 
 // Write writes a reproducer and tries it. It runs nothing that the store names.

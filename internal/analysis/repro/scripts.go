@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sbstore/sbstore/internal/analysis/bisect"
+	"github.com/sbstore/sbstore/internal/analysis/oracle"
 	"github.com/sbstore/sbstore/internal/base/phrase"
 )
 
@@ -89,7 +89,7 @@ func (r *reproducer) writeInteresting(w io.Writer) error {
 func withFirstArgument(command []string) string {
 	words := make([]string, len(command))
 	for i, word := range command {
-		pieces := strings.Split(word, bisect.Placeholder)
+		pieces := strings.Split(word, oracle.Placeholder)
 		for j, piece := range pieces {
 			if piece != "" || word == "" {
 				pieces[j] = phrase.ShellLine(piece)

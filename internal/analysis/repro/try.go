@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sbstore/sbstore/internal/analysis/bisect"
+	"github.com/sbstore/sbstore/internal/analysis/oracle"
 	"github.com/sbstore/sbstore/internal/base/proc"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
@@ -96,13 +96,13 @@ func (r *reproducer) test(ctx context.Context, output []byte) error {
 	if err != nil {
 		return err
 	}
-	runner, err := bisect.NewRunner(r.Test)
+	runner, err := oracle.New(r.Test)
 	if err != nil {
 		return err
 	}
 	defer runner.Close()
-	if r.report.Input, err = runner.Judge(ctx, writerOf(input)); err == nil {
-		r.report.Output, err = runner.Judge(ctx, writerOf(output))
+	if r.report.Input, err = runner.Judge(ctx, oracle.Module(writerOf(input))); err == nil {
+		r.report.Output, err = runner.Judge(ctx, oracle.Module(writerOf(output)))
 	}
 	return err
 }

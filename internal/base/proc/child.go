@@ -53,9 +53,23 @@ func (e Ending) ShellStatus() int {
 // Quoted sets a program's lines apart from ours.
 func Quoted(lines string) string { return "  | " + strings.ReplaceAll(lines, "\n", "\n  | ") }
 
-// Run runs a command with no input, for at most timeout unless that is zero. The
-// error is for a program that could not be started, or is that of ctx.
-func Run(ctx context.Context, command []string, timeout time.Duration, stdout io.Writer) (Ending, error) {
+// Command is a program to run, with no input.
+type Command struct {
+	Args []string
+	// Timeout, unless zero, is how long it may take.
+	Timeout time.Duration
+	// Stdout and Stderr may be nil.
+	Stdout, Stderr io.Writer
+}
+
+// Run is short for [Command.Run].
+func Run(ctx context.Context, args []string, timeout time.Duration, stdout io.Writer) (Ending, error) {
+	return Command{Args: args, Timeout: timeout, Stdout: stdout}.Run(ctx)
+}
+
+// Run runs the program. The error is for one that could not be started, or is that of ctx.
+func (c Command) Run(ctx context.Context) (Ending, error) {
+	command, timeout := c.Args, c.Timeout
 	limited := ctx
 	if timeout > 0 {
 		var cancel context.CancelFunc
@@ -64,17 +78,20 @@ func Run(ctx context.Context, command []string, timeout time.Duration, stdout io
 	}
 	stderr, stopped := &Head{Limit: keptBytes, Rest: io.Discard}, false
 	cmd := exec.CommandContext(limited, command[0], command[1:]...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, stderr, drainTime
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Stdout, stderr, drainTime
+	if c.Stderr != nil {
+		cmd.Stderr = io.MultiWriter(stderr, c.Stderr)
+	}
 	cmd.Cancel = func() error {
 		stopped = true
-		killFamily(cmd.Process)
+		killTree(cmd.Process)
 		return nil
 	}
 	isolate(cmd)
 	err := cmd.Start()
 	if err == nil {
 		err = cmd.Wait()
-		killStragglers(cmd.Process)
+		killLeftovers(cmd.Process)
 	}
 	switch {
 	case ctx.Err() != nil:

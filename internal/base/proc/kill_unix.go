@@ -21,20 +21,20 @@ func isolate(cmd *exec.Cmd) {
 	dieWithUs(cmd.SysProcAttr)
 }
 
-// killFamily kills a session leader's process group; and, where /proc lists them,
+// killTree kills a session leader's process group; and, where /proc lists them,
 // those that left the group, as timeout(1) does.
-func killFamily(leader *os.Process) {
-	for _, pid := range family(leader.Pid) {
+func killTree(leader *os.Process) {
+	for _, pid := range sessionMembers(leader.Pid) {
 		_ = unix.Kill(-pid, unix.SIGKILL) // any group that it leads, which may have grown since the list was made
 		_ = unix.Kill(pid, unix.SIGKILL)
 	}
 	_ = unix.Kill(-leader.Pid, unix.SIGKILL) // fails if all have ended
 }
 
-func killStragglers(leader *os.Process) { killFamily(leader) }
+func killLeftovers(leader *os.Process) { killTree(leader) }
 
-// family lists the members of a session and their descendants.
-func family(session int) (members []int) {
+// sessionMembers lists the members of a session and their descendants.
+func sessionMembers(session int) (members []int) {
 	entries, _ := os.ReadDir("/proc")
 	outsiders := map[int][]int{} // by parent
 	for _, entry := range entries {

@@ -100,7 +100,8 @@ func (c *change) content(set Set) ir.Content {
 	}
 	content.Operands = slices.Clone(content.Operands)
 	for i, slot := range c.slots {
-		if content.Operands[i] = c.old.Operands[i]; set.has(slot) {
+		content.Operands[i] = c.old.Operands[i]
+		if set.has(slot) {
 			content.Operands[i] = c.new.Operands[i]
 		}
 	}
@@ -113,7 +114,8 @@ func (s *Step) arrange(list *childList, set Set, asGiven bool) {
 	for _, p := range list.places {
 		applied := set.has(s.at(p.node).placer())
 		present := applied && p.new || !applied && p.old
-		if allOld, allNew = allOld && present == p.old, allNew && present == p.new; present {
+		allOld, allNew = allOld && present == p.old, allNew && present == p.new
+		if present {
 			children = append(children, p.node)
 		}
 	}

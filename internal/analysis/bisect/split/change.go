@@ -217,7 +217,8 @@ func (s *Step) replaces(old, new *ir.Node) bool {
 		return true
 	}
 	for range len(s.byNode) { // a damaged store could make a cycle
-		if old = s.at(old).successor; old == nil || old == new {
+		old = s.at(old).successor
+		if old == nil || old == new {
 			break
 		}
 	}

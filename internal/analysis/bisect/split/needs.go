@@ -130,7 +130,8 @@ func (s *Step) linkControl() (rerouted map[*ir.Node]*atom) {
 					e = &exit{block: v.parent}
 					exits[v.parent], order = e, append(order, e)
 				}
-				if e.atoms = append(e.atoms, c.placer(), c.rest); v == c.old {
+				e.atoms = append(e.atoms, c.placer(), c.rest)
+				if v == c.old {
 					e.old = blocksAmong(v.Operands)
 				} else {
 					e.new = blocksAmong(v.Operands)
@@ -142,7 +143,8 @@ func (s *Step) linkControl() (rerouted map[*ir.Node]*atom) {
 	}
 	rerouted = map[*ir.Node]*atom{}
 	for _, e := range order {
-		if s.linkExit(e, phis); !slices.Equal(e.old, e.new) {
+		s.linkExit(e, phis)
+		if !slices.Equal(e.old, e.new) {
 			rerouted[e.block] = cmp.Or(e.atoms...)
 		}
 	}

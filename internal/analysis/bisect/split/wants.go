@@ -22,7 +22,8 @@ func (s *Step) linkMeaning(rerouted map[*ir.Node]*atom) {
 		}
 		// A hoisted instruction loses the flags that held only where it was.
 		own := s.rewrite(c)
-		if join(append(own, c.move)...); len(own) > 0 { // as when a sum is regrouped, or a condition inverted
+		join(append(own, c.move)...)
+		if len(own) > 0 { // as when a sum is regrouped, or a condition inverted
 			for _, operand := range slices.Concat(c.old.Operands, c.new.Operands) {
 				if other := s.rewrite(s.at(operand)); len(other) > 0 && s.at(operand).changesValue() {
 					join(own[0], other[0])
@@ -124,7 +125,8 @@ func (s *Step) joinPromotions() {
 	for _, c := range s.changes {
 		if v := c.latest(); c.opcode() == "load" && c.erase != nil && len(v.Operands) == 1 {
 			at := memory{v.function, base(v.Operands[0])}
-			if loads[at] = append(loads[at], c.erase); len(loads[at]) == 1 {
+			loads[at] = append(loads[at], c.erase)
+			if len(loads[at]) == 1 {
 				order = append(order, at)
 			}
 		} else if c.opcode() == "store" && c.placer() != nil && len(v.Operands) == 2 {

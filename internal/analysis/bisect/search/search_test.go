@@ -1,4 +1,4 @@
-package bisect
+package search
 
 import (
 	"math/bits"
@@ -41,14 +41,14 @@ func TestSpreadClosesInOnEveryAnswer(t *testing.T) {
 	}
 }
 
-func TestMinimiseFindsItemsThatFailOnlyTogether(t *testing.T) {
+func TestMinimizeFindsItemsThatFailOnlyTogether(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 500 {
 		items := random.Perm(1 + random.IntN(200))
 		want := slices.Sorted(slices.Values(items[:1+random.IntN(min(4, len(items)))]))
 		slices.Sort(items)
 		tests := 0
-		got := minimise(items, func(some []int) bool {
+		got := Minimize(items, func(some []int) bool {
 			tests++
 			return !slices.ContainsFunc(want, func(item int) bool { return !slices.Contains(some, item) })
 		})

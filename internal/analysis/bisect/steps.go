@@ -1,0 +1,75 @@
+package bisect
+
+import (
+	"io"
+	"slices"
+
+	"github.com/sbstore/sbstore/internal/analysis/bisect/search"
+	"github.com/sbstore/sbstore/internal/analysis/oracle"
+	"github.com/sbstore/sbstore/internal/history"
+)
+
+// stepSearch is one bisection of a store. Its line has a place for each of its states.
+type stepSearch struct {
+	Options
+	history *history.History
+	oracle  *oracle.Oracle
+	line    search.Line
+	states  []int          // step numbers, from the good end to the bad
+	state   *history.State // the last one that was printed
+	report  Report
+}
+
+func newStepSearch(h *history.History, o Options) (*stepSearch, error) {
+	o.Jobs = max(o.Jobs, 1)
+	if o.Notef == nil {
+		o.Notef = func(string, ...any) {}
+	}
+	if o.Progress == nil {
+		o.Progress = func(string, oracle.Verdict) {}
+	}
+	states, err := statesBetween(h, &o)
+	if err != nil {
+		return nil, err
+	}
+	journal, saved, err := openJournal(h, &o)
+	if err != nil {
+		return nil, err
+	}
+	s := &stepSearch{Options: o, history: h, states: states, report: Report{Steps: len(states) - 1}}
+	s.line = search.Line{
+		Verdicts: make([]oracle.Verdict, len(states)),
+		Jobs:     o.Jobs,
+		Prepare:  func(place int) (oracle.Trial, error) { return s.oracle.Prepare(oracle.Module(s.printer(place))) },
+		Judged: func(place int, v oracle.Verdict, news bool) {
+			if news {
+				journal.save(states[place], v)
+			}
+			o.Progress(stateName(states[place]), v)
+		},
+	}
+	for _, v := range saved {
+		place, found := slices.BinarySearch(states, v.Step)
+		if result := oracle.Result(v.Result); found && slices.Contains([]oracle.Result{oracle.Good, oracle.Bad, oracle.Skip}, result) {
+			s.line.Learn(place, oracle.Verdict{Result: result, Detail: v.Detail})
+			s.report.Reused++
+		}
+	}
+	s.oracle, err = oracle.New(o.Test)
+	return s, err
+}
+
+// printer returns what prints the state at a place. One state serves all, which is cheap going forward.
+func (s *stepSearch) printer(place int) func(io.Writer) error {
+	return func(w io.Writer) (err error) {
+		if s.state == nil {
+			s.state, err = s.history.At(history.Point{Step: s.states[place]})
+		} else {
+			err = s.state.Seek(s.states[place])
+		}
+		if err != nil {
+			return err
+		}
+		return s.state.WriteModule(w)
+	}
+}
