@@ -9,6 +9,7 @@ import (
 	"github.com/sbstore/sbstore/internal/analysis/diff"
 	"github.com/sbstore/sbstore/internal/base/gctune"
 	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 	"github.com/sbstore/sbstore/internal/llvm/demangle"
 	"github.com/sbstore/sbstore/internal/ui/term"
 )
@@ -22,6 +23,7 @@ type diffRow struct {
 	Value   string `json:"value,omitempty"`
 	Before  string `json:"before,omitempty"`
 	After   string `json:"after,omitempty"`
+	debuginfo.Fields
 }
 
 func newDiffCommand(app *app) *cobra.Command {
@@ -35,7 +37,11 @@ For a reverted step it shows what was tried.
 
 Lines are aligned by identity, so the renumbering of unnamed values is no change.
 All lines number them as the later state does. An erased value keeps its number, as
-%old.7 if that has passed to a value that was there before.`,
+%old.7 if that has passed to a value that was there before.
+
+Attachments such as !dbg and !tbaa show only where they changed, and a changed
+attribute group shows as its attributes. With -g each changed line names its source.
+--json gives the exact text.`,
 		Example:           "  sbstore diff 37\n  sbstore diff base head --func main\n  sbstore diff main no-licm",
 		Args:              cobra.MaximumNArgs(2),
 		ValidArgsFunction: app.completeRevision,
@@ -53,6 +59,7 @@ All lines number them as the later state does. An erased value keeps its number,
 	}
 	cmd.Flags().IntVarP(&context, "unified", "U", defaultContext, "show `N` lines of context")
 	cmd.Flags().BoolVar(&options.IDs, "ids", false, "spell unnamed values by their stable IDs")
+	cmd.Flags().BoolVar(&options.Metadata, "metadata", false, "show all attachments, such as !dbg, and the metadata that is new")
 	app.addFuncFlag(cmd)
 	app.addJSONFlag(cmd)
 	return cmd
@@ -101,13 +108,13 @@ func writeStepHeading(out *term.Output, h *history.History, point history.Point)
 }
 
 func writeDiff(app *app, h *history.History, span history.Span, options diff.Options, context int) error {
-	options.Renumber = !app.json
+	options.Renumber, options.Exact, options.Sources = !app.json, app.json, true
 	sections, err := diff.Compare(h, span.From, span.To, options)
 	if err != nil {
 		return err
 	}
 	if !app.json {
-		diff.WriteUnified(app.out, sections, span.From.String(), span.To.String(), context)
+		writeUnified(app.out, sections, span.From.String(), span.To.String(), context)
 		return nil
 	}
 	for _, section := range sections {
@@ -132,6 +139,7 @@ func describeRow(section string, row diff.Row) diffRow {
 	if row.New != nil {
 		described.After, line = strings.TrimSpace(row.New.Text), row.New
 	}
+	described.Fields = line.Source.Fields()
 	if line.Node != 0 {
 		described.Value = line.Node.String()
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sbstore/sbstore/internal/analysis/diff"
 	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 	"github.com/sbstore/sbstore/internal/ui/term"
 	"github.com/sbstore/sbstore/store"
 )
@@ -23,15 +24,18 @@ type eventRow struct {
 	Was      string `json:"was,omitempty"`
 	Block    string `json:"block,omitempty"`
 	Reverted bool   `json:"reverted,omitempty"`
+	debuginfo.Fields
 }
 
 func newEventsCommand(app *app) *cobra.Command {
+	var metadata bool
 	cmd := &cobra.Command{
 		Use:   "events [REV | REV..REV]",
 		Short: "List the primitive changes of a step or a range",
 		Long: `List the events of a step, or of the last one. A..B lists those that lead from the
 state A to the state B, so not those of step A itself, as in git. Unnamed values are
-spelled by their stable IDs, as %v12.`,
+spelled by their stable IDs, as %v12. Attachments such as !dbg show only where they
+changed. With -g each event names its source.`,
 		Example:           "  sbstore events 37\n  sbstore events base..head --func main --json",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: app.completeRevision,
@@ -50,16 +54,17 @@ spelled by their stable IDs, as %v12.`,
 			if err != nil {
 				return err
 			}
-			return writeEvents(app, h, span, f)
+			return writeEvents(app, h, span, f, metadata)
 		},
 	}
+	cmd.Flags().BoolVar(&metadata, "metadata", false, "show all attachments, such as !dbg")
 	app.addFuncFlag(cmd)
 	app.addPassFlag(cmd)
 	app.addJSONFlag(cmd)
 	return cmd
 }
 
-func writeEvents(app *app, h *history.History, span history.Span, f *history.Function) error {
+func writeEvents(app *app, h *history.History, span history.Span, f *history.Function, metadata bool) error {
 	var state *history.State
 	for step, err := range h.Select(span, f, app.pass) {
 		// A reverted step spoils a state, and a fresh one loads less than a spoilt one reloads.
@@ -76,6 +81,9 @@ func writeEvents(app *app, h *history.History, span history.Span, f *history.Fun
 			if !span.Holds(step.Number, edit.Number) || f != nil && !slices.Contains(f.IDs, edit.Func) {
 				return nil
 			}
+			if !app.json {
+				edit.Text, edit.Was = edit.Brief(metadata)
+			}
 			return writeEvent(app, &step, edit)
 		})
 		if err != nil {
@@ -89,6 +97,7 @@ func describeEvent(step *store.Step, edit diff.Edit) eventRow {
 	return eventRow{
 		ID: step.EventID(edit.Number).String(), Step: step.Number, Event: edit.Number, Kind: edit.Kind.String(), Class: edit.Class.String(),
 		Function: edit.Function, Value: edit.Node.String(), Text: edit.Text, Was: edit.Was, Block: edit.Place, Reverted: step.Reverted,
+		Fields: edit.Source.Fields(),
 	}
 }
 
@@ -100,6 +109,9 @@ func writeEvent(app *app, step *store.Step, edit diff.Edit) error {
 	app.out.Printf(" %-8s %-8s %s", edit.Kind, edit.Node, edit.Text)
 	if edit.Place != "" {
 		app.out.Paint(term.Faint, "  ; in %s", edit.Place)
+	}
+	if edit.Source.HasLine() {
+		app.out.Paint(term.Faint, "  ; %s", term.Cell(edit.Source.Short()))
 	}
 	if edit.Was != "" {
 		app.out.Paint(term.Faint, "\n%29s %s", "was", edit.Was)

@@ -1,11 +1,8 @@
 package diff
 
 import (
-	"strings"
-
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/base/lis"
-	"github.com/sbstore/sbstore/internal/ir/asm"
 )
 
 // align pairs lines by identity. Those that keep their order anchor the rows; the others have moved.
@@ -73,74 +70,6 @@ func pairedRow(old, new *Line) Row {
 	if old.key == new.key {
 		return Row{Same, old, new}
 	}
-	oldKeys, newKeys := tokens(old.key), tokens(new.key)
-	oldMarked, newMarked := differing(oldKeys, newKeys), differing(newKeys, oldKeys)
-	// A new value that took an old one's place and its number leaves nothing to see in a user.
-	if old.Text == new.Text && allLone(oldKeys, oldMarked) && allLone(newKeys, newMarked) {
-		return Row{Same, old, new}
-	}
-	old.Marks, new.Marks = marks(old.Text, oldMarked), marks(new.Text, newMarked)
+	markChanges(old, new)
 	return Row{Changed, old, new}
-}
-
-func tokens(text string) (list []asm.Token) {
-	for l := asm.NewLexer(text); l.Kind != asm.End; l.Next() {
-		list = append(list, l.Token)
-	}
-	return list
-}
-
-// differing returns the indexes of the tokens that the other list lacks.
-func differing(own, other []asm.Token) (indexes []int) {
-	if len(own) == len(other) {
-		for i := range own {
-			if own[i].Text != other[i].Text {
-				indexes = append(indexes, i)
-			}
-		}
-		return indexes
-	}
-	start, tail, shorter := 0, 0, min(len(own), len(other))
-	for start < shorter && own[start].Text == other[start].Text {
-		start++
-	}
-	for start+tail < shorter && own[len(own)-1-tail].Text == other[len(other)-1-tail].Text {
-		tail++
-	}
-	spare := map[string]int{}
-	for _, token := range other[start : len(other)-tail] {
-		spare[token.Text]++
-	}
-	for i := start; i < len(own)-tail; i++ {
-		if spare[own[i].Text]--; spare[own[i].Text] < 0 {
-			indexes = append(indexes, i)
-		}
-	}
-	return indexes
-}
-
-func allLone(keys []asm.Token, indexes []int) bool {
-	for _, i := range indexes {
-		if !strings.HasPrefix(keys[i].Text, loneValue) {
-			return false
-		}
-	}
-	return true
-}
-
-// marks finds tokens of a key in its text, which has as many, and joins neighbours.
-func marks(text string, indexes []int) (spans []Span) {
-	list := tokens(text)
-	for n, i := range indexes {
-		if i >= len(list) {
-			break
-		}
-		end := list[i].Start + len(list[i].Text)
-		if n > 0 && indexes[n-1] == i-1 {
-			spans[len(spans)-1].End = end
-		} else {
-			spans = append(spans, Span{list[i].Start, end})
-		}
-	}
-	return spans
 }

@@ -1,6 +1,6 @@
 // Package diff compares two states of a history line by line, aligned by
-// identity. A line that differs only in the numbers of unnamed values counts as
-// the same. Each is spelled as show prints it, unless [Options] say otherwise.
+// identity. Within one step a line is added, removed or changed just if the
+// events say so: a new name or number for one of its operands is no change.
 package diff
 
 import (
@@ -10,6 +10,7 @@ import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 )
 
 // Op says how the two lines of a [Row] relate.
@@ -36,16 +37,21 @@ type Line struct {
 	Node, Block events.ID
 	Class       events.Class
 	Text        string
+	// Continues is set on all lines of a node but its first. A switch that gains a case has one added.
+	Continues bool
+	// Location is the node's DILocation, or zero. Source is what that says, given [Options.Sources].
+	Location events.ID
+	Source   debuginfo.Location
 	// Marks are the parts of Text that differ from the row's other line.
 	Marks []Span
-	// Comment spells out the attribute groups and metadata that are among the marks.
+	// Comment spells out the metadata that is among the marks, or else what the text leaves unsaid.
 	Comment string
 
-	key      string   // Text, with unnamed values spelled alike in both states
+	key      string   // the exact text, with references spelled alike in both states
 	identity identity // pairs it with a line of the other state
 }
 
-// Span is a range of bytes.
+// Span is a range of bytes, of tokens or of rows.
 type Span struct{ Start, End int }
 
 // Row is a line of the old state, of the new one, or of both.
@@ -69,8 +75,16 @@ func (s *Section) Differs() bool {
 	return slices.ContainsFunc(s.Rows, func(r Row) bool { return r.Op != Same })
 }
 
-// Options narrow a comparison.
+// Options narrow a comparison, and say how its lines are spelled. By default they are for
+// reading: attachments such as !dbg are left out unless they changed, a changed attribute
+// group is spelled as its attributes, and a very long line is cut down to what changed.
 type Options struct {
+	// Metadata keeps all attachments, and lists the metadata that is new.
+	Metadata bool
+	// Exact does that too, and spells each line whole, as show prints it.
+	Exact bool
+	// Sources fills in the Source of the lines that differ.
+	Sources bool
 	// Function, if set, is the only one to compare. Its section comes even if it does not differ.
 	Function *history.Function
 	// IDs spells unnamed values by their IDs, as %v12, which hold across revisions.
@@ -83,7 +97,7 @@ type Options struct {
 
 // Compare returns the sections in which two states differ.
 func Compare(h *history.History, from, to history.Point, options Options) (sections []Section, err error) {
-	c := comparison{options: options}
+	c := comparison{options: options, relation: relationOf(h, from, to)}
 	if c.old.state, err = h.At(from); err != nil {
 		return nil, err
 	}
@@ -92,6 +106,10 @@ func Compare(h *history.History, from, to history.Point, options Options) (secti
 	}
 	units, err := h.UnitsBetween(from, to)
 	if err != nil {
+		return nil, err
+	}
+	pages := slices.DeleteFunc(slices.Clone(units), func(u events.Unit) bool { return events.ID(u).Space() == events.Values })
+	if err := cmp.Or(c.old.state.Load(pages...), c.new.state.Load(pages...)); err != nil {
 		return nil, err
 	}
 	pairs, err := c.loadFunctions(units)
@@ -108,11 +126,22 @@ func Compare(h *history.History, from, to history.Point, options Options) (secti
 			sections = append(sections, section)
 		}
 	}
-	return c.appendMetadata(sections, pairs, units)
+	if sections, err = c.appendMetadata(sections, pairs, pages); err != nil {
+		return nil, err
+	}
+	for _, section := range sections {
+		for _, row := range section.Rows {
+			if err := c.present(row); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return sections, nil
 }
 
 type comparison struct {
 	options  Options
+	relation relation
 	old, new side
 }
 
@@ -120,9 +149,9 @@ type comparison struct {
 type functionPair struct{ old, new *ir.Node }
 
 func (c *comparison) loadFunctions(units []events.Unit) ([]functionPair, error) {
-	c.old.start(c.new.state.Module, c.options.IDs)
-	c.new.start(c.old.state.Module, c.options.IDs)
-	c.matchTopLevel()
+	c.start(&c.old, c.new.state.Module)
+	c.start(&c.new, c.old.state.Module)
+	c.pairTopLevel()
 	pairs := c.functionsIn(units)
 	for _, pair := range pairs {
 		if err := cmp.Or(c.old.load(pair.old), c.new.load(pair.new)); err != nil {
@@ -130,7 +159,7 @@ func (c *comparison) loadFunctions(units []events.Unit) ([]functionPair, error) 
 		}
 	}
 	for _, pair := range pairs {
-		c.matchBodies(pair)
+		c.pairBodies(pair)
 	}
 	return pairs, nil
 }
@@ -160,12 +189,15 @@ func (c *comparison) functionsIn(units []events.Unit) (pairs []functionPair) {
 }
 
 func (c *comparison) function(pair functionPair) Section {
-	new := c.new.functionLines(pair.new)
+	// An unnamed entry block has no label in LLVM's text, which would hide that it was made or erased.
+	oldEntry, newEntry := entryBlock(pair.old), entryBlock(pair.new)
+	labelEntry := oldEntry == nil || newEntry == nil || c.old.counterpart(oldEntry) != newEntry || oldEntry.Name() != newEntry.Name()
+	new := c.new.functionLines(pair.new, labelEntry)
 	if c.options.Renumber && !c.options.IDs && pair.new != nil {
 		c.old.printer.Spell = c.renumbering(pair.new)
 		defer func() { c.old.printer.Spell = nil }()
 	}
-	old := c.old.functionLines(pair.old)
+	old := c.old.functionLines(pair.old, labelEntry)
 	name := c.old.printer.AppendOperand
 	if pair.new != nil {
 		name = c.new.printer.AppendOperand

@@ -2,6 +2,7 @@ package diff_test
 
 import (
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -11,7 +12,7 @@ import (
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
-	"github.com/sbstore/sbstore/internal/ui/term"
+	"github.com/sbstore/sbstore/internal/testutil/historytest"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -34,8 +35,8 @@ const sample = `define i32 @f(i32 %0) #0 {
 
 declare void @g() #1
 
-attributes #0 = { nounwind }
-attributes #1 = { cold }
+attributes #0 = { nounwind "a" }
+attributes #1 = { cold memory(argmem: read) "a" "b"="c d" }
 
 !0 = !{i32 1}
 `
@@ -77,7 +78,22 @@ func replaceWithCopy(m *ir.Module, n *ir.Node) *ir.Node {
 	return made
 }
 
-func TestUnified(t *testing.T) {
+// changedLines spells the rows that do not read the same, as a unified diff would.
+func changedLines(sections []diff.Section) (lines []string) {
+	for _, section := range sections {
+		for _, row := range section.Rows {
+			if !row.ReadsSame() && row.InOld() {
+				lines = append(lines, "-"+row.Old.Text)
+			}
+			if !row.ReadsSame() && row.InNew() {
+				lines = append(lines, "+"+row.New.Text)
+			}
+		}
+	}
+	return lines
+}
+
+func TestRows(t *testing.T) {
 	for name, c := range map[string]struct {
 		edit func(m *ir.Module, in []*ir.Node)
 		want []string
@@ -88,7 +104,7 @@ func TestUnified(t *testing.T) {
 		},
 		"a dropped flag": {
 			func(_ *ir.Module, in []*ir.Node) { reshape(in[1], " nsw", "") },
-			[]string{"-  %3 = mul nsw i32 %0, 2, !note !0", "+  %3 = mul i32 %0, 2, !note !0"},
+			[]string{"-  %3 = mul nsw i32 %0, 2", "+  %3 = mul i32 %0, 2"},
 		},
 		"a hoist": {
 			func(m *ir.Module, in []*ir.Node) { m.Move(in[4], in[3].Parent(), in[3]) },
@@ -102,14 +118,21 @@ func TestUnified(t *testing.T) {
 			func(m *ir.Module, in []*ir.Node) { reshape(replaceWithCopy(m, in[2]), "xor", "or") },
 			[]string{"-  %4 = xor i32 %3, 5", "+  %4 = or i32 %3, 5"},
 		},
-		"a copy is its original": {func(m *ir.Module, in []*ir.Node) { replaceWithCopy(m, in[2]) }, nil},
+		"a copy is not its original": {
+			func(m *ir.Module, in []*ir.Node) { replaceWithCopy(m, in[2]) },
+			[]string{"-  %4 = xor i32 %3, 5", "+  %4 = xor i32 %3, 5"},
+		},
+		"an attachment shows if it changed": {
+			func(m *ir.Module, in []*ir.Node) { m.Attach(in[1], nil) },
+			[]string{"-  %3 = mul nsw i32 %0, 2, !note !0", "+  %3 = mul nsw i32 %0, 2"},
+		},
 		"one case of a switch": {
 			func(m *ir.Module, in []*ir.Node) { m.Reshape(in[3], in[3].Shape(), 2, 2, nil) },
 			[]string{"-    i32 1, label %7"},
 		},
 		"another attribute group": {
 			func(m *ir.Module, _ []*ir.Node) { m.SetOperand(m.Global("f"), 0, m.Global("g").Operand(0)) },
-			[]string{"-define i32 @f(i32 %0) #0 {  ; #0 = { nounwind }", "+define i32 @f(i32 %0) #1 {  ; #1 = { cold }"},
+			[]string{"-define i32 @f(i32 %0) nounwind {", `+define i32 @f(i32 %0) cold memory(argmem: read) "b"="c d" {`},
 		},
 		"metadata changed in place": {
 			func(_ *ir.Module, in []*ir.Node) { reshape(in[1].Attachment("note"), "!{", "distinct !{") },
@@ -127,15 +150,9 @@ func TestUnified(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			sections, err := diff.Compare(edited(t, c.edit), history.Point{}, history.Point{Step: 1}, diff.Options{Renumber: true})
 			check(t, err)
-			var text strings.Builder
-			out := term.NewOutput(&text)
-			diff.WriteUnified(out, sections, "0", "1", 0)
-			check(t, out.Flush())
-			got := slices.DeleteFunc(strings.Split(text.String(), "\n"), func(line string) bool {
-				return line == "" || line[0] == '@' || strings.Contains(line, "\t")
-			})
+			got := changedLines(sections)
 			if !slices.Equal(got, c.want) {
-				t.Errorf("got:\n%s\nwant:\n%s", text.String(), strings.Join(c.want, "\n"))
+				t.Errorf("got:\n%s\nwant:\n%s", strings.Join(got, "\n"), strings.Join(c.want, "\n"))
 			}
 		})
 	}
@@ -168,5 +185,32 @@ func TestEditsSpellValuesThatAreNotThere(t *testing.T) {
 	check(t, diff.Edits(state, &step, func(e diff.Edit) error { edits = append(edits, e); return nil }))
 	if len(edits) != 2 || edits[0].Text != "ret i32 %late" || edits[0].Function != "f" || !strings.HasPrefix(edits[0].Was, "ret i32 %v") {
 		t.Errorf("got %+v", edits)
+	}
+}
+
+func TestLongLineIsCutToItsChange(t *testing.T) {
+	table := func(middle string) string {
+		return "[" + strings.Repeat("i8 1, ", 50_000) + middle + strings.Repeat(", i8 2", 50_000) + "]"
+	}
+	m, path := ir.NewModule(), filepath.Join(t.TempDir(), "history.db")
+	check(t, asm.Read(m, "table.ll", "@t = constant [100001 x i8] "+table("i8 7"), asm.Options{}))
+	w, err := history.Create(path, m, store.Info{}, false)
+	check(t, err)
+	m.SetOperand(m.Global("t"), 0, m.Constant("[100001 x i8]", table("i8 8")))
+	_, err = w.Commit(store.Step{Pass: "edit"})
+	check(t, err)
+	check(t, w.Close(store.Outcome{}))
+	h := historytest.Open(t, path)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	sections, err := diff.Compare(h, history.Point{}, history.Point{Step: 1}, diff.Options{})
+	check(t, err)
+	runtime.ReadMemStats(&after)
+	if ratio := (after.TotalAlloc - before.TotalAlloc) / uint64(len(table(""))); ratio > 25 {
+		t.Errorf("the diff allocated %d times the line's size", ratio)
+	}
+	line := sections[0].Rows[0].New
+	if len(line.Text) > 500 || len(line.Marks) != 1 || line.Text[line.Marks[0].Start:line.Marks[0].End] != "8" {
+		t.Errorf("%.500q has marks %v", line.Text, line.Marks)
 	}
 }

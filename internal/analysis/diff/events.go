@@ -1,12 +1,15 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -26,6 +29,48 @@ type Edit struct {
 	Was string
 	// Place is the block that a Create or a Move puts the node in.
 	Place string
+	// Source is where the node is in the source, if that is known.
+	Source debuginfo.Location
+
+	// The attribute groups that Was and Text name, if the event changed that.
+	oldGroup, newGroup *ir.Node
+}
+
+// Brief returns Text and Was for reading, as the lines of [Compare] are by default.
+func (e *Edit) Brief(keepAttachments bool) (text, was string) {
+	old, new := &Line{Class: e.Class, Text: e.Was, key: e.Was}, &Line{Class: e.Class, Text: e.Text, key: e.Text}
+	if e.Was != "" {
+		markChanges(old, new)
+	}
+	old.spellGroupOf(e.oldGroup, e.newGroup)
+	new.spellGroupOf(e.newGroup, e.oldGroup)
+	for _, line := range [...]*Line{old, new} {
+		if !keepAttachments && e.Class != events.Metadata {
+			line.hideAttachments()
+		}
+		line.shorten()
+	}
+	return new.Text, old.Text
+}
+
+func (l *Line) spellGroupOf(group, other *ir.Node) {
+	if group == nil {
+		return
+	}
+	number := group.ID().String()
+	if at := strings.LastIndex(l.Text, " "+number); at >= 0 {
+		l.spellGroup(Span{at + 1, at + 1 + len(number)}, group, other)
+	}
+}
+
+// groupOf returns the attribute group of a call or a function, or nil.
+func groupOf(n *ir.Node) *ir.Node {
+	for i := 0; n != nil && i < n.NumOperands(); i++ {
+		if operand := n.Operand(i); operand.ID().Space() == events.AttributeGroups {
+			return operand
+		}
+	}
+	return nil
 }
 
 // Edits plays a step on a state, and calls visit with each of its events.
@@ -36,7 +81,7 @@ func Edits(state *history.State, step *store.Step, visit func(Edit) error) error
 	if err := state.Load(step.Units...); err != nil {
 		return err
 	}
-	n := narrator{state: state, printer: asm.NewPrinter(state.Module), names: map[events.ID]string{}}
+	n := editPrinter{state: state, printer: asm.NewPrinter(state.Module), debug: debugInfoOf(state), names: map[events.ID]string{}}
 	n.printer.Spell = n.spell
 	if err := state.History().Events(step, n.learnName); err != nil {
 		return err
@@ -47,15 +92,24 @@ func Edits(state *history.State, step *store.Step, visit func(Edit) error) error
 		Before: func(number int, e *events.Event) error {
 			edit = Edit{Number: number, Kind: e.Kind, Class: e.Class, Node: e.Node, Func: e.Func, Function: n.functionName(e.Func), Was: n.text(e.Node)}
 			switch node := state.Module.Lookup(e.Node); {
-			case node != nil && e.Kind == events.Erase:
+			case node == nil:
+			case e.Kind == events.Erase:
+				edit.Source = n.debug.Of(node)
 				n.remember(node)
-			case node != nil && e.Kind == events.UseSet && int(e.Index) < node.NumOperands():
+			case e.Kind == events.Reshape:
+				edit.oldGroup = groupOf(node)
+			case e.Kind == events.UseSet && int(e.Index) < node.NumOperands():
+				edit.oldGroup = groupOf(node)
 				replaced = node.Operand(int(e.Index)).ID()
 			}
 			return nil
 		},
 		After: func(_ int, e *events.Event) error {
-			if n.finish(&edit, e); e.Kind == events.UseSet && edit.Was == edit.Text {
+			n.finish(&edit, e)
+			if err := cmp.Or(n.loadGroups(&edit), n.debug.Err()); err != nil {
+				return err
+			}
+			if e.Kind == events.UseSet && edit.Was == edit.Text {
 				edit.Was += fmt.Sprintf("  ; using %s, whose name %s takes", replaced, e.Value)
 			}
 			return visit(edit)
@@ -63,10 +117,11 @@ func Edits(state *history.State, step *store.Step, visit func(Edit) error) error
 	})
 }
 
-// narrator spells nodes within a step, where an operand may be not yet made, or already erased.
-type narrator struct {
+// editPrinter spells nodes within a step, where an operand may be not yet made, or already erased.
+type editPrinter struct {
 	state   *history.State
 	printer *asm.Printer
+	debug   *debuginfo.Reader
 	names   map[events.ID]string // of such operands, with their sigils
 }
 
@@ -78,27 +133,27 @@ func spellName(class events.Class, name string) string {
 	return string(asm.AppendName([]byte(sigil), name))
 }
 
-func (n *narrator) learnName(e *events.Event) error {
+func (n *editPrinter) learnName(e *events.Event) error {
 	if e.Kind == events.Create && e.Name != "" {
 		n.names[e.Node] = spellName(e.Class, e.Name)
 	}
 	return nil
 }
 
-func (n *narrator) remember(node *ir.Node) {
+func (n *editPrinter) remember(node *ir.Node) {
 	if node.Name() != "" {
 		n.names[node.ID()] = spellName(node.Class(), node.Name())
 	}
 }
 
-func (n *narrator) spell(dst []byte, node *ir.Node) ([]byte, bool) {
+func (n *editPrinter) spell(dst []byte, node *ir.Node) ([]byte, bool) {
 	if name, ok := n.names[node.ID()]; ok && !node.Live() {
 		return append(dst, name...), true
 	}
 	return SpellIDs(dst, node)
 }
 
-func (n *narrator) text(id events.ID) string {
+func (n *editPrinter) text(id events.ID) string {
 	node := n.state.Module.Lookup(id)
 	if node == nil {
 		return ""
@@ -107,19 +162,25 @@ func (n *narrator) text(id events.ID) string {
 	return n.printer.Text(node)
 }
 
-func (n *narrator) functionName(id events.ID) string {
+func (n *editPrinter) functionName(id events.ID) string {
 	if function := n.state.Module.Lookup(id); function != nil {
 		return function.Name()
 	}
 	return ""
 }
 
-func (n *narrator) finish(edit *Edit, e *events.Event) {
+func (n *editPrinter) finish(edit *Edit, e *events.Event) {
 	if e.Kind == events.Erase {
 		edit.Text, edit.Was = edit.Was, ""
 		return
 	}
 	edit.Text = n.text(e.Node)
+	if node := n.state.Module.Lookup(e.Node); node != nil {
+		edit.Source = n.debug.Of(node)
+		if e.Kind == events.UseSet || e.Kind == events.Reshape {
+			edit.newGroup = groupOf(node)
+		}
+	}
 	if name := n.functionName(e.Func); name != "" {
 		edit.Function = name
 	}
@@ -129,4 +190,20 @@ func (n *narrator) finish(edit *Edit, e *events.Event) {
 	if parent := n.state.Module.Lookup(e.Parent); parent != nil && parent.Class() == events.Block {
 		edit.Place = string(n.printer.AppendOperand(nil, parent))
 	}
+}
+
+// loadGroups keeps an edit's attribute groups only if it changed them, and the state has them.
+func (n *editPrinter) loadGroups(edit *Edit) error {
+	unchanged := edit.oldGroup == edit.newGroup
+	for _, group := range [...]**ir.Node{&edit.oldGroup, &edit.newGroup} {
+		if *group != nil && !unchanged {
+			if err := n.state.LoadNode(*group); err != nil {
+				return err
+			}
+		}
+		if *group != nil && (unchanged || !(*group).Live()) {
+			*group = nil
+		}
+	}
+	return nil
 }

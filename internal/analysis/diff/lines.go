@@ -8,12 +8,8 @@ import (
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
-)
-
-// In a key, an unnamed value is spelled by its ID after one of these.
-const (
-	sharedValue = "%both."
-	loneValue   = "%only."
+	"github.com/sbstore/sbstore/internal/ir/debuginfo"
+	"github.com/sbstore/sbstore/internal/ir/match"
 )
 
 // identity is what makes lines of two states the same line.
@@ -28,27 +24,37 @@ type side struct {
 	state          *history.State
 	other          *ir.Module
 	printer, keyer *asm.Printer
-	// twins pairs nodes with those of the other state that are alike but have another ID.
-	twins  map[*ir.Node]*ir.Node
+	debug          *debuginfo.Reader
+	hasher         *match.Hasher
+	// paired has the nodes that stand for one of the other state that has another ID.
+	paired map[*ir.Node]*ir.Node
 	buffer []byte
 }
 
-func (s *side) start(other *ir.Module, ids bool) {
-	s.other, s.twins = other, map[*ir.Node]*ir.Node{}
+func (c *comparison) start(s *side, other *ir.Module) {
+	s.other, s.paired, s.hasher = other, map[*ir.Node]*ir.Node{}, s.newHasher()
+	s.debug = debugInfoOf(s.state)
 	s.printer, s.keyer = s.state.Printer(), asm.NewPrinter(s.state.Module)
 	s.keyer.Spell = func(dst []byte, n *ir.Node) ([]byte, bool) {
-		if !isUnnamedValue(n) {
+		if n.ID().Space() == events.Values {
+			return strconv.AppendUint(append(dst, '%'), s.sharedID(n).Index(), 10), true
+		}
+		if c.relation != twoBranches {
 			return dst, false
 		}
-		prefix := sharedValue
-		if s.counterpart(n) == nil {
-			prefix = loneValue
-		}
-		return strconv.AppendUint(append(dst, prefix...), s.sharedID(n).Index(), 10), true
+		return strconv.AppendUint(append(dst, '!'), uint64(s.hasher.Operand(n)), 10), true
 	}
-	if ids {
+	if c.options.IDs {
 		s.printer.Spell = SpellIDs
 	}
+}
+
+// debugInfoOf reads through a state. It is good until that moves.
+func debugInfoOf(state *history.State) *debuginfo.Reader {
+	return debuginfo.NewReader(func(id events.ID) (*ir.Node, error) {
+		n := state.Module.Ref(id)
+		return n, state.LoadNode(n)
+	})
 }
 
 // SpellIDs is an [asm.Printer]'s Spell that gives unnamed local values their IDs, as %v12.
@@ -92,16 +98,16 @@ func (s *side) load(function *ir.Node) error {
 
 // counterpart returns n as the other state has it, or nil.
 func (s *side) counterpart(n *ir.Node) *ir.Node {
-	if twin := s.twins[n]; twin != nil {
-		return twin
+	if partner := s.paired[n]; partner != nil {
+		return partner
 	}
 	return s.other.Lookup(n.ID())
 }
 
 // sharedID is the same for a node and its counterpart.
 func (s *side) sharedID(n *ir.Node) events.ID {
-	if twin := s.twins[n]; twin != nil {
-		return min(n.ID(), twin.ID())
+	if partner := s.paired[n]; partner != nil {
+		return min(n.ID(), partner.ID())
 	}
 	return n.ID()
 }
@@ -114,17 +120,20 @@ func (s *side) spell(p *asm.Printer, n *ir.Node, suffix string) string {
 func (s *side) appendLines(lines []Line, n, block *ir.Node, suffix string) []Line {
 	text, key := s.spell(s.printer, n, suffix), s.spell(s.keyer, n, suffix)
 	for more, first := true, true; more; first = false {
-		line := Line{Node: n.ID(), Block: block.ID(), Class: n.Class(), identity: identity{node: s.sharedID(n)}}
+		line := Line{Node: n.ID(), Block: block.ID(), Class: n.Class(), Continues: !first, identity: identity{node: s.sharedID(n)}}
+		line.Location = debuginfo.LocationID(n)
 		line.Text, text, more = strings.Cut(text, "\n")
-		if line.key, key, _ = strings.Cut(key, "\n"); !first {
-			line.identity.part, _, _ = strings.Cut(line.key, "label")
+		line.key, key, _ = strings.Cut(key, "\n")
+		if !first {
+			part, _, _ := strings.Cut(line.key, "label")
+			line.identity.part, _, _ = strings.Cut(part, ", !")
 		}
 		lines = append(lines, line)
 	}
 	return lines
 }
 
-func (s *side) functionLines(function *ir.Node) (lines []Line) {
+func (s *side) functionLines(function *ir.Node, labelEntry bool) (lines []Line) {
 	if function == nil || function.Shape().Text() == "" {
 		return nil
 	}
@@ -137,7 +146,7 @@ func (s *side) functionLines(function *ir.Node) (lines []Line) {
 		if block.Class() != events.Block {
 			continue
 		}
-		if !entry || block.Name() != "" {
+		if !entry || labelEntry || block.Name() != "" {
 			lines = s.appendLines(lines, block, block, "")
 		}
 		entry = false
@@ -146,6 +155,17 @@ func (s *side) functionLines(function *ir.Node) (lines []Line) {
 		}
 	}
 	return append(lines, Line{Text: "}", key: "}", identity: identity{part: "}"}})
+}
+
+func entryBlock(function *ir.Node) *ir.Node {
+	if function != nil {
+		for n := range function.Children() {
+			if n.Class() == events.Block {
+				return n
+			}
+		}
+	}
+	return nil
 }
 
 func (s *side) headerLines(function *ir.Node, suffix string) []Line {

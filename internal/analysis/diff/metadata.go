@@ -1,44 +1,43 @@
 package diff
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/match"
 )
 
-// maxComment is the most bytes of one definition that a comment repeats.
-const maxComment = 400
-
-// appendMetadata comments on marked references, and adds a section for the
-// attribute groups and metadata that the new state has made or changed.
-func (c *comparison) appendMetadata(sections []Section, pairs []functionPair, units []events.Unit) ([]Section, error) {
-	for _, section := range sections {
-		for _, row := range section.Rows {
-			if row.Op == Changed || row.Op == MovedTo {
-				if err := cmp.Or(c.old.comment(row.Old), c.new.comment(row.New)); err != nil {
-					return nil, err
-				}
-			}
-		}
-	}
-	pages := slices.DeleteFunc(slices.Clone(units), func(u events.Unit) bool { return events.ID(u).Space() == events.Values })
+// appendMetadata adds a section for the attribute groups and metadata that the new state has made
+// or changed. Those that it made are left out like the attachments that name them, unless they are all.
+func (c *comparison) appendMetadata(sections []Section, pairs []functionPair, pages []events.Unit) ([]Section, error) {
 	if len(pages) == 0 {
 		return sections, nil
-	}
-	if err := cmp.Or(c.old.state.Load(pages...), c.new.state.Load(pages...)); err != nil {
-		return nil, err
 	}
 	candidates, err := c.metadataInScope(pairs, pages)
 	if err != nil {
 		return nil, err
 	}
+	listsNew := c.options.Exact || c.options.Metadata || c.relation == oneStep && len(sections) == 0
+	madeByBoth := map[match.Hash]bool{}
+	if listsNew && c.relation == twoBranches {
+		for _, page := range pages {
+			for n := range c.old.state.Module.Members(page) {
+				madeByBoth[c.old.hasher.Operand(n)] = true
+			}
+		}
+	}
 	section := Section{Name: "metadata"}
 	for _, n := range candidates {
-		if row := c.metadataRow(n); row.Op != Same {
+		old := c.new.counterpart(n)
+		if old == nil && (!listsNew || len(madeByBoth) > 0 && madeByBoth[c.new.hasher.Operand(n)]) {
+			continue
+		}
+		row := Row{Op: Added, New: &c.new.appendLines(nil, n, nil, "")[0]}
+		if old != nil {
+			row = pairedRow(&c.old.appendLines(nil, old, nil, "")[0], row.New)
+		}
+		if row.Op != Same {
 			section.Rows = append(section.Rows, row)
 		}
 	}
@@ -63,36 +62,4 @@ func (c *comparison) metadataInScope(pairs []functionPair, pages []events.Unit) 
 	return slices.DeleteFunc(nodes, func(n *ir.Node) bool {
 		return !n.Live() || !slices.Contains(pages, events.PageOf(n.ID()))
 	}), err
-}
-
-func (c *comparison) metadataRow(n *ir.Node) Row {
-	line := &c.new.appendLines(nil, n, nil, "")[0]
-	if old := c.new.counterpart(n); old != nil {
-		return pairedRow(&c.old.appendLines(nil, old, nil, "")[0], line)
-	}
-	return Row{Op: Added, New: line}
-}
-
-func (s *side) comment(line *Line) error {
-	var definitions []string
-	for _, mark := range line.Marks {
-		for _, token := range tokens(line.Text[mark.Start:mark.End]) {
-			id, err := events.ParseID(token.Text)
-			if err != nil || token.Kind != asm.MetaNumber && token.Kind != asm.AttrNumber {
-				continue
-			}
-			if err := s.state.Load(events.PageOf(id)); err != nil {
-				return err
-			}
-			if n := s.state.Module.Lookup(id); n != nil {
-				text := strings.TrimPrefix(s.printer.Text(n), "attributes ")
-				if len(text) > maxComment && id.Space() == events.MetadataNodes {
-					text = text[:maxComment] + "..."
-				}
-				definitions = append(definitions, text)
-			}
-		}
-	}
-	line.Comment = strings.Join(definitions, "; ")
-	return nil
 }

@@ -58,7 +58,7 @@ func (s *Server) describeDiff(q *query) (*diffView, error) {
 	if view.Step, view.Remarks, err = s.describeStep(q, c.at.Step); err != nil {
 		return nil, err
 	}
-	sections, err := diff.Compare(q.history, c.before, c.after, diff.Options{Function: q.function})
+	sections, err := diff.Compare(q.history, c.before, c.after, diff.Options{Function: q.function, Exact: true})
 	if err != nil {
 		return nil, err
 	}

@@ -199,7 +199,11 @@ func checkStep(t *testing.T, h *history.History, site string, f *history.Functio
 			t.Errorf("%s: row %d has lost its other end", what, i)
 		}
 	}
-	equal(t, "text of "+what, strings.Fields(strings.Join(after, "\n")), strings.Fields(comments.ReplaceAllString(shown.String(), "")))
+	got, want := strings.Join(after, "\n"), comments.ReplaceAllString(shown.String(), "")
+	if strings.Count(got, ":") > strings.Count(want, ":") { // a new entry block has a label, which show leaves out
+		got = strings.Join(slices.Delete(after, 1, 2), "\n")
+	}
+	equal(t, "text of "+what, strings.Fields(got), strings.Fields(want))
 	g := get[graph](t, site+"/api/graph", view...)
 	checkDrawing(t, &g)
 	get[valueView](t, site+"/api/value", append(view, "value", g.Focus)...)
