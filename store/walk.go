@@ -3,9 +3,11 @@ package store
 import (
 	"bytes"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/storage/boltread"
 )
 
 // Walk calls visit with the base and then each step of all branches, by number,
@@ -23,6 +25,11 @@ type walker struct {
 	derived  bool // whether to read snapshots other than the base's
 	encoder  *stepEncoder
 	previous Step
+	// ahead is where the next snapshot's key starts, as one commit shows it.
+	ahead struct {
+		seenIn *boltread.Snapshot
+		prefix []byte
+	}
 }
 
 func (s *Store) newWalker(derived bool) *walker {
@@ -96,24 +103,31 @@ var errUnconfirmed = errors.New("the list of snapshots is not confirmed")
 // snapshotRecords returns a step's records, unsealed. A page that the writer has reused
 // can hide some. A step of format 1 does not say how many it has, so there a count stands
 // only if the file stood still, or the reads of three commits agree.
-func (s *Store) snapshotRecords(step int) (records []pendingRecord, err error) {
+func (w *walker) snapshotRecords(step int) (records []pendingRecord, err error) {
 	earlier := [2]int{-1, -1}
-	err = s.view(func(v *view) error {
+	err = w.view(func(v *view) error {
 		records = records[:0]
 		prefix := numberKey(step)
 		var stored storedStep
 		if err := v.decode(stepsBucket, prefix, stored.fields); err != nil {
 			return err
 		}
+		// Looking for none would read the next snapshot, which may be huge, once for each step before it.
+		want := stored.snapshotsPlusOne - 1
+		if want == 0 || want < 0 && w.ahead.seenIn == v.snapshot && bytes.Compare(prefix, w.ahead.prefix) < 0 {
+			return nil
+		}
+		w.ahead.seenIn, w.ahead.prefix = v.snapshot, numberKey(math.MaxInt32)
 		err := v.ascend(snapshotsBucket, prefix, func(key, value []byte) (bool, error) {
 			if !bytes.HasPrefix(key, prefix) || len(key) != len(prefix)+unitKeySize {
+				w.ahead.prefix = key[:min(len(key), len(prefix))]
 				return false, nil
 			}
 			data, err := unseal(snapshotsBucket, key, value)
 			records = append(records, pendingRecord{key, data})
 			return true, err
 		})
-		switch want := stored.snapshotsPlusOne - 1; {
+		switch {
 		case err != nil || want == len(records):
 		case want >= 0:
 			err = damaged("step %d has %d of its %d snapshots", step, len(records), want)
@@ -129,11 +143,11 @@ func (s *Store) snapshotRecords(step int) (records []pendingRecord, err error) {
 }
 
 // snapshots returns those that a step has, each known to decode.
-func (s *Store) snapshots(step int) (found []Snapshot, err error) {
-	records, err := s.snapshotRecords(step)
+func (w *walker) snapshots(step int) (found []Snapshot, err error) {
+	records, err := w.snapshotRecords(step)
 	for i := 0; i < len(records) && err == nil; i++ {
 		var snapshot Snapshot
-		snapshot, err = s.openSnapshot(records[i])
+		snapshot, err = w.openSnapshot(records[i])
 		found = append(found, snapshot)
 	}
 	return found, err

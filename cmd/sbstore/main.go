@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sbstore/sbstore/internal/storage/boltread"
 	"github.com/sbstore/sbstore/internal/ui/term"
 	"github.com/sbstore/sbstore/store"
 )
@@ -76,6 +77,8 @@ func nextThingToTry(cmd *cobra.Command, err error) string {
 	case cmd.Flags().Changed("salvage"):
 	case errors.Is(err, store.ErrDamaged):
 		return "\n'sbstore verify --salvage FILE' copies what is intact to a new store."
+	case errors.Is(err, boltread.ErrFolder):
+		return "\nThis command takes one store; 'sbstore info' lists those of a folder."
 	case errors.Is(err, store.ErrNotStore):
 		return "\nName a store with -s. If this was one, it is damaged; 'sbstore verify --salvage FILE' may still find steps in it."
 	case errors.Is(err, store.ErrBusy):

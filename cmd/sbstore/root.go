@@ -2,9 +2,15 @@ package main
 
 import (
 	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
+
+	"github.com/sbstore/sbstore/internal/ui/term"
 )
+
+// queries are the commands that only read a history, and answer at length.
+var queries = []string{"log", "events", "show", "diff", "funcs", "blame", "history", "search", "stats", "remarks", "compare"}
 
 func newRootCommand(app *app) *cobra.Command {
 	root := &cobra.Command{
@@ -17,8 +23,24 @@ func newRootCommand(app *app) *cobra.Command {
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
+			if slices.Contains(queries, cmd.Name()) && !app.noPager {
+				app.page()
+			}
+		},
+		PersistentPostRun: func(cmd *cobra.Command, _ []string) {
+			if app.history == nil || !slices.Contains(queries, cmd.Name()) {
+				return
+			}
+			if edge := linkEdge(app.history); edge != "" {
+				app.notef("%s", edge)
+			}
+		},
 	}
-	root.PersistentFlags().StringVarP(&app.store, "store", "s", "", "the store `FILE` (default $SBSTORE, or else sbstore.db)")
+	root.PersistentFlags().StringVarP(&app.store, "store", "s", "", "the store `FILE`, or a folder of stores (default $SBSTORE, or else sbstore.db)")
+	root.PersistentFlags().BoolVar(&app.noPager, "no-pager", false, "print straight to the terminal, not through $SBSTORE_PAGER, $PAGER or less")
+	colors := term.ColorMode("auto")
+	root.PersistentFlags().VarPF(&colors, "color", "", "use colour: auto, always or never").NoOptDefVal = "always"
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Make a history:",
 		newRecordCommand(app),

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sbstore/sbstore/internal/base/phrase"
+	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/history/fsck"
 	"github.com/sbstore/sbstore/internal/ui/term"
 )
@@ -32,7 +33,7 @@ func newVerifyCommand(app *app) *cobra.Command {
 		Short: "Check all of a store, or save what is intact of a damaged one",
 		Long: `Verify reads every page and record, recomputes every digest, replays every step
 of every branch, and holds the snapshots and the index against that replay. It
-exits with 1 if anything is wrong.
+exits with 1 if anything is wrong. Of a folder, it checks each store.
 
 With --salvage it instead copies the base, and the steps before the first damaged
 one, to a new store, and says what was lost. The damaged store is not changed.`,
@@ -42,7 +43,7 @@ one, to a new store, and says what was lost. The damaged store is not changed.`,
 			if cmd.Flags().Changed("salvage") {
 				return salvageStore(app, salvage)
 			}
-			return verifyStore(app)
+			return app.eachStore(func(h *history.History) error { return verifyStore(app, h) })
 		},
 	}
 	cmd.Flags().StringVar(&salvage, "salvage", "", "copy what is intact to a new store, `FILE`")
@@ -51,11 +52,7 @@ one, to a new store, and says what was lost. The damaged store is not changed.`,
 	return cmd
 }
 
-func verifyStore(app *app) error {
-	h, err := app.open()
-	if err != nil {
-		return err
-	}
+func verifyStore(app *app, h *history.History) error {
 	advance, finish := stepProgress("verifying", h.NumSteps()+1)
 	report, err := fsck.History(h, advance)
 	finish()

@@ -34,6 +34,9 @@ type Store struct {
 // Module returns the module's name, or else the file's.
 func (s *Store) Module() string { return cmp.Or(s.Info.Module, filepath.Base(s.Path)) }
 
+// ModuleName is [Store.Module] for a store that is open.
+func ModuleName(h *history.History) string { return (&Store{Path: h.Path(), Info: h.Info()}).Module() }
+
 // Stage returns the stage that the store starts in.
 func (s *Store) Stage() store.Stage { return history.Stages(s.Info)[0].Stage }
 

@@ -20,15 +20,20 @@ const (
 	definedAtHead
 )
 
-// FindFunction returns the store that tells most about a function, and the function's exact name.
-// That is the latest stage that has its body, and there a store that keeps the body to the end.
-// The error for an unknown name is a [*demangle.NotFound].
-func (b *Build) FindFunction(query string) (*Store, string, error) {
+// MatchFunction returns the exact name of the one function in the build that a query means.
+// The error for a name that is unknown or ambiguous is a [*demangle.NotFound].
+func (b *Build) MatchFunction(query string) (string, error) {
+	name, _, err := b.match(query)
+	return name, err
+}
+
+// match also returns the stores that name the function.
+func (b *Build) match(query string) (string, *Build, error) {
 	homes := map[string][]*Store{}
 	i := 0
 	for answer := range Each(b.Paths(), (*history.History).Functions) {
 		if answer.Err != nil {
-			return nil, "", answer.Err
+			return "", nil, answer.Err
 		}
 		for _, f := range answer.Result {
 			if f.Name != "" && !slices.Contains(homes[f.Name], b.Stores[i]) {
@@ -38,10 +43,17 @@ func (b *Build) FindFunction(query string) (*Store, string, error) {
 		i++
 	}
 	name, err := demangle.MatchFunction(history.BareName(query), slices.Sorted(maps.Keys(homes)))
+	return name, &Build{Stores: homes[name]}, err
+}
+
+// FindFunction returns the store that tells most about a function, and the function's exact name.
+// That is the latest stage that has its body, and there a store that keeps the body to the end.
+func (b *Build) FindFunction(query string) (*Store, string, error) {
+	name, naming, err := b.match(query)
 	if err != nil {
 		return nil, "", err
 	}
-	best, err := (&Build{Stores: homes[name]}).homesOf(name)
+	best, err := naming.homesOf(name)
 	switch {
 	case err != nil:
 		return nil, "", err

@@ -10,8 +10,12 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// maxCandidates is how many names an error offers.
-const maxCandidates = 5
+const (
+	// maxCandidates is how many near names an error offers.
+	maxCandidates = 5
+	// maxMangled is the longest symbol that is worth showing beside a spelling that picks it.
+	maxMangled = 60
+)
 
 // NotFound is the error for a name that matches nothing, or too much.
 type NotFound struct {
@@ -30,14 +34,19 @@ func (e *NotFound) Error() string {
 	} else if len(e.Candidates) > 0 {
 		text += "; the nearest are:"
 	}
-	for i, name := range e.Candidates {
-		if i == 2*maxCandidates {
-			return text + "\n  ..."
+	for i, label := range Distinct(e.Candidates) {
+		name := e.Candidates[i]
+		if i == 4*maxCandidates {
+			return text + fmt.Sprintf("\n  and %d more, which 'sbstore funcs' lists", len(e.Candidates)-i)
 		}
-		if Demangle(name) != name {
-			name += "  (" + Demangle(name) + ")"
+		unique := label != name
+		if !unique || len(label) < len(signature(name)) {
+			label = signature(name)
 		}
-		text += "\n  " + strings.ReplaceAll(name, "\n", `\0A`)
+		if label != name && (!unique || len(name) <= maxMangled) {
+			label = name + "  (" + label + ")"
+		}
+		text += "\n  " + strings.ReplaceAll(label, "\n", `\0A`)
 	}
 	return text
 }

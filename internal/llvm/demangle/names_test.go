@@ -8,10 +8,11 @@ import (
 
 func TestMatchFunction(t *testing.T) {
 	const rust = "_ZN4demo5inner3sum17h0123456789abcdefE"
-	known := []string{"main", "_Z3addii", "_Z3adddd", "_ZN2ns3Box4sizeEv", "_Z3maxIiET_S0_S0_", rust}
+	known := []string{"main", "_Z3addii", "_Z3adddd", "_ZN2ns3Box4sizeEv", "_Z3maxIiET_S0_S0_", "_ZN2ns4nameB5cxx11Ev", rust}
 	for query, want := range map[string]string{
 		"main": "main", "add(int, int)": "_Z3addii", "add(double,double)": "_Z3adddd", "ns::Box::size": "_ZN2ns3Box4sizeEv",
-		"Box::size": "_ZN2ns3Box4sizeEv", "max<int>": "_Z3maxIiET_S0_S0_", "max": "_Z3maxIiET_S0_S0_", "demo::inner::sum": rust, "sum": rust,
+		"Box::size": "_ZN2ns3Box4sizeEv", "max<int>": "_Z3maxIiET_S0_S0_", "max": "_Z3maxIiET_S0_S0_", "max<int>(int, int)": "_Z3maxIiET_S0_S0_",
+		"max(int, int)": "_Z3maxIiET_S0_S0_", "name()": "_ZN2ns4nameB5cxx11Ev", "demo::inner::sum": rust, "sum": rust,
 	} {
 		if got, err := MatchFunction(query, known); got != want {
 			t.Errorf("%s matches %q, %v; want %s", query, got, err, want)
@@ -26,5 +27,15 @@ func TestMatchFunction(t *testing.T) {
 	}
 	if _, err := MatchFunction("twolines", []string{"two\nlines"}); !strings.HasSuffix(err.Error(), `two\0Alines`) {
 		t.Errorf("got %q; want each candidate on one line", err)
+	}
+}
+
+func TestDistinctSpellingsPickTheirFunctions(t *testing.T) {
+	known := []string{"main", "_Z3addii", "_Z3adddd", "_Z3maxIiET_S0_S0_", "_Z3maxIdET_S0_S0_", "_ZN3BoxC1Ev", "_ZN3BoxC2Ev", "_ZN3Box4sizeEv"}
+	want := []string{"main", "add(int, int)", "add(double, double)", "max<int>", "max<double>", "_ZN3BoxC1Ev", "_ZN3BoxC2Ev", "Box::size"}
+	for i, label := range Distinct(known) {
+		if got, err := MatchFunction(label, known); label != want[i] || got != known[i] {
+			t.Errorf("%s is spelled %s, which picks %q, %v; want %s", known[i], label, got, err, want[i])
+		}
 	}
 }

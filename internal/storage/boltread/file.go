@@ -28,6 +28,7 @@ const Size = 4096
 var (
 	ErrDamaged = errors.New("the store is damaged")
 	ErrForeign = errors.New("not an sbstore file")
+	ErrFolder  = fmt.Errorf("%w: it is a folder", ErrForeign)
 )
 
 // Damaged returns an error that wraps [ErrDamaged].
@@ -79,6 +80,9 @@ func Open(path string) (*File, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, Cause(err)
+	}
+	if info.IsDir() {
+		return nil, ErrFolder
 	}
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%w: it is not a regular file", ErrForeign)

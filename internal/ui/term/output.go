@@ -53,7 +53,7 @@ func drivesTerminal(r rune) bool { return unicode.IsControl(r) || unicode.Is(uni
 // Printf is [fmt.Fprintf] on o.
 func (o *Output) Printf(format string, args ...any) { fmt.Fprintf(o, format, args...) }
 
-// Style is a look for text. It shows only if standard output is a terminal and NO_COLOR is not set.
+// Style is a look for text. [ColorMode] decides whether it shows.
 type Style []color.Attribute
 
 // The styles of all commands.
@@ -74,8 +74,9 @@ func (s Style) Marked() Style { return append(Style{color.ReverseVideo}, s...) }
 
 // Paint is [Output.Printf] in a style.
 func (o *Output) Paint(style Style, format string, args ...any) {
-	if len(style) > 0 {
+	if len(style) > 0 && !color.NoColor {
 		c := color.New(style...)
+		c.EnableColor() // --color=always overrides NO_COLOR
 		c.SetWriter(o.w)
 		defer c.UnsetWriter(o.w)
 	}
