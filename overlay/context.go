@@ -23,6 +23,7 @@ type Context struct {
 	open      []*Tx // outermost first
 	hooks     []*hook.Hooks
 	callbacks callbacks
+	useLists  []*useList // the long ones that were last looped over
 	// replaced says what took over all of a value's uses, for the event that erases it.
 	replaced map[*ir.Node]*ir.Node
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 	"github.com/sbstore/sbstore/internal/overlayaccess/hook"
 )
 
@@ -24,6 +25,8 @@ type internals struct{ *Context }
 
 func (c internals) Module() *ir.Module { return c.module }
 
+func (c internals) Layouts() *opinfo.Table { return c.layouts }
+
 func (c internals) Attach(hooks *hook.Hooks) (detach func()) {
 	c.hooks = append(c.hooks, hooks)
 	c.replaced = map[*ir.Node]*ir.Node{}
@@ -37,7 +40,7 @@ func (c internals) Attach(hooks *hook.Hooks) (detach func()) {
 // updateObserver installs the module's observer only while there are callbacks or hooks, which keeps plain edits fast.
 func (c *Context) updateObserver() {
 	c.module.Observer = nil
-	if c.callbacks.count > 0 || slices.ContainsFunc(c.hooks, func(h *hook.Hooks) bool { return h.Observer != nil }) {
+	if c.callbacks.count > 0 || len(c.useLists) > 0 || slices.ContainsFunc(c.hooks, func(h *hook.Hooks) bool { return h.Observer != nil }) {
 		c.module.Observer = observer{c}
 	}
 }
@@ -54,6 +57,7 @@ func (o observer) Before(change ir.Change) {
 }
 
 func (o observer) After(change ir.Change) {
+	o.dropStaleUseLists(change)
 	for _, h := range o.hooks {
 		if h.Observer != nil {
 			h.Observer.After(change)

@@ -115,3 +115,55 @@ func BenchmarkLargeFunction(b *testing.B) {
 		}
 	}
 }
+
+// A long list of uses is kept between loops, and must follow every kind of edit.
+func TestTheFirstUseIsAlwaysTheNewest(t *testing.T) {
+	f := parse(t, "@g = global i32 0\n@h = global i32 0\n@p = global ptr getelementptr (i8, ptr @g, i64 1)\ndefine void @f() {\nentry:\n"+strings.Repeat("  load i32, ptr @g\n", 300)+"  ret void\n}")
+	g, h, random := f.v("@g"), f.v("@h"), rand.New(rand.NewPCG(1, 0))
+	loads := slices.Collect(f.b("entry").Instructions())[:300]
+	first := func() (use overlay.Use) {
+		for use = range g.Uses() {
+			break
+		}
+		return use
+	}
+	for g.NumUses() > 1 {
+		tx := f.Save("")
+		switch random.IntN(12) {
+		case 0:
+			f.ok(loads[random.IntN(len(loads))].SetOperand(0, g))
+		case 1:
+			loads = append(loads, must(overlay.Before(f.end("entry")).CreateLoad(f.IntType(32), g, overlay.Access{})))
+		default:
+			f.ok(first().Set(h))
+			first()
+		}
+		if random.IntN(8) == 0 {
+			f.ok(tx.Revert())
+			loads = slices.DeleteFunc(loads, (*overlay.Instruction).IsErased)
+		} else {
+			f.ok(tx.Accept())
+		}
+		for _, load := range slices.Backward(loads) {
+			if load.Operand(0) == g {
+				f.is(first(), load.OperandUse(0))
+				break
+			}
+		}
+	}
+	f.is(first().User().Kind(), overlay.KindExpr)
+}
+
+func TestTakingTheFirstUseDoesNotCopyTheList(t *testing.T) {
+	f := parse(t, "define void @f(i32 %a, i32 %b) {\n"+strings.Repeat("  add i32 %a, 1\n", 5000)+"  ret void\n}")
+	a, b := f.v("a"), f.v("b")
+	allocations := testing.AllocsPerRun(4000, func() {
+		for use := range a.Uses() {
+			f.ok(use.Set(b))
+			break
+		}
+	})
+	if allocations > 6 {
+		t.Errorf("each first use took %v allocations", allocations)
+	}
+}

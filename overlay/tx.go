@@ -30,13 +30,19 @@ func (c *Context) Save(pass string) *Tx {
 	if len(c.hooks) > 0 {
 		tx.info.Started = time.Now()
 	}
+	for _, h := range c.hooks {
+		if h.Saved != nil {
+			h.Saved(len(c.open))
+		}
+	}
 	c.open = append(c.open, tx)
 	return tx
 }
 
 // Update runs edit in a transaction and accepts it. If edit returns an error or
 // panics, Update reverts instead and passes that on; the error is the reason
-// unless one was set. Edit may end the transaction itself.
+// unless one was set, and a durable session drops the cursor that was set for it.
+// Edit may end the transaction itself.
 func (c *Context) Update(pass string, edit func(*Tx) error) (err error) {
 	if edit == nil {
 		return errNilFunc
@@ -49,6 +55,7 @@ func (c *Context) Update(pass string, edit func(*Tx) error) (err error) {
 		if tx.ended != nil {
 			return
 		}
+		tx.info.Failed, tx.info.Panicked = true, err == nil
 		if tx.info.Reason == "" && err != nil {
 			tx.info.Reason = err.Error()
 		}

@@ -160,11 +160,7 @@ func (c *Context) sortedUses(n *ir.Node) []Use {
 // integers, keep no list.
 func (v *value) Uses() iter.Seq[Use] {
 	return func(yield func(Use) bool) {
-		for _, u := range v.context().sortedUses(&v.n) {
-			if !u.user.Erased() && asUser(u.user).operand(u.index) == &v.n && !yield(u) {
-				return
-			}
-		}
+		v.context().yieldUses(&v.n, yield)
 	}
 }
 

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/sbstore/sbstore/internal/history"
-	"github.com/sbstore/sbstore/internal/history/fsck"
 	"github.com/sbstore/sbstore/internal/testutil/overlaytest"
 	"github.com/sbstore/sbstore/internal/testutil/testenv"
 	"github.com/sbstore/sbstore/overlay"
@@ -32,7 +30,7 @@ func editAtRandom(t *testing.T, c *overlay.Context, seed uint64, transactions in
 			return func(accepted bool) {
 				if !accepted {
 					equal(t, "after a revert", c.String(), before)
-					if s.Head() != head {
+					if s.Head() != head && c.Depth() == 0 {
 						live[fmt.Sprint(s.Head(), " tried")] = latest
 					}
 				}
@@ -62,9 +60,7 @@ func editAtRandom(t *testing.T, c *overlay.Context, seed uint64, transactions in
 			equal(t, "what step "+revision+" tried", must(replay.At(path, fmt.Sprint(revision, ".", step.Events))).String(), tried)
 		}
 	}
-	h := must(history.Open(path))
-	defer h.Close()
-	must(fsck.History(h, func() {}))
+	verify(t, path)
 }
 
 func TestRandomEdits(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"github.com/sbstore/sbstore/internal/history"
@@ -31,9 +32,18 @@ type Session struct {
 	writer   *history.Writer
 	detach   func() // nil once closed
 	batching bool
-	cursor   []byte
-	unsaved  bool  // the writer has not been given cursor
+	outer    outerEdits
+	cursor   cursorState
+	// fallback holds, for each open transaction, the cursor to go back to if it fails.
+	fallback []cursorState
+	panicked bool  // the last outermost transaction ended in a panic
 	err      error // why no more can be written
+}
+
+// cursorState is the caller's cursor, and whether the writer has yet to be given it.
+type cursorState struct {
+	value   []byte
+	unsaved bool
 }
 
 // Create makes a store whose base is the module as it is now, and keeps all
@@ -70,7 +80,7 @@ func checkBase(c *overlay.Context) error {
 // the name is empty. Values have the IDs that they had. If there is no file at
 // path, the error wraps [fs.ErrNotExist]. Show the user any [Session.Warning].
 func Resume(path, branch string) (*Session, error) {
-	return resume(path, history.Resumption{From: branch, Branch: branch})
+	return resume(path, history.Resumption{Branch: branch, Existing: true})
 }
 
 // Fork starts a branch at a revision, makes it the current one, and carries on
@@ -90,8 +100,11 @@ func resume(path string, r history.Resumption) (*Session, error) {
 }
 
 func start(w *history.Writer) *Session {
-	s := &Session{context: overlayaccess.Wrap(w.Module), writer: w, cursor: w.Branch().Cursor}
+	s := &Session{context: overlayaccess.Wrap(w.Module), writer: w, cursor: cursorState{value: w.Branch().Cursor}}
 	s.detach = overlayaccess.Attach(s.context, overlayaccess.Hooks{
+		Observer:  &s.outer,
+		Saved:     func(depth int) { s.fallback = append(s.fallback[:depth], s.cursor) },
+		Settled:   s.outer.reset,
 		Edited:    func() error { return s.err },
 		Accepting: s.accept,
 		Reverting: s.revert,
@@ -114,14 +127,18 @@ func (s *Session) Head() int { return s.writer.Branch().Head }
 func (s *Session) Warning() string { return s.writer.Warning }
 
 // Cursor returns the last cursor that was set, in this process or an earlier one. It is empty if there is none.
-func (s *Session) Cursor() []byte { return slices.Clone(s.cursor) }
+func (s *Session) Cursor() []byte { return slices.Clone(s.cursor.value) }
 
 // SetCursor notes how far the caller has come, in a form of its own choosing.
 // The cursor reaches the disk in one commit with the next outermost
 // transaction to end, accepted or reverted; or at a Flush or a Close outside
 // any. So set it before ending the transaction that it counts as done.
+//
+// Work that fails is not done. When Update reverts on an error, or a panic
+// leads to a revert, the cursor goes back: to the one on disk, or for an inner
+// transaction to the one that it began with.
 func (s *Session) SetCursor(cursor []byte) {
-	s.cursor, s.unsaved = append([]byte{}, cursor...), true
+	s.cursor = cursorState{append([]byte{}, cursor...), true}
 }
 
 // SetBatching says whether Accept and Revert may return before their step is on
@@ -144,15 +161,22 @@ func (s *Session) Flush() error {
 // Close flushes, marks the branch as finished, and lets another session in. The
 // context lives on, in memory alone. A transaction that is still open is not
 // kept, and Close says so. Later calls return an error that wraps [fs.ErrClosed].
+//
+// Deferred during a panic, or called after one that ended the last transaction,
+// it leaves the branch unfinished and the cursor as it is on disk.
 func (s *Session) Close() error {
 	if s.detach == nil {
 		return s.err
+	}
+	crashed := s.panicked || panicking()
+	if crashed {
+		s.restoreCursor(0)
 	}
 	err := s.Flush()
 	if err == nil && s.context.Depth() > 0 {
 		err = errors.New("the session was closed with a transaction open, whose edits are not in the store")
 	}
-	if err == nil {
+	if err == nil && !crashed {
 		err = s.writer.Close(store.Outcome{})
 	}
 	s.writer.Abandon()
@@ -160,4 +184,15 @@ func (s *Session) Close() error {
 	s.detach()
 	s.detach, s.err = nil, fmt.Errorf("session: %w", fs.ErrClosed)
 	return err
+}
+
+// panicking reports whether a panic is running the deferred calls that led here. Unlike recover, it does not stop the panic.
+func panicking() bool {
+	var callers [16]uintptr
+	for _, pc := range callers[:runtime.Callers(2, callers[:])] {
+		if runtime.FuncForPC(pc-1).Name() == "runtime.gopanic" {
+			return true
+		}
+	}
+	return false
 }

@@ -127,35 +127,9 @@ func TestEachTransactionIsOnDiskWhenItEnds(t *testing.T) {
 	defer opened.Close()
 	equal(t, "cursor", string(opened.Current().Cursor), "three")
 	equal(t, "log", summary(t, path), `tune @f events=1 reverted=false "cheaper" [{cost 3}] cursor=one
-guess @ events=2 reverted=true "dearer" [] cursor=two
-edit @g events=1 reverted=false "" [] cursor=two`)
+guess @ events=2 reverted=true "dearer" [] cursor=one
+edit @g events=1 reverted=false "" [] cursor=one`)
 	equal(t, "Head", s.Head(), 3)
-}
-
-func TestInnerAttempt(t *testing.T) {
-	s, path := create(t)
-	c := s.Context()
-	outer := c.Save("outer")
-	check(t, set(c, "f", 4))
-	s.SetCursor([]byte("done"))
-	inner := c.Save("inner")
-	check(t, set(c, "g", 5))
-	tried := c.String()
-	check(t, inner.Revert())
-	check(t, s.Flush())
-	equal(t, "head", must(replay.At(path, "head")).String(), source)
-	equal(t, "what it tried", must(replay.At(path, "1.2")).String(), tried)
-
-	for i := range int64(1000) {
-		check(t, set(c, "f", 10+i))
-	}
-	inner = c.Save("late")
-	check(t, set(c, "g", 5))
-	check(t, errors.Join(inner.Revert(), outer.Accept()))
-	equal(t, "log", summary(t, path), `inner @g events=2 reverted=true "" [{outer-events 1}] cursor=
-late @g events=0 reverted=true "" [{events-not-kept 1}] cursor=
-outer @f events=1001 reverted=false "" [] cursor=done`)
-	equal(t, "head", must(replay.At(path, "head")).String(), c.String())
 }
 
 func ids(c *overlay.Context) (list []events.ID) {

@@ -5,23 +5,20 @@ import (
 	"time"
 
 	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/overlayaccess"
 	"github.com/sbstore/sbstore/store"
 )
 
-const (
-	// unnamedPass stands for the pass of a step that was given none.
-	unnamedPass = "edit"
-	// maxOuterEvents bounds the edits of outer transactions that an inner attempt repeats.
-	// Without it, a long transaction with many attempts would fill the store quadratically.
-	maxOuterEvents = 1000
-)
+// unnamedPass stands for the pass of a step that was given none.
+const unnamedPass = "edit"
 
 func (s *Session) accept(t overlayaccess.Transaction) error {
 	logged := s.writer.Module.Logged()
 	if s.err != nil || t.Implicit && len(logged) == 0 {
 		return s.err
 	}
+	s.panicked = false
 	step := s.describe(t, logged)
 	if len(logged) == 0 && (step.Reason != "" || len(step.Notes) > 0) {
 		// It makes no step, so its reason is kept as LLVM's is for a run that changes nothing.
@@ -35,41 +32,51 @@ func (s *Session) revert(t overlayaccess.Transaction) error {
 	if s.err != nil {
 		return s.err
 	}
+	s.noteFailure(t)
 	m := s.writer.Module
-	tried, own := m.Logged(), m.LoggedSince(t.Mark)
-	if len(own) == 0 && t.Reason == "" && len(t.Notes) == 0 {
+	tried := m.LoggedSince(t.Mark)
+	if len(tried) == 0 && t.Reason == "" && len(t.Notes) == 0 {
 		if t.Depth > 0 {
 			return nil
 		}
 		s.saveCursor()
 		return s.sync()
 	}
-	step := s.describe(t, own)
-	if t.Depth > 0 {
-		_, s.err = s.writer.CommitReverted(withOuterEdits(step, tried, len(tried)-len(own)))
-		return s.err
-	}
-	// Undo now, which leaves the overlay nothing to undo: the writer can take a
-	// snapshot only at the head. The events stay good until the next edit.
+	step := s.describe(t, tried)
+	// Undo now, which leaves the overlay nothing to undo: a snapshot and the outer
+	// edits are read from the state before the attempt. The events stay good until the next edit.
 	m.Revert(t.Mark)
 	m.Save()
+	if t.Depth > 0 {
+		if outer := s.outer.neededBy(m, tried); len(outer) > 0 {
+			step.Notes = append(step.Notes, store.Note{Key: history.OuterEventsNote, Value: strconv.Itoa(len(outer))})
+			tried = append(outer, tried...)
+		}
+	}
 	_, s.err = s.writer.CommitReverted(step, tried)
+	if t.Depth > 0 {
+		return s.err
+	}
 	return s.sync()
 }
 
-// withOuterEdits returns what to keep of an inner attempt. A step's events apply
-// to the step before it, so they begin with those of the open transactions.
-func withOuterEdits(step store.Step, tried []events.Event, outer int) (store.Step, []events.Event) {
-	switch {
-	case outer == len(tried):
-		tried = nil
-	case outer > maxOuterEvents:
-		step.Notes = append(step.Notes, store.Note{Key: "events-not-kept", Value: strconv.Itoa(len(tried) - outer)})
-		tried = nil
-	case outer > 0:
-		step.Notes = append(step.Notes, store.Note{Key: "outer-events", Value: strconv.Itoa(outer)})
+// noteFailure takes back the cursor of a transaction that is reverted because of an error or a panic.
+func (s *Session) noteFailure(t overlayaccess.Transaction) {
+	if t.Depth == 0 {
+		s.panicked = t.Panicked
 	}
-	return step, tried
+	if t.Failed || s.cursor.unsaved && panicking() {
+		s.restoreCursor(t.Depth)
+	}
+}
+
+// restoreCursor goes back to the cursor that an inner transaction began with or, at depth zero, to the last one saved.
+func (s *Session) restoreCursor(depth int) {
+	if depth > 0 {
+		s.cursor = s.fallback[depth]
+	} else {
+		s.cursor = cursorState{value: s.writer.Branch().Cursor}
+	}
 }
 
 func (s *Session) sync() error {
@@ -114,16 +121,16 @@ func soleFunction(list []events.Event) (function events.ID) {
 
 // saveCursor gives the writer a cursor that goes with no step.
 func (s *Session) saveCursor() {
-	if s.err == nil && s.unsaved {
+	if s.err == nil && s.cursor.unsaved {
 		s.err = s.writer.SetCursor(s.takeCursor())
 	}
 }
 
 // takeCursor returns the cursor if the writer has yet to be given it, or else nil.
 func (s *Session) takeCursor() []byte {
-	if !s.unsaved {
+	if !s.cursor.unsaved {
 		return nil
 	}
-	s.unsaved = false
-	return s.cursor
+	s.cursor.unsaved = false
+	return s.cursor.value
 }

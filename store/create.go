@@ -8,12 +8,23 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/storage/lockfile"
+	"github.com/sbstore/sbstore/internal/storage/trust"
 )
 
 // Create makes a store whose base is the given snapshots, and returns a writer
 // for its main branch. The file appears whole or not at all. With replace it
 // takes the place of one that is there.
 func Create(path string, info Info, base Change, replace bool) (*Writer, error) {
+	if !trust.Granted(&base) {
+		content, err := gather(base)
+		if err == nil {
+			err = newHeadState(nil, events.Counters{}).playBase(content)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("creating %s: the base does not replay: %w", path, err)
+		}
+		base = content.change()
+	}
 	w, err := createDraft(path, info, &Step{ID: firstID(time.Now())}, base, replace)
 	if err != nil {
 		return nil, err

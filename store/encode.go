@@ -12,6 +12,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/storage/codec"
+	"github.com/sbstore/sbstore/internal/storage/trust"
 )
 
 // Change is the content of a step.
@@ -23,7 +24,12 @@ type Change struct {
 	// Terms returns the terms that the events and the snapshots are first to
 	// name, and the counters after them. It is called last, and may be nil.
 	Terms func() ([]events.Term, events.Counters)
+
+	trustMark
 }
+
+// trustMark gives the embedded field an unexported name.
+type trustMark = trust.Mark
 
 // Snapshot is the Create events that rebuild a unit. Each is good until the next.
 type Snapshot struct {

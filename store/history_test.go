@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/storage/trust"
 )
 
 // The store knows no IR, so these tests use events that need not replay.
@@ -48,6 +49,7 @@ func testBase() Change {
 		change.Snapshots = append(change.Snapshots, snapshotOf(events.Unit(f), events.Event{Kind: events.Create, Class: events.Instruction, Node: 100 * f, Func: f, Parent: f}))
 	}
 	change.Snapshots = append(change.Snapshots, snapshotOf(events.TopLevel, headers...))
+	trust.Grant(&change) // the events test the file, and need not replay
 	return change
 }
 
@@ -80,6 +82,7 @@ func testStep(seed int) (Step, Change) {
 		change.Snapshots = []Snapshot{snapshotOf(events.Unit(other), events.Event{Kind: events.Create, Class: events.Block, Node: 400, Func: other, Name: fmt.Sprint(seed)})}
 	}
 	change.Terms = termsOf(slices.Repeat([]events.Term{{Text: strings.Repeat(fmt.Sprint(seed), 30)}}, random.IntN(4))...)
+	trust.Grant(&change)
 	return step, change
 }
 

@@ -103,7 +103,7 @@ func (s *Store) AddBranch(name string, head int) error {
 	})
 }
 
-// SwitchBranch makes a branch the current one.
+// SwitchBranch makes a branch the current one. A [Writer] that is open keeps adding to its own.
 func (s *Store) SwitchBranch(name string) error {
 	return s.edit(func(_ *txn, r *root) error {
 		if r.branch(name) == nil {

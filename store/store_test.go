@@ -16,6 +16,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/storage/boltread"
+	"github.com/sbstore/sbstore/internal/storage/trust"
 	"github.com/sbstore/sbstore/migrations"
 )
 
@@ -103,7 +104,9 @@ func TestLongIndexIsReadInStrides(t *testing.T) {
 	w := create(path)
 	const count = 2*indexStride + 5
 	for range count {
-		must(w.Append(Step{Func: 8}, Change{}))
+		var change Change
+		trust.Grant(&change)
+		must(w.Append(Step{Func: 8}, change))
 	}
 	check(w.Close(Outcome{}))
 	s := open(t, path)

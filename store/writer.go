@@ -11,6 +11,7 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"github.com/sbstore/sbstore/internal/storage/lockfile"
+	"github.com/sbstore/sbstore/internal/storage/trust"
 )
 
 const (
@@ -30,6 +31,11 @@ type Writer struct {
 	base ulid.ULID
 	now  func() time.Time
 
+	infoMu sync.Mutex // held through UpdateInfo
+
+	appendMu sync.Mutex // held through Append; taken before commitMu
+	head     *headState // nil until a change has to be checked
+
 	commitMu  sync.Mutex // held through a commit; taken before mu
 	committed int        // the number of the last step on disk
 
@@ -41,6 +47,7 @@ type Writer struct {
 	last    ulid.ULID
 	digest  Digest
 	timer   *time.Timer // set while something waits
+	started bool        // a batch has been taken
 	err     error
 }
 
@@ -53,7 +60,35 @@ func (w *Writer) Branch() Branch {
 
 // Append adds a step, and returns it with the writer's fields filled in. A step
 // without a cursor gets the last one. It keeps no part of change.
+//
+// It replays the change first, for which the first call loads the module. One
+// that does not replay is refused, and the writer stays as it was.
 func (w *Writer) Append(step Step, change Change) (Step, error) {
+	if trust.Granted(&change) {
+		w.appendMu.Lock()
+		defer w.appendMu.Unlock()
+		w.head = nil
+		return w.appendChecked(step, change)
+	}
+	content, err := gather(change) // runs the caller's code, so no lock is held
+	w.appendMu.Lock()
+	defer w.appendMu.Unlock()
+	if err == nil && w.head == nil {
+		if w.head, err = w.loadHead(); err != nil {
+			return step, err
+		}
+	}
+	if err == nil {
+		err = w.head.play(&step, content)
+	}
+	if err != nil {
+		w.head = nil
+		return step, fmt.Errorf("writing %s: the step does not replay: %w", w.path, err)
+	}
+	return w.appendChecked(step, content.change())
+}
+
+func (w *Writer) appendChecked(step Step, change Change) (Step, error) {
 	err := w.add(func() {
 		step.Number, step.Parent, step.ID = w.steps+1, w.branch.Head, nextID(w.last, w.now())
 		if step.Cursor == nil {
@@ -96,13 +131,22 @@ func (w *Writer) SetCursor(cursor []byte) error {
 }
 
 // UpdateInfo changes what [Store.Info] will return.
-func (w *Writer) UpdateInfo(change func(*Info)) error { return w.add(func() { change(&w.info) }) }
+// Change may call the writer's other methods.
+func (w *Writer) UpdateInfo(change func(*Info)) error {
+	w.infoMu.Lock()
+	defer w.infoMu.Unlock()
+	info := w.info // only this method writes it
+	info.Notes, info.Stages, info.Follows = slices.Clone(info.Notes), slices.Clone(info.Stages), slices.Clone(info.Follows)
+	change(&info)
+	return w.add(func() { w.info = info })
+}
 
 func (w *Writer) add(change func()) error {
 	w.mu.Lock()
 	err := w.err
 	if err == nil {
-		if change(); w.timer == nil {
+		change()
+		if w.timer == nil {
 			w.timer = time.AfterFunc(flushDelay, func() { _ = w.Flush() }) // w.err keeps a failure
 		}
 	}
@@ -117,8 +161,8 @@ func (w *Writer) add(change func()) error {
 // take returns a function that writes all that waits. The caller holds mu.
 func (w *Writer) take() func(*txn, *root) error {
 	b, info, branch, counters := w.encoder.batch, w.info, w.branch, w.encoder.counters
-	w.encoder.batch = new(batch)
-	info.Notes, info.Stages, info.Follows = slices.Clone(info.Notes), slices.Clone(info.Stages), slices.Clone(info.Follows)
+	first := !w.started
+	w.encoder.batch, w.started = new(batch), true
 	if w.timer != nil {
 		w.timer.Stop()
 		w.timer = nil
@@ -130,7 +174,10 @@ func (w *Writer) take() func(*txn, *root) error {
 		if r.branch(branch.Name) == nil {
 			r.branches = append(r.branches, branch)
 		}
-		r.info, r.counters, r.current, *r.branch(branch.Name) = info, counters, branch.Name, branch
+		if first { // later commits leave the choice to SwitchBranch
+			r.current = branch.Name
+		}
+		r.info, r.counters, *r.branch(branch.Name) = info, counters, branch
 		err := b.write(t, r)
 		w.committed = r.steps
 		return err

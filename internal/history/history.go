@@ -80,6 +80,9 @@ func (h *History) Change(p Point) (before, after Point, err error) {
 		before = Point{p.Step, p.Event - 1}
 	} else if p.Event == 0 && step.Reverted {
 		after.Event = step.Events
+		if outer := OuterEvents(&step); outer > 0 {
+			before = Point{p.Step, outer}
+		}
 	}
 	return before, after, err
 }

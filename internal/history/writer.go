@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/storage/trust"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -43,6 +46,19 @@ type Resumption struct {
 	Branch  string
 	Fork    bool
 	Command []string
+	// Existing refuses a Branch that the store does not have.
+	Existing bool
+}
+
+func (h *History) checkBranch(name string) error {
+	var names []string
+	for _, branch := range h.Branches() {
+		names = append(names, branch.Name)
+	}
+	if name == "" || slices.Contains(names, name) {
+		return nil
+	}
+	return fmt.Errorf("%s has no branch %q, only %s; to start a branch at a revision, fork", h.Path(), name, strings.Join(names, ", "))
 }
 
 // Resume loads the whole module at a revision, and returns a writer that carries
@@ -55,6 +71,11 @@ func Resume(path string, r Resumption) (*Writer, error) {
 	defer h.Close()
 	if h.Info().Partial {
 		return nil, ErrPartial
+	}
+	if r.Existing {
+		if err := h.checkBranch(r.Branch); err != nil {
+			return nil, err
+		}
 	}
 	var cut store.Step // the step that From is within, if any
 	var from Point
@@ -126,8 +147,22 @@ func (w *Writer) Commit(step store.Step) (store.Step, error) {
 	return step, w.placeRemarks(step.Pass, step.Number)
 }
 
+// OuterEventsNote is the key of the note that [OuterEvents] reads.
+const OuterEventsNote = "outer-events"
+
+// OuterEvents counts the first events of a reverted inner transaction that are
+// no part of what it tried: they repeat the outer edits that it builds on.
+func OuterEvents(step *store.Step) int {
+	if last := len(step.Notes) - 1; step.Reverted && last >= 0 && step.Notes[last].Key == OuterEventsNote {
+		if count, err := strconv.Atoi(step.Notes[last].Value); err == nil && count > 0 && count < step.Events {
+			return count
+		}
+	}
+	return 0
+}
+
 // CommitReverted keeps an attempt that is undone. Its events must apply to the
-// branch's head, so those of a nested attempt start with the outer edits.
+// branch's head, so those of a nested attempt may start with [OuterEvents].
 // It may be called before the undo; after it, it can also bound replay.
 func (w *Writer) CommitReverted(step store.Step, tried []events.Event) (store.Step, error) {
 	step.Reverted = true
@@ -141,6 +176,7 @@ func (w *Writer) CommitReverted(step store.Step, tried []events.Event) (store.St
 
 func (w *Writer) change(logged []events.Event, snapshots []events.Unit) store.Change {
 	c := store.Change{Events: logged, Terms: func() ([]events.Term, events.Counters) { return w.Module.TakeTerms(), w.Module.Counters() }}
+	trust.Grant(&c)
 	for _, unit := range snapshots {
 		c.Snapshots = append(c.Snapshots, store.Snapshot{Unit: unit, Events: w.Module.Snapshot(unit)})
 	}

@@ -74,6 +74,12 @@ func reset(e *events.Event, kind events.Kind, n *Node) *events.Event {
 	return e
 }
 
+// Describe returns the Create event that would make n as it is now, last in its parent.
+func (m *Module) Describe(n *Node) (e events.Event) {
+	m.describe(n, reset(&e, events.Create, n))
+	return e
+}
+
 // describe fills in the Create event that would make n, last in its parent.
 func (m *Module) describe(n *Node, e *events.Event) {
 	e.Parent, e.Name, e.Shape = n.parent.ID(), n.name, m.shapeTerm(n.shape)

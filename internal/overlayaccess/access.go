@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 	"github.com/sbstore/sbstore/internal/overlayaccess/hook"
 	"github.com/sbstore/sbstore/overlay"
 )
@@ -44,3 +45,6 @@ func Node(v overlay.Value) *ir.Node {
 func Attach(c *overlay.Context, hooks Hooks) (detach func()) {
 	return hook.Inside(c).Attach(&hooks)
 }
+
+// Layouts returns the table that knows the types and the operands of c's values.
+func Layouts(c *overlay.Context) *opinfo.Table { return hook.Inside(c).Layouts() }

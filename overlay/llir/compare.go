@@ -14,7 +14,10 @@ import (
 	"github.com/llir/llvm/ir/types"
 	"github.com/mewmew/float/binary16"
 
+	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/opcodes"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
 // compare checks that llir/llvm prints for x all that text says, and no more.
@@ -43,6 +46,19 @@ func compare(text string, x object) error {
 		}
 		return nil
 	})
+}
+
+// withoutImpliedAlignment takes out of n's text the alignment that LLVM gives an
+// atomicrmw or a cmpxchg that states none. llir/llvm has no field for it.
+func withoutImpliedAlignment(layouts *opinfo.Table, n *ir.Node, text string) string {
+	l := layouts.Of(n)
+	if l.Op.Form != opcodes.AtomicRMW && l.Op.Form != opcodes.CmpXchg {
+		return text
+	}
+	if implied := fmt.Sprint("align ", l.Operand(1).Type.StoreSize()); l.Field(opinfo.Align) == implied {
+		return strings.Replace(text, ", "+implied, "", 1)
+	}
+	return text
 }
 
 // textOf returns llir/llvm's text for what one node holds.

@@ -13,6 +13,7 @@ import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 	"github.com/sbstore/sbstore/internal/testutil/testenv"
 )
 
@@ -58,7 +59,7 @@ func TestCorpus(t *testing.T) {
 			if err := asm.ReadFile(ours, path); err != nil {
 				t.Fatal(err)
 			}
-			theirs, p, err := export(ours)
+			theirs, p, err := export(opinfo.NewTable(ours))
 			if errors.Is(err, ErrInexpressible) {
 				t.Log(err)
 				return
@@ -68,7 +69,7 @@ func TestCorpus(t *testing.T) {
 			exported++
 			before := theirs.String()
 			sameIR(t, before, asm.Sprint(ours))
-			m := &mirror{pairs: p, ours: ours, theirs: theirs}
+			m := &mirror{pairs: p, layouts: opinfo.NewTable(ours), ours: ours, theirs: theirs}
 			numbered, _ := asm.Reachable(ours.Root().Descendants(), nil)
 			for _, n := range slices.AppendSeq(numbered, ours.Root().Descendants()) {
 				object := m.objects[n]

@@ -87,7 +87,7 @@ func (f *fragment) read() (*llvm.Module, object, error) {
 	if x == nil {
 		return nil, nil, errors.New("it has no such thing")
 	}
-	return m, x, compare(f.text, x)
+	return m, x, compare(withoutImpliedAlignment(f.mirror.layouts, f.subject, f.text), x)
 }
 
 // source returns the text of the tiny module. The subject comes first among its kind.
@@ -144,8 +144,28 @@ func (f *fragment) source() string {
 	for _, header := range functions {
 		source += header + " {\n" + body
 	}
-	source += rest.String()
+	source = f.withoutTypeAliases(source + rest.String())
 	return source + f.definitions(source)
+}
+
+// withoutTypeAliases spells out each named type that is no struct, such as
+// "%word = type i32". Our text never has those names, and the stand-ins' types may.
+func (f *fragment) withoutTypeAliases(source string) string {
+	if f.subject.Class() == events.TypeDef {
+		return source
+	}
+	var out strings.Builder
+	copied := 0
+	for lexer := asm.NewLexer(source); lexer.Kind != asm.End; lexer.Next() {
+		if lexer.Kind != asm.Local || f.mirror.ours.Named(events.TypeDef, nameIn(lexer.Text)) == nil {
+			continue
+		}
+		if typ := f.mirror.layouts.Parse(meaning(lexer.Token)); typ != nil && typ.Name == "" {
+			out.WriteString(source[copied:lexer.Start] + typ.Text)
+			copied = lexer.Start + len(lexer.Text)
+		}
+	}
+	return out.String() + source[copied:]
 }
 
 func emptyMetadata(shape *ir.Shape) string {

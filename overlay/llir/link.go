@@ -71,11 +71,12 @@ func exportContext(c *overlay.Context) (*llvm.Module, pairs, error) {
 	case overlayaccess.Module(c).Partial:
 		return nil, pairs{}, errors.New("the context holds one function only; get the whole module from replay.At")
 	}
-	return export(overlayaccess.Module(c))
+	return export(overlayaccess.Layouts(c))
 }
 
 func link(c *overlay.Context, theirs *llvm.Module, p pairs) *Link {
-	m := &mirror{pairs: p, ours: overlayaccess.Module(c), theirs: theirs}
+	m := &mirror{pairs: p, ours: overlayaccess.Module(c), layouts: overlayaccess.Layouts(c), theirs: theirs}
+	m.layouts.UseTypedPointers() // llir/llvm has no other kind
 	return &Link{c, m, overlayaccess.Attach(c, overlayaccess.Hooks{Observer: m, Edited: m.sync, Settled: m.settle})}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
 // mirror keeps an llir/llvm module in step with ours. It hears of each edit,
@@ -19,8 +20,9 @@ import (
 // the journal holds.
 type mirror struct {
 	pairs
-	ours   *ir.Module
-	theirs *llvm.Module
+	ours    *ir.Module
+	layouts *opinfo.Table
+	theirs  *llvm.Module
 
 	edits   int    // made and not undone
 	pending []edit // the last of them, which sync has not seen

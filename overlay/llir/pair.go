@@ -12,6 +12,7 @@ import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
 // object is a pointer to the llir/llvm struct that stands for a node. They have no method in common.
@@ -143,8 +144,9 @@ func read(theirs *llvm.Module) (*ir.Module, pairs, error) {
 	return ours, p, err
 }
 
-// export returns a new llir/llvm module that prints the same IR as ours.
-func export(ours *ir.Module) (*llvm.Module, pairs, error) {
+// export returns a new llir/llvm module that prints the same IR as the module of a table.
+func export(layouts *opinfo.Table) (*llvm.Module, pairs, error) {
+	ours := layouts.Module
 	var text strings.Builder
 	if err := asm.NewPrinter(ours).Module(&text); err != nil {
 		return nil, pairs{}, err
@@ -159,11 +161,12 @@ func export(ours *ir.Module) (*llvm.Module, pairs, error) {
 	if err != nil {
 		return nil, p, refusal("the module", err)
 	}
-	return theirs, p, p.compareAll(ours, theirs)
+	return theirs, p, p.compareAll(layouts, theirs)
 }
 
 // compareAll checks every node that is printed against its object.
-func (p pairs) compareAll(ours *ir.Module, theirs *llvm.Module) error {
+func (p pairs) compareAll(layouts *opinfo.Table, theirs *llvm.Module) error {
+	ours := layouts.Module
 	numbered, err := asm.Reachable(ours.Root().Descendants(), nil)
 	if err != nil {
 		return err
@@ -179,7 +182,7 @@ func (p pairs) compareAll(ours *ir.Module, theirs *llvm.Module) error {
 			continue
 		}
 		text := printer.Text(n)
-		if err := compare(text, p.objects[n]); err != nil {
+		if err := compare(withoutImpliedAlignment(layouts, n, text), p.objects[n]); err != nil {
 			return refusal(text, err)
 		}
 	}

@@ -48,6 +48,7 @@ func (e *unknownToken) Error() string {
 
 // parse reads text with llir/llvm's own reader.
 func parse(text string) (m *llvm.Module, err error) {
+	text = disguiseFreezes(text)
 	err = guarded(func() (err error) {
 		m, err = llasm.ParseString("", text)
 		return err
@@ -59,6 +60,7 @@ func parse(text string) (m *llvm.Module, err error) {
 		return nil, err
 	}
 	repair(m)
+	restoreFreezes(m)
 	return m, nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/history/fsck"
 	"github.com/sbstore/sbstore/internal/storage/boltread"
+	"github.com/sbstore/sbstore/internal/storage/trust"
 	"github.com/sbstore/sbstore/internal/testutil/historytest"
 	"github.com/sbstore/sbstore/internal/testutil/pagestest"
 	"github.com/sbstore/sbstore/internal/testutil/testenv"
@@ -179,6 +180,7 @@ func TestVerifyFindsWhatOnlyReplayShows(t *testing.T) {
 		w.Module.Rename(w.Module.Global("f").Last().First(), "y")
 		change := store.Change{Events: w.Module.Logged()}
 		spoil(w, &change)
+		trust.Grant(&change)
 		_, err := w.Append(store.Step{}, change)
 		check(t, errors.Join(err, w.Close(store.Outcome{})))
 		if _, err := fsck.History(historytest.Open(t, path), quiet); !isRefusal(err) || !strings.Contains(err.Error(), want) {

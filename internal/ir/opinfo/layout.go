@@ -113,6 +113,13 @@ func NewTable(m *ir.Module) *Table {
 	return &Table{Table: t, Label: t.Parse("label"), Void: t.Parse("void")}
 }
 
+// UseTypedPointers settles the spelling of pointers for a module that spells none yet.
+func (t *Table) UseTypedPointers() {
+	if !t.TypedPointers {
+		t.TypedPointers, t.layouts = true, nil
+	}
+}
+
 // Of returns the layout of a node. What has no operands in LLVM's sense gets an empty one.
 func (t *Table) Of(n *ir.Node) *Layout { return t.OfShape(n.Class(), n.Shape()) }
 

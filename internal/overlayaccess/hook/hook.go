@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
 
 // Note is a key and a value that a transaction carries.
@@ -22,12 +23,16 @@ type Transaction struct {
 	Depth int
 	// Implicit marks one call that edited outside any transaction. It has no pass.
 	Implicit bool
+	// Failed marks one that Update reverts on an error or a panic, and Panicked one of the latter.
+	Failed, Panicked bool
 }
 
 // Hooks follow the edits of a context. Each may be nil, and none may edit.
 type Hooks struct {
 	// Observer hears of each primitive edit, and of each undo.
 	Observer ir.Observer
+	// Saved runs when a transaction has been opened, with the depth that it will end at.
+	Saved func(depth int)
 	// Edited runs after each whole call of the overlay that may have edited.
 	// An error undoes the call, without Reverting, and is what the call returns.
 	Edited func() error
@@ -45,6 +50,8 @@ type Hooks struct {
 // Internals is the inside of an overlay.Context.
 type Internals interface {
 	Module() *ir.Module
+	// Layouts returns the context's table, which knows the types.
+	Layouts() *opinfo.Table
 	// Attach adds hooks, to run after those that the context has.
 	Attach(*Hooks) (detach func())
 }
