@@ -15,6 +15,7 @@ import (
 func newImportCommand(app *app) *cobra.Command {
 	var module string
 	var skipDamaged bool
+	var blocks []int
 	cmd := &cobra.Command{
 		Use:   "import FILE...",
 		Short: "Make a history from files of IR, or from one of LLVM's dumps",
@@ -24,10 +25,14 @@ state to the next is inferred.
 Of .ll or .bc files, the first is the base and each later one a step. A dump is
 what opt, clang or rustc writes under -print-changed, -print-after-all or
 -print-before-all: a file, a folder from -ir-dump-directory, or "-" for standard
-input. Only a dump made with -print-module-scope gives whole modules.`,
+input. Only a dump made with -print-module-scope gives whole modules.
+
+Text may be as it was pasted: in Markdown, with colours, with a timestamp or
+another prefix on each line, or a function without its declarations.`,
 		Example: `  sbstore import before.ll after.ll
   opt -O2 foo.ll -disable-output -print-changed -print-module-scope 2>&1 | sbstore import -
-  sbstore import bug-report.log`,
+  sbstore import bug-report.log
+  sbstore import report.md --block 1,2`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			files, size, err := dump.List(args)
@@ -38,7 +43,7 @@ input. Only a dump made with -print-module-scope gives whole modules.`,
 			progress := term.Progress("importing", size, "")
 			options := dump.Options{
 				Info:        store.Info{Tool: "import", Command: append([]string{"sbstore", "import"}, args...)},
-				SkipDamaged: skipDamaged, Progress: progress,
+				SkipDamaged: skipDamaged, Blocks: blocks, Progress: progress,
 			}
 			result, err := app.importInto(module, options, func(im *dump.Importer) error { return im.ReadFiles(files) })
 			_ = progress.Finish() // it only fails to draw
@@ -47,7 +52,7 @@ input. Only a dump made with -print-module-scope gives whole modules.`,
 			}
 			app.notef("imported %s into %s", phrase.Count(result.Steps, "step"), result.Path)
 			if result.Partial {
-				app.notef("the dump shows single functions, so use --func; whole modules need -print-module-scope")
+				app.notef("the input shows single functions, so use --func; a dump of whole modules needs -print-module-scope")
 			}
 			for _, note := range result.Notes {
 				app.notef("%s: %s", note.Key, note.Value)
@@ -58,6 +63,7 @@ input. Only a dump made with -print-module-scope gives whole modules.`,
 	app.addForceFlag(cmd, "the store")
 	cmd.Flags().StringVar(&module, "module", "", "from a dump of several modules, take the one whose ID holds `TEXT` (default the first)")
 	cmd.Flags().BoolVar(&skipDamaged, "skip-damaged", false, "skip and count the parts of a dump that cannot be read")
+	cmd.Flags().IntSliceVar(&blocks, "block", nil, "from Markdown with several code blocks of IR, take those numbered `N,...`, as states in that order")
 	return cmd
 }
 

@@ -1,6 +1,9 @@
 package asm
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // Kind is the sort of a token. Punctuation is its own byte, as in Kind(',').
 type Kind byte
@@ -143,7 +146,7 @@ func scan(s string, at int) (Kind, int) {
 			return scanNumber(s, at)
 		case c == '.':
 			return Invalid, at + 1
-		case (c == 'u' || c == 's') && strings.HasPrefix(s[at+1:], "0x"):
+		case (c == 'u' || c == 's' || c == 'f') && strings.HasPrefix(s[at+1:], "0x"):
 			return Number, end
 		case c == 'i' && byteClass[byteAt(s, at+1)]&isDigit != 0: // as in i1true
 			return Word, skip(s, at+1, isDigit)
@@ -212,9 +215,22 @@ func scanString(s string, at int, kind Kind) (Kind, int) {
 	return Unclosed, len(s)
 }
 
+// spelledFloat matches LLVM 23's infinities, NaNs and C-style hexadecimal floats, after their sign.
+var spelledFloat = regexp.MustCompile(`^(?:inf\b|qnan\b|s?nan\(0x[[:xdigit:]]+\)|0x[[:xdigit:]]+\.[[:xdigit:]]*[pP][-+]?\d+)`)
+
 func scanNumber(s string, at int) (Kind, int) {
-	if strings.HasPrefix(s[at:], "0x") {
-		return Number, skip(s, at, isWordByte)
+	unsigned := at
+	if s[at] == '+' || s[at] == '-' {
+		unsigned++
+	}
+	if c := byteAt(s, unsigned); c > '9' || c == '0' && byteAt(s, unsigned+1) == 'x' {
+		end := skip(s, unsigned, isWordByte)
+		if unsigned == at && byteAt(s, end) != '.' {
+			return Number, end
+		}
+		if literal := spelledFloat.FindString(s[unsigned:min(len(s), end+128)]); literal != "" {
+			return Number, unsigned + len(literal)
+		}
 	}
 	end := skip(s, at+1, isDigit)
 	if byteClass[s[end-1]]&isDigit == 0 {

@@ -81,14 +81,13 @@ func ReadText(name string, r io.Reader, size int64) (string, error) {
 	if size > MaxSize {
 		return "", tooLarge(name)
 	}
-	var text strings.Builder
-	text.Grow(int(size))
+	text := Buffer{last: make([]byte, 0, size)}
 	if _, err := io.Copy(&text, io.LimitReader(r, MaxSize+1)); err != nil {
 		return "", fmt.Errorf("reading %s: %w", name, err)
 	} else if text.Len() > MaxSize {
 		return "", tooLarge(name)
 	}
-	return text.String(), nil
+	return text.View(), nil
 }
 
 // StartsModule reports whether the text at a lexer begins as a top-level entity does.

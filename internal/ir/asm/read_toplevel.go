@@ -86,8 +86,8 @@ func (p *parser) keywordEntity() entity {
 		p.useListOrder()
 		return entity{class: events.Directive}
 	case "module":
-		p.copy()
-		p.keyword(" asm ")
+		p.moduleAssembly()
+		return entity{class: events.Header}
 	case "target":
 		p.keyword("target ")
 		p.copyKind(Word, "triple or datalayout")
@@ -100,6 +100,23 @@ func (p *parser) keywordEntity() entity {
 	}
 	p.copyKind(String, "a string")
 	return entity{class: events.Header}
+}
+
+// moduleAssembly reads "module asm". From LLVM 23 on it may have properties, and several strings.
+func (p *parser) moduleAssembly() {
+	p.copy()
+	p.keyword(" asm")
+	separator := " "
+	if p.Kind == '(' || p.peek().Kind == String {
+		separator = "\n    "
+	}
+	if p.Kind == '(' {
+		p.arguments()
+	}
+	for more := true; more; more = p.Kind == String {
+		p.write(separator)
+		p.copyKind(String, "a string")
+	}
 }
 
 func (p *parser) attributeGroup() entity {

@@ -59,8 +59,8 @@ func (t *Table) normalise(c *ir.Node) *ir.Node {
 	if value, ok := t.IntValue(c); ok {
 		return t.Int(typ, value)
 	}
-	if value, ok := parseDouble(text); ok && typ.Is(types.Float) {
-		return t.fromDouble(typ, value)
+	if typ.Is(types.Float) {
+		text = portableFloat(typ, text)
 	}
 	return t.module.Constant(typ.Text, text)
 }
@@ -208,7 +208,7 @@ func (t *Table) WellTyped(c *ir.Node) bool {
 		return t.wellTypedList(c, typ)
 	case word == "true", word == "false":
 		return typ.IsBool()
-	case word[0] == '-' || word[0] == '+' || word[0] >= '0' && word[0] <= '9':
+	case word[0] == '-' || word[0] == '+' || word[0] >= '0' && word[0] <= '9' || strings.HasPrefix(word, "f0x"):
 		return t.IsNumber(c)
 	}
 	return typ.IsFirstClass()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -12,8 +13,9 @@ import (
 	"github.com/sbstore/sbstore/internal/ir/types"
 )
 
-// format describes a float that LLVM spells as a letter and its bits in hexadecimal.
+// format describes the bits of a floating-point type.
 type format struct {
+	// prefix comes before the bits in hexadecimal. A float or a double has none, and is spelled as a double.
 	prefix             string
 	exponent, fraction int
 	leadingOne         bool // is stored, just above the fraction
@@ -22,6 +24,8 @@ type format struct {
 var formats = map[string]format{
 	"half":     {"0xH", 5, 10, false},
 	"bfloat":   {"0xR", 8, 7, false},
+	"float":    {"", 8, 23, false},
+	"double":   {"", 11, 52, false},
 	"x86_fp80": {"0xK", 15, 63, true},
 	"fp128":    {"0xL", 15, 112, false},
 }
@@ -35,32 +39,37 @@ func (f format) significandBits() int {
 	return f.fraction
 }
 
-// encode rounds to the nearest, ties to even. A NaN is the quiet one with no payload.
-func (f format) encode(value float64) *big.Int {
-	top := 2*f.bias() + 1
-	exponent, significand := top, powerOfTwo(f.fraction)
-	switch {
-	case value == 0:
-		exponent, significand = 0, new(big.Int)
-	case math.IsNaN(value):
-		significand.SetBit(significand, f.fraction-1, 1)
-	case !math.IsInf(value, 0):
-		exponent = max(math.Ilogb(value)+f.bias(), 1)
-		big.NewFloat(math.RoundToEven(math.Ldexp(math.Abs(value), f.fraction+f.bias()-exponent))).Int(significand)
-		if significand.BitLen() > f.fraction+1 {
-			exponent, significand = exponent+1, powerOfTwo(f.fraction)
-		} else if significand.BitLen() <= f.fraction {
-			exponent = 0
-		}
-		if exponent >= top {
-			exponent, significand = top, powerOfTwo(f.fraction)
-		}
-	}
-	if math.Signbit(value) {
+func (f format) pack(negative bool, exponent int, significand *big.Int) *big.Int {
+	if negative {
 		exponent |= 1 << f.exponent
 	}
 	bits := new(big.Int).Lsh(big.NewInt(int64(exponent)), uint(f.significandBits()))
 	return bits.Or(bits, Unsigned(significand, f.significandBits()))
+}
+
+// encodeNaN takes the whole fraction, whose top bit says that the NaN is quiet.
+func (f format) encodeNaN(negative bool, fraction *big.Int) *big.Int {
+	return f.pack(negative, 2*f.bias()+1, new(big.Int).SetBit(fraction, f.fraction, 1))
+}
+
+// encode rounds to the nearest, ties to even.
+func (f format) encode(value *big.Float) *big.Int {
+	top := 2*f.bias() + 1
+	exponent := max(value.MantExp(nil)-1+f.bias(), 1)
+	if value.IsInf() || exponent >= top {
+		return f.pack(value.Signbit(), top, powerOfTwo(f.fraction))
+	}
+	scaled := new(big.Float).Abs(value)
+	significand, _ := scaled.SetMantExp(scaled, f.fraction+f.bias()-exponent).Int(nil)
+	if rest := scaled.Sub(scaled, new(big.Float).SetInt(significand)).Cmp(big.NewFloat(0.5)); rest > 0 || rest == 0 && significand.Bit(0) == 1 {
+		significand.Add(significand, big.NewInt(1))
+	}
+	if significand.BitLen() > f.fraction+1 {
+		exponent, significand = exponent+1, powerOfTwo(f.fraction)
+	} else if significand.BitLen() <= f.fraction {
+		exponent = 0
+	}
+	return f.pack(value.Signbit(), exponent, significand)
 }
 
 func (f format) decode(bits *big.Int) (value float64, exact bool) {
@@ -91,28 +100,91 @@ func swapHalves(digits string) string {
 	return digits[16:] + digits[:16]
 }
 
-const quietNaN = 0x7FF8 << 48
-
-// Float returns the constant of a floating-point type that is nearest to value.
+// Float returns the constant of a floating-point type that is nearest to value. A NaN is the quiet one with no payload.
 func (t *Table) Float(typ *types.Type, value float64) *ir.Node {
-	if math.IsNaN(value) {
-		value = math.Copysign(math.Float64frombits(quietNaN), value)
-	} else if typ.Text == "float" {
-		value = float64(float32(value))
+	text := strconv.FormatFloat(value, 'x', -1, 64)
+	if math.IsNaN(value) && math.Signbit(value) {
+		text = "-qnan"
+	} else if math.IsNaN(value) {
+		text = "+qnan"
 	}
-	return t.fromDouble(typ, value)
+	return t.module.Constant(typ.Text, portableFloat(typ, text))
 }
 
-func (t *Table) fromDouble(typ *types.Type, value float64) *ir.Node {
-	text := strconv.FormatFloat(value, 'e', 6, 64)
-	if f, ok := formats[typ.Text]; ok {
-		text = f.prefix + swapHalves(fmt.Sprintf("%0*X", typ.Bits/4, f.encode(value)))
-	} else if typ.Text == "ppc_fp128" {
-		text = fmt.Sprintf("0xM%016X%016X", math.Float64bits(value), 0)
-	} else if back, _ := strconv.ParseFloat(text, 64); back != value || math.IsInf(value, 0) {
-		text = fmt.Sprintf("0x%X", math.Float64bits(value))
+// portableFloat respells a literal of any release as every release reads it.
+// It leaves alone a text that is no literal of the type.
+func portableFloat(typ *types.Type, text string) string {
+	bits, ok := floatBits(typ, text)
+	f := formats[typ.Text]
+	switch {
+	case !ok:
+		return text
+	case typ.Text == "ppc_fp128":
+		return "0xM" + swapHalves(fmt.Sprintf("%032X", bits))
+	case f.prefix != "":
+		return f.prefix + swapHalves(fmt.Sprintf("%0*X", typ.Bits/4, bits))
 	}
-	return t.module.Constant(typ.Text, text)
+	value, _ := f.decode(bits)
+	if math.IsNaN(value) { // converting would lose its payload
+		double := formats["double"]
+		fraction := new(big.Int).Lsh(Unsigned(bits, f.fraction), uint(double.fraction-f.fraction))
+		return fmt.Sprintf("0x%X", double.encodeNaN(math.Signbit(value), fraction))
+	}
+	text = strconv.FormatFloat(value, 'e', 6, 64)
+	if back, _ := strconv.ParseFloat(text, 64); back != value || math.IsInf(value, 0) {
+		return fmt.Sprintf("0x%X", math.Float64bits(value))
+	}
+	return text
+}
+
+var nanLiteral = regexp.MustCompile(`^[-+](?:qnan|(s?)nan\(0x([[:xdigit:]]+)\))$`)
+
+// floatBits reads a literal in any spelling but those with a format's prefix, which are portable already.
+func floatBits(typ *types.Type, text string) (bits *big.Int, ok bool) {
+	if digits, found := strings.CutPrefix(text, "f0x"); found {
+		bits, ok = new(big.Int).SetString(digits, 16)
+		return bits, ok && 4*len(digits) == typ.Bits
+	}
+	f, isIEEE := formats[typ.Text]
+	if !isIEEE { // ppc_fp128 is the sum of two doubles, with the larger in its low bits
+		f = formats["double"]
+	}
+	if nan := nanLiteral.FindStringSubmatch(text); nan != nil {
+		fraction, _ := new(big.Int).SetString("0"+nan[2], 16)
+		fraction = Unsigned(fraction, f.fraction-1)
+		if nan[1] == "" {
+			fraction.SetBit(fraction, f.fraction-1, 1)
+		} else if fraction.Sign() == 0 { // which would be an infinity
+			fraction.SetBit(fraction, f.fraction-2, 1)
+		}
+		return f.encodeNaN(text[0] == '-', fraction), true
+	}
+	if strings.HasPrefix(text, "0x") && !strings.ContainsAny(text, "pP") {
+		double, ok := parseDouble(text)
+		if !math.IsNaN(double) {
+			return f.encode(big.NewFloat(double)), ok
+		}
+		fraction := Unsigned(new(big.Int).SetUint64(math.Float64bits(double)), 52)
+		fraction.Rsh(fraction.Lsh(fraction, uint(f.fraction)), 52)
+		if fraction.Sign() == 0 {
+			fraction.SetBit(fraction, f.fraction-1, 1)
+		}
+		return f.encodeNaN(math.Signbit(double), fraction), true
+	}
+	const precision = 512 // ample for the 113 bits of the widest format
+	value, _, err := big.ParseFloat(text, 0, precision, big.ToNearestEven)
+	if err != nil {
+		return nil, false
+	}
+	if isIEEE {
+		return f.encode(value), true
+	}
+	high, _ := value.SetPrec(106).Float64()
+	bits = new(big.Int)
+	if high != 0 && !math.IsInf(high, 0) {
+		bits.Lsh(f.encode(new(big.Float).Sub(value, big.NewFloat(high))), 64)
+	}
+	return bits.Or(bits, f.encode(big.NewFloat(high))), true
 }
 
 // parseDouble reads a decimal literal, or the bits of a double.

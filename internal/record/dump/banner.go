@@ -3,6 +3,8 @@ package dump
 import (
 	"regexp"
 	"strings"
+
+	"github.com/sbstore/sbstore/internal/llvm/passes"
 )
 
 // bannerKind is what a banner says of its pass.
@@ -64,7 +66,7 @@ func parseBanner(line string) (b banner, rest string, ok bool) {
 	if ok && b.kind != atStart {
 		b.parsePass(text, strings.TrimSpace(rest))
 	}
-	if b.kind == invalidated && isAdaptor(b.pass) {
+	if b.kind == invalidated && passes.Lookup(b.pass).Has(passes.RunsOthers) {
 		b.kind = silent
 	}
 	b.machine = b.machine || line[0] == '#'
@@ -164,17 +166,5 @@ func (b *banner) parseUnit(unit string) {
 	}
 }
 
-// isAdaptor reports whether a pass does nothing but run others.
-func isAdaptor(pass string) bool {
-	return strings.HasPrefix(pass, "PassManager") || strings.HasSuffix(pass, "PassAdaptor") || pass == "DevirtSCCRepeatedPass"
-}
-
 // isReadOnly reports whether a pass is one of those that never change IR.
-func isReadOnly(pass string) bool {
-	for _, prefix := range [...]string{"RequireAnalysisPass", "InvalidateAnalysisPass", "VerifierPass", "PrintModulePass", "BitcodeWriterPass"} {
-		if strings.HasPrefix(pass, prefix) {
-			return true
-		}
-	}
-	return pass == "verify"
-}
+func isReadOnly(pass string) bool { return passes.Lookup(pass).Has(passes.OnlyReads) }

@@ -3,11 +3,13 @@ package dump
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/sbstore/sbstore/internal/ir"
@@ -18,6 +20,7 @@ import (
 const headSize = 1 << 20
 
 // ReadFiles reads each file as what it turns out to be: a dump, IR or bitcode.
+// Text may be in Markdown, or have colours or a prefix on each line.
 func (im *Importer) ReadFiles(files []string) error {
 	buffer := bufio.NewReaderSize(nil, headSize)
 	for i, path := range files {
@@ -26,6 +29,36 @@ func (im *Importer) ReadFiles(files []string) error {
 		}
 	}
 	return nil
+}
+
+// input is a file, or a code block in one.
+type input struct {
+	*bufio.Reader
+	// name is for errors, and step names the step if the input is plain IR.
+	name, step string
+	// size is zero if it is not known.
+	size int64
+	// final is set for the last input.
+	final bool
+	// head is the start of what is left to read, and all of it if whole is set.
+	head  []byte
+	whole bool
+}
+
+// peek fills in head and whole.
+func (in *input) peek() (err error) {
+	in.head, err = in.Peek(headSize)
+	in.whole = errors.Is(err, io.EOF)
+	if err != nil && !in.whole {
+		return fmt.Errorf("reading %s: %w", in.name, err)
+	}
+	return nil
+}
+
+// readFrom replaces what is left to read.
+func (in *input) readFrom(r io.Reader) error {
+	in.Reader = bufio.NewReaderSize(r, headSize)
+	return in.peek()
 }
 
 func (im *Importer) readFile(path string, buffer *bufio.Reader, final bool) error {
@@ -38,39 +71,87 @@ func (im *Importer) readFile(path string, buffer *bufio.Reader, final bool) erro
 		defer opened.Close()
 		file, name = opened, path
 	}
-	var input io.Reader = file
+	var raw io.Reader = file
 	if im.options.Progress != nil {
-		input = io.TeeReader(file, im.options.Progress)
+		raw = io.TeeReader(file, im.options.Progress)
 	}
-	buffer.Reset(asm.Decoded(input))
-	head, err := buffer.Peek(headSize)
-	whole := errors.Is(err, io.EOF)
-	if err != nil && !whole {
-		return fmt.Errorf("reading %s: %w", name, err)
+	buffer.Reset(asm.Decoded(raw))
+	in := input{Reader: buffer, name: name, step: filepath.Base(name), final: final}
+	if info, err := file.Stat(); err == nil {
+		in.size = info.Size()
 	}
-	var text string
-	switch start := string(head[:min(len(head), 4)]); {
+	if err := in.peek(); err != nil {
+		return err
+	}
+	switch start := string(in.head[:min(len(in.head), 4)]); {
 	case asm.IsBitcode(start):
-		text, err = disassemble(name, buffer)
+		text, err := disassemble(name, buffer)
+		if err != nil {
+			return err
+		}
+		return im.readIR(in, text)
 	case compression(start) != "":
 		return fmt.Errorf("%s is compressed; pipe it in with '%s -dc FILE | sbstore import -'", name, compression(start))
-	case isBanner(head) && bytes.Count(head, []byte("\r")) > 2 && !bytes.Contains(head, []byte("\n")):
+	case (isBanner(in.head) || fence.Match(in.head)) && bytes.Count(in.head, []byte("\r")) > 2 && !bytes.Contains(in.head, []byte("\n")):
 		return fmt.Errorf(`%s:1: its lines end in a carriage return alone; convert them with tr '\r' '\n'`, name)
-	case isDumpFile(name) || isDump(name, head, whole):
-		return im.readDump(name, buffer, final)
-	case len(bytes.TrimSpace(head)) == 0 && path == "-":
+	case len(bytes.TrimSpace(in.head)) == 0 && path == "-":
 		return errors.New("standard input is empty; LLVM writes dumps to standard error, so add 2>&1 before the pipe")
-	default:
-		size := int64(0)
-		if info, err := file.Stat(); err == nil {
-			size = info.Size()
+	case isColoured(in.head):
+		if err := in.readFrom(&editedLines{input: in.Reader, edit: withoutColours}); err != nil {
+			return err
 		}
-		text, err = asm.ReadText(name, buffer, size)
 	}
+	if isMarkdown(name, in.head) {
+		return im.readMarkdown(in)
+	}
+	return im.readText(in)
+}
+
+func (im *Importer) readMarkdown(in input) error {
+	markdown, err := asm.ReadText(in.name, in, in.size)
 	if err != nil {
 		return err
 	}
-	return im.readIR(name, text)
+	blocks, err := chooseBlocks(in.name, codeBlocks([]byte(markdown)), im.options.Blocks)
+	if err != nil {
+		return err
+	}
+	if len(blocks) == 0 {
+		if !landmark.MatchString(markdown) {
+			return fmt.Errorf("%s:1: %w: no code block holds a module, a function's definition or a dump", in.name, ErrNoIR)
+		}
+		blocks = []codeBlock{{line: 1, text: markdown}}
+	}
+	for i, block := range blocks {
+		part := input{name: in.name, step: in.step, final: in.final && i == len(blocks)-1}
+		if len(blocks) > 1 {
+			part.step += fmt.Sprint(":", block.line)
+		}
+		if err := part.readFrom(strings.NewReader(strings.Repeat("\n", block.line-1) + block.text)); err != nil {
+			return err
+		}
+		if err := im.readText(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readText reads a dump or plain IR.
+func (im *Importer) readText(in input) error {
+	if prefix := linePrefix(in.head); prefix != "" {
+		if err := in.readFrom(&editedLines{input: in.Reader, edit: withoutPrefix(prefix)}); err != nil {
+			return err
+		}
+	}
+	if isDumpFile(in.name) || isDump(in.name, in.head, in.whole) {
+		return im.readDump(in.name, in.Reader, in.final)
+	}
+	text, err := asm.ReadText(in.name, in, in.size)
+	if err != nil {
+		return err
+	}
+	return im.readIR(in, text)
 }
 
 func compression(start string) string {
@@ -82,22 +163,38 @@ func compression(start string) string {
 	return ""
 }
 
-// readIR makes a state of a whole file. Its step is named after the file.
-func (im *Importer) readIR(name, text string) error {
+// moduleHeader is a line that only a whole module has. Such a text that lacks a definition is cut or broken.
+var moduleHeader = regexp.MustCompile(`(?m)^\s*(?:; ModuleID =|source_filename\b)`)
+
+// readIR makes a state of plain IR. If that uses what it does not define, it is
+// taken for an excerpt, like the dump of one function.
+func (im *Importer) readIR(in input, text string) error {
 	if err := im.reportUnreadable(); err != nil {
 		return err
 	}
 	if strings.TrimSpace(text) == "" {
-		im.emptyFile = name
+		im.emptyFile = in.name
 	}
 	s := section{
-		banner:  banner{kind: after, unit: unstated, pass: filepath.Base(name)},
-		content: wholeModule, file: name, line: 1, text: text, isFile: true,
+		banner:  banner{kind: after, unit: unstated, pass: in.step},
+		content: wholeModule, file: in.name, line: 1, text: text, isFile: true,
 	}
-	if h := im.route(&s); h != nil {
-		return h.add(&s)
+	h := im.route(&s)
+	if h == nil {
+		return errors.New("--module is for dumps, and " + in.name + " is plain IR")
 	}
-	return errors.New("--module is for dumps, and " + name + " is plain IR")
+	mayBeExcerpt := !moduleHeader.MatchString(text[:min(len(text), 64<<10)])
+	if !mayBeExcerpt || h.excerpt == "" || h.sawWhole {
+		err := h.add(&s)
+		asWhole, isSyntax := errors.AsType[*asm.SyntaxError](err)
+		if !isSyntax || !mayBeExcerpt {
+			return err
+		}
+		h.excerpt = cmp.Or(h.excerpt, fmt.Sprintf("%s:%d: %s", asWhole.File, asWhole.Line, asWhole.Message))
+		h.pending.takeAll()
+	}
+	s.content = someFunctions
+	return h.add(&s)
 }
 
 // isDump judges by the head of a file. A banner that is a comment can also stand in plain IR.

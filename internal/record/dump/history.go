@@ -3,12 +3,12 @@ package dump
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/llvm/passes"
 	"github.com/sbstore/sbstore/internal/record/infer"
 	"github.com/sbstore/sbstore/store"
 )
@@ -204,7 +204,7 @@ func (h *moduleHistory) showFunctions(s *section, text infer.Text, own *run) err
 	}
 	h.shown, h.shownFunctions = append(h.shown[:0], s.text...), names
 	hidden := h.pending.take(names)
-	if isNew {
+	if isNew && !s.isFile {
 		return h.commitFirstDump(s)
 	}
 	return h.commit(own, hidden)
@@ -254,7 +254,7 @@ func (h *moduleHistory) commit(own *run, hidden []run) error {
 		return nil
 	}
 	step := attribute(own, hidden)
-	if (own == nil || !own.wide) && !strings.Contains(step.Pass, "Inliner") && h.onlyErasesFunctions() && !slices.ContainsFunc(hidden, run.isOnModule) {
+	if (own == nil || !own.wide) && !passes.Lookup(step.Pass).Has(passes.Inlines) && h.onlyErasesFunctions() && !slices.ContainsFunc(hidden, run.isOnModule) {
 		if own != nil {
 			h.writer.Tally(own.pass, own.function, 1, 0)
 		}

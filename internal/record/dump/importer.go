@@ -34,6 +34,8 @@ type Options struct {
 	Other io.Writer
 	// SkipDamaged counts and skips a dump that cannot be read. Otherwise only the last may be so.
 	SkipDamaged bool
+	// Blocks chooses, from 1, among the code blocks of a Markdown file that hold IR. It is needed if there are several.
+	Blocks []int
 	// Progress, if set, gets a copy of the bytes that [Importer.ReadFiles] reads.
 	Progress io.Writer
 }

@@ -13,6 +13,8 @@ type counts struct {
 	mixedSteps                                   int
 	// baseAfter is the pass that the first state was printed after, if any.
 	baseAfter string
+	// excerpt is the first use of something undefined in a file of plain IR, with its place.
+	excerpt string
 }
 
 // notes returns what a user of the history should know of its source.
@@ -23,6 +25,7 @@ func (im *Importer) notes(h *moduleHistory) (notes []store.Note) {
 		}
 	}
 	note(h.baseAfter != "", "base", "the state after %s, since the dump does not show the input", h.baseAfter)
+	note(h.excerpt != "", "not a whole module", "%s", h.excerpt)
 	note(im.emptyFile != "", "empty file", "%s, taken for a module with nothing in it; LLVM writes dumps to standard error", im.emptyFile)
 	note(h.loopSections > 0, "skipped loop dumps",
 		"%d, which show only a loop; add -print-loop-func-scope (LLVM 20 and later) or -print-module-scope", h.loopSections)

@@ -66,7 +66,9 @@ type scanner struct {
 	current section
 	open    bool
 	place   place
-	text    []byte
+	text    asm.Buffer
+	// inAssembly is set after "module asm", whose strings LLVM 23 puts on lines of their own.
+	inAssembly bool
 }
 
 // scan calls visit for each section.
@@ -80,9 +82,10 @@ func (s *scanner) scan(visit func(*section) error) error {
 		switch {
 		case len(line) == 0:
 		case s.place == inBody && line[0] == ' ' && !midLine && kept: // most lines
-			s.line, s.text, kept = s.line+1, append(s.text, line...), true
+			s.line++
+			s.keep(line)
 		case midLine && kept:
-			s.text = append(s.text, line...)
+			s.keep(line)
 		case midLine:
 			s.other(line)
 		default:
@@ -98,7 +101,7 @@ func (s *scanner) scan(visit func(*section) error) error {
 			}
 			kept = s.take(line)
 		}
-		if len(s.text) > asm.MaxSize {
+		if s.text.Len() > asm.MaxSize {
 			return fmt.Errorf("%s:%d: this dump is larger than %d MiB, the limit for one module", s.file, s.current.line, asm.MaxSize>>20)
 		}
 		midLine = err != nil
@@ -109,9 +112,11 @@ func (s *scanner) scan(visit func(*section) error) error {
 	}
 }
 
+func (s *scanner) keep(text []byte) { _, _ = s.text.Write(text) } // it never fails
+
 func (s *scanner) begin(b banner) {
 	s.current, s.open = section{banner: b, file: s.file, line: s.line}, true
-	s.text = s.text[:0]
+	s.text.Reset()
 	switch {
 	case b.kind > after:
 		s.place = outside
@@ -126,7 +131,7 @@ func (s *scanner) finish(visit func(*section) error) error {
 	if !s.open {
 		return nil
 	}
-	s.current.text, s.open = view(s.text), false
+	s.current.text, s.open = s.text.View(), false
 	return visit(&s.current)
 }
 
@@ -147,15 +152,15 @@ func (s *scanner) take(line []byte) bool {
 	switch {
 	case s.place == inSkipped && s.skips(line):
 	case s.place != outside && s.place != inSkipped && s.holds(line):
-		if len(s.text) == 0 {
+		if s.text.Len() == 0 {
 			s.current.line = s.line
 		}
-		s.text = append(s.text, line...)
+		s.keep(line)
 		return true
 	default:
 		s.other(line)
-		if s.place != outside && len(s.text) > 0 {
-			s.text = append(s.text, '\n')
+		if s.place != outside && s.text.Len() > 0 {
+			s.keep([]byte("\n"))
 		}
 	}
 	return false
@@ -241,12 +246,13 @@ func (s *scanner) holds(line []byte) bool {
 		return len(line) < 3 || isLabel(line) || !isDiagnostic(line)
 	}
 	whole := s.current.content == wholeModule
+	s.inAssembly = whole && (startsWithWord(line, "module") || s.inAssembly && (isBlank(line) || hasPrefix(bytes.TrimSpace(line), `"`)))
 	switch c := line[0]; {
-	case hasPrefix(line, moduleComment) && bytes.Contains(s.text, []byte("\n")) && !isBlank(s.text),
+	case hasPrefix(line, moduleComment) && strings.Contains(s.text.View(), "\n") && strings.TrimSpace(s.text.View()) != "",
 		hasPrefix(line, "; *** Dump of IR"): // the tool's own output, or what -print-on-crash repeats
 		s.place = outside
 		return false
-	case c == ';' || c <= ' ' && isBlank(line):
+	case c == ';' || c <= ' ' && isBlank(line) || s.inAssembly:
 		return true
 	case s.place == atBanner:
 		return false
@@ -259,7 +265,7 @@ func (s *scanner) holds(line []byte) bool {
 		s.place = inBody
 		return true
 	case startsWithWord(line, "declare"),
-		whole && (strings.IndexByte("@%$^", c) >= 0 || startsWithWord(line, "attributes", "target", "source_filename", "module", "uselistorder", "uselistorder_bb")):
+		whole && (strings.IndexByte("@%$^", c) >= 0 || startsWithWord(line, "attributes", "target", "source_filename", "uselistorder", "uselistorder_bb")):
 		return true
 	}
 	// After text that may quote IR, only a module that has not reached its last part goes on.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/llvm/passes"
 )
 
 // The least similarity for a pair, in the first alignment round and in the last.
@@ -107,7 +108,7 @@ func (m *matcher) alignGap(after, before, start, end, least int32) {
 
 // alignRest aligns all unpaired lines, to catch code that moved as a whole and has no paired neighbour or operand.
 func (m *matcher) alignRest() {
-	if m.traits.rotates || !m.traits.knownPass {
+	if m.traits.Has(passes.RotatesLoops) || !m.traits.knownPass {
 		m.align(0, int32(len(m.old.items)), 0, int32(len(m.new.items)), sure)
 	}
 }

@@ -24,7 +24,7 @@ type Text struct {
 	Source string
 	// Pass, if known, is the class of the pass that led to this state.
 	Pass string
-	// Partial is set when Source holds only functions. The rest of the module stays as it is.
+	// Partial is set when Source is an excerpt, which may use what it does not define. The rest of the module stays as it is.
 	Partial bool
 	// Keep, if set, names functions whose bodies are to stay as they are. Nothing
 	// at the top level is erased then, since they may use it.

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/llvm/passes"
 )
 
 // matcher pairs the items of two versions of a function, from strong evidence to
@@ -26,7 +27,7 @@ func (m *matcher) match() {
 	m.pairUniqueKeys(byName)
 	m.pairUniqueKeys(byExpression)
 	m.propagate()
-	if m.traits.rotates {
+	if m.traits.Has(passes.RotatesLoops) {
 		m.markLoops()
 	}
 	for _, round := range [...]func(){

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sbstore/sbstore/events"
@@ -109,11 +110,16 @@ const maxUnseenGlobals = 1 << 16
 func (u *Update) matchPartial() error {
 	var unnamed []*ir.Node
 	for n := range u.parsed.Root().Children() {
-		if n.Class() != events.Function {
-			return fmt.Errorf("%s:%d: expected only functions here, found a %s", u.File, u.FirstLine, n.Class())
-		}
 		old := u.sameName(n)
-		if n.Name() == "" {
+		switch {
+		case n.Class() == events.Directive:
+			continue
+		case n.Class() == events.Header:
+			old = u.sameHeader(n)
+		case n.Name() != "":
+		case n.Class() != events.Function:
+			return fmt.Errorf("%s:%d: an unnamed %s can only be read as part of a whole module", u.File, u.FirstLine, n.Class())
+		default:
 			if unnamed == nil {
 				unnamed = u.unnamedGlobals()
 			}
@@ -126,7 +132,7 @@ func (u *Update) matchPartial() error {
 			}
 			old = unnamed[n.Slot]
 		}
-		if old != nil && old.Class() != events.Function && !isPlaceholder(n) {
+		if old != nil && old.Class() != n.Class() && !isPlaceholder(n) {
 			u.module.Rename(old, old.Name()+".replaced")
 			old = nil
 		}
@@ -134,6 +140,18 @@ func (u *Update) matchPartial() error {
 		u.topLevel = append(u.topLevel, n)
 		if isPlaceholder(n) {
 			u.matchAddressed(n)
+		}
+	}
+	return nil
+}
+
+// sameHeader returns the module's header of the same kind, such as its target triple, or nil.
+func (u *Update) sameHeader(header *ir.Node) *ir.Node {
+	for old := range u.module.TopLevel(events.Header) {
+		if old.Shape() == header.Shape() || header.Shape().Opcode() != "module" && roleFingerprint(old) == roleFingerprint(header) {
+			if !slices.ContainsFunc(u.topLevel, func(n *ir.Node) bool { return u.target(n) == old }) {
+				return old
+			}
 		}
 	}
 	return nil

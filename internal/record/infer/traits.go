@@ -6,6 +6,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/llvm/passes"
 )
 
 // passTraits says how a pass usually edits. Two texts cannot tell an edit in
@@ -13,23 +14,10 @@ import (
 // unknown, the fewest edits win.
 type passTraits struct {
 	knownPass bool
-	// rebuilds is set for a pass that rewrites an instruction by making another.
-	rebuilds bool
-	// clones is set for a pass that copies blocks, and so leaves near-identical ones.
-	clones bool
-	// rotates is set for the pass that moves a loop's header to its end, and leaves a copy before the loop.
-	rotates bool
+	passes.Pass
 }
 
-func traitsOf(pass string) passTraits {
-	is := func(passes ...string) bool { return slices.Contains(passes, pass) }
-	return passTraits{
-		knownPass: pass != "",
-		rebuilds:  is("InstCombinePass", "instcombine"),
-		clones:    is("LoopUnrollPass", "LoopFullUnrollPass", "loop-unroll", "SimpleLoopUnswitchPass", "JumpThreadingPass", "jump-threading"),
-		rotates:   is("LoopRotatePass", "loop-rotate"),
-	}
-}
+func traitsOf(pass string) passTraits { return passTraits{pass != "", passes.Lookup(pass)} }
 
 // couldRename reports whether LLVM could have renamed a to b. It seldom renames an
 // instruction, except to add ".not" or ".old".
@@ -52,17 +40,17 @@ func (m *matcher) wouldEdit(old, now int32) bool {
 	switch {
 	case len(had) == 0 || len(has) == 0:
 		return true
-	case m.traits.rotates && a.block != none && m.old.items[a.block].loops && b.block != none && !m.new.items[b.block].loops:
+	case m.traits.Has(passes.RotatesLoops) && a.block != none && m.old.items[a.block].loops && b.block != none && !m.new.items[b.block].loops:
 		return false
 	case opcode == "call" || opcode == "invoke":
 		return had[0].isLocal() || had[0] == has[0]
 	case len(had) != len(has):
 		return true
 	case opcode == "br" && len(has) == 1:
-		return !m.traits.rotates || !had[0].isLocal() || !m.old.items[had[0]].loops || m.compare(had[0], has[0]) == same
+		return !m.traits.Has(passes.RotatesLoops) || !had[0].isLocal() || !m.old.items[had[0]].loops || m.compare(had[0], has[0]) == same
 	case opcode == "br":
-		return !m.traits.clones || m.compare(had[0], has[0]) >= possible
-	case !m.traits.rebuilds || asm.IsTerminator(opcode) || opcode == "phi" || opcode == "store" || opcode == "load":
+		return !m.traits.Has(passes.ClonesBlocks) || m.compare(had[0], has[0]) >= possible
+	case !m.traits.Has(passes.Rebuilds) || asm.IsTerminator(opcode) || opcode == "phi" || opcode == "store" || opcode == "load":
 		return true
 	case opcode == "icmp" && !predicateReachable(a.node.Shape().Text(), b.node.Shape().Text(), m.compare(had[0], has[0]) < possible):
 		return false
