@@ -127,6 +127,9 @@ func (s *side) appendLines(lines []Line, n, block *ir.Node, suffix string) []Lin
 		if !first {
 			part, _, _ := strings.Cut(line.key, "label")
 			line.identity.part, _, _ = strings.Cut(part, ", !")
+			if n.IsMachine() {
+				line.identity.part, _, _ = strings.Cut("\n"+line.key, ":") // as "successors", or "fi#2"
+			}
 		}
 		lines = append(lines, line)
 	}
@@ -138,10 +141,13 @@ func (s *side) functionLines(function *ir.Node, labelEntry bool) (lines []Line) 
 		return nil
 	}
 	s.printer.Number(function)
-	if function.Shape().Opcode() != "define" {
+	opening, closing := " {", "}"
+	if function.IsMachine() {
+		opening, closing = "", asm.MachineFooter(function)
+	} else if function.Shape().Opcode() != "define" {
 		return s.headerLines(function, "")
 	}
-	lines, entry := s.headerLines(function, " {"), true
+	lines, entry := s.headerLines(function, opening), true
 	for block := range function.Children() {
 		if block.Class() != events.Block {
 			continue
@@ -154,7 +160,7 @@ func (s *side) functionLines(function *ir.Node, labelEntry bool) (lines []Line) 
 			lines = s.appendLines(lines, n, block, "")
 		}
 	}
-	return append(lines, Line{Text: "}", key: "}", identity: identity{part: "}"}})
+	return append(lines, Line{Text: closing, key: closing, identity: identity{part: closing}})
 }
 
 func entryBlock(function *ir.Node) *ir.Node {
@@ -181,7 +187,7 @@ func (s *side) topLevelLines() (lines []Line, err error) {
 	} {
 		for n := range s.state.Module.TopLevel(class) {
 			switch {
-			case n.Shape().Text() == "":
+			case n.Shape().Text() == "", n.IsMachine():
 			case class != events.Function:
 				if err := s.state.LoadAddressed(n); err != nil {
 					return nil, err

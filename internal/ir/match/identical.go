@@ -21,11 +21,11 @@ type identicalWalk struct {
 // Identical returns the node of other for each of m's, if the two are the same but
 // for the numbers of metadata and attribute groups. Otherwise the error names the
 // first that differs. One module must be a scratch module of the other. Other may
-// have more types and comdats, since LLVM prints only those in use.
+// have more types and comdats, since LLVM prints only those in use, and machine code.
 func Identical(m, other *ir.Module, anyTypeNumbers bool) (map[*ir.Node]*ir.Node, error) {
 	p := identicalWalk{counterpart: map[*ir.Node]*ir.Node{}, anyTypeNumbers: anyTypeNumbers}
 	for _, class := range [...]events.Class{events.Header, events.Variable, events.Alias, events.IFunc, events.Function, events.NamedMetadata} {
-		if !p.pairLists(slices.Collect(m.TopLevel(class)), slices.Collect(other.TopLevel(class))) {
+		if !p.pairLists(slices.Collect(m.TopLevel(class)), slices.DeleteFunc(slices.Collect(other.TopLevel(class)), (*ir.Node).IsMachine)) {
 			return nil, fmt.Errorf("the lists of %s entries or their parts differ in length", class)
 		}
 	}
