@@ -12,7 +12,6 @@ import (
 	"github.com/sbstore/sbstore/internal/ir/asm"
 	"github.com/sbstore/sbstore/internal/ir/match"
 	"github.com/sbstore/sbstore/internal/testutil/testenv"
-	"github.com/sbstore/sbstore/store"
 )
 
 var (
@@ -122,20 +121,6 @@ func TestPublicTestFiles(t *testing.T) {
 		files := must(filepath.Glob(filepath.Join(testenv.Shared(t, "llvm-tests", release), "*.ll")))
 		for i := 0; i < len(files); i += testenv.Share(25, 1) {
 			t.Run(release+"/"+filepath.Base(files[i]), func(t *testing.T) { checkHistory(t, "opt-"+release, "default<O2>", files[i]) })
-		}
-	}
-}
-
-// The plugin looks only where a pass could have made a change. Looking everywhere must give the same steps.
-func TestShortcutsMissNothing(t *testing.T) {
-	t.Setenv("SBSTORE_PLUGIN_LARGE", "0")
-	for _, release := range releases {
-		command := []string{"opt-" + release, "-O3", "-disable-output", frontEnd(t, release, "passes.c", "-g")}
-		quick, thorough := record(t, command...).steps(), recordWith(t, Options{Exhaustive: true}, command...).steps()
-		if !slices.EqualFunc(quick, thorough, func(a, b store.Step) bool {
-			return a.Pass == b.Pass && a.Function == b.Function && a.Gained == b.Gained && a.Lost == b.Lost && a.BisectLimit == b.BisectLimit
-		}) {
-			t.Errorf("LLVM %s: %d steps, unlike the %d of an exhaustive recording", release, len(quick), len(thorough))
 		}
 	}
 }

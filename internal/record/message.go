@@ -16,12 +16,12 @@ import (
 // constants in the place of terms. Passes, shapes, constants and attachment kinds
 // are numbered in the order of their definitions. See plugin/stream.h.
 const (
-	msgHello     = 1 + iota // module's name, stage
+	msgHello     = 1 + iota // module's name, stage, the time in Unix microseconds
 	msgPipeline             // text
 	msgPass                 // class name, name in a pipeline, whether it only runs other passes
-	msgBegin                // pass, unit kind, bisect limit, loop header, functions
-	msgEnd                  // nanoseconds, whether it claimed to preserve all
-	msgInterlude            // ends changes that were made between two passes
+	msgBegin                // pass, unit, offer, bisect limit, microseconds since the last Begin or Hello, loop header, functions
+	msgEnd                  // nanoseconds, whether it claimed to preserve all, whether some changes may be older
+	msgInterlude            // whether some changes may be older; ends those that the running pass has made so far
 	msgBase                 // ends the changes that build the input
 	msgFinish               // the module as LLVM prints it
 	msgRemark               // kind, origin, name, function, file, line, column, message, keys and values
@@ -35,6 +35,7 @@ const (
 	msgPlace                // global, the global after it
 	msgReorder              // class, all globals of that class
 	msgDrop                 // value, ref to its replacement
+	msgUnplaced             // ends changes that some earlier pass made
 )
 
 var errMalformed = errors.New("the plugin sent a malformed message")

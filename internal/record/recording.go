@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/sbstore/sbstore/internal/ir/asm"
 	"github.com/sbstore/sbstore/internal/ir/match"
 	"github.com/sbstore/sbstore/internal/ir/reconcile"
+	"github.com/sbstore/sbstore/internal/llvm/passes"
 	"github.com/sbstore/sbstore/internal/record/infer"
 	"github.com/sbstore/sbstore/store"
 )
@@ -21,35 +23,47 @@ import (
 const (
 	// passReader is for what LLVM changed as it read a checkpoint.
 	passReader = "(reader)"
-	// passUnknown is for changes that were found after the last pass.
+	// passUnknown is for changes whose pass is not known.
 	passUnknown = "(unattributed)"
 )
+
+// unplacedReason explains a change that the plugin found later than it was made.
+const unplacedReason = "an earlier pass made this change outside what was compared after it; 'record --exhaustive' names the pass"
 
 // recording turns the plugin's stream for one module into steps.
 type recording struct {
 	// create makes the store, once the base is there. It is not called if writer is set from the start.
 	create func(m *ir.Module, name, stage string) (*history.Writer, error)
 	writer *history.Writer
-	// warning is set if the last state had to be corrected.
+	// stepStage is the stage of the steps to come. create may set it.
+	stepStage store.Stage
+	// stopped is when the tool was told to stop, if it was.
+	stopped time.Time
+	// warning is set if a change could not be charged to a pass, or the last state had to be corrected.
 	warning error
 	steps   int
+	// unplaced is set once a step has had changes of an unknown pass.
+	unplaced bool
 
-	in          *messages
-	mirror      *mirror
-	name, stage string
-	based       bool
-	passes      []passClass
-	pipeline    *cursor
-	running     []passRun
+	in           *messages
+	mirror       *mirror
+	name, stage  string
+	based        bool
+	passes       []passClass
+	pipelineText string
+	pipeline     *cursor
+	running      []passRun
+	clock        time.Time // when the last pass began
 }
 
 // passRun is a pass that has begun and not ended.
 type passRun struct {
 	passClass
-	on             unitKind
-	found, adaptor *stage
+	on             passes.Unit
+	found, adaptor *passes.Element
 	inner          *cursor
-	limit          int
+	offer, limit   int
+	began          time.Time
 	function       *ir.Node
 	name, scope    string
 }
@@ -60,7 +74,7 @@ func (r *recording) read(stream io.Reader) error {
 	if r.writer != nil {
 		m = r.writer.Module.Scratch()
 	}
-	r.in, r.passes, r.pipeline = newMessages(stream), []passClass{{}}, &cursor{within: &stage{}}
+	r.in, r.passes, r.pipeline = newMessages(stream), []passClass{{}}, &cursor{within: passes.ParsePipeline("")}
 	r.mirror = newMirror(r.in, m)
 	defer func() { r.in, r.mirror = nil, nil }()
 	for {
@@ -81,16 +95,17 @@ func (r *recording) read(stream io.Reader) error {
 func (r *recording) handle(kind uint64) error {
 	switch kind {
 	case msgHello:
-		r.name, r.stage = r.in.text(), r.in.text()
+		r.name, r.stage, r.clock = r.in.text(), r.in.text(), time.UnixMicro(int64(r.in.number()))
 	case msgPipeline:
-		r.pipeline = &cursor{within: parsePipeline(r.in.text())}
+		r.pipelineText = r.in.text()
+		r.pipeline = &cursor{within: passes.ParsePipeline(r.pipelineText)}
 	case msgPass:
 		r.passes = append(r.passes, passClass{r.in.text(), r.in.text(), r.in.number() != 0})
 	case msgBegin:
 		r.begin()
 	case msgBase:
 		return r.base()
-	case msgEnd, msgInterlude, msgRemark, msgFinish:
+	case msgEnd, msgInterlude, msgUnplaced, msgRemark, msgFinish:
 		return r.write(kind)
 	default:
 		return r.mirror.handle(kind)
@@ -108,10 +123,11 @@ func (r *recording) write(kind uint64) error {
 	case kind == msgFinish:
 		return r.finish(r.in.text())
 	case kind == msgInterlude:
-		return r.commit(0, false, false)
+		return r.commit(r.innermost(), ending{doubtful: r.in.number() != 0})
+	case kind == msgUnplaced:
+		return r.commit(passRun{passClass: passClass{class: passUnknown}}, ending{doubtful: true})
 	}
-	duration, preservedAll := time.Duration(r.in.number()), r.in.number() != 0
-	err := r.commit(duration, preservedAll, true)
+	err := r.commit(r.innermost(), ending{ended: true, duration: time.Duration(r.in.number()), preservedAll: r.in.number() != 0, doubtful: r.in.number() != 0})
 	r.running = r.running[:len(r.running)-1]
 	return err
 }
@@ -125,11 +141,21 @@ func (r *recording) base() (err error) {
 	r.mirror.plan = reconcile.New(r.mirror.module) // the old one's buffers are as large as the module
 	if r.writer != nil {
 		err = r.join()
-	} else {
-		r.writer, err = r.create(r.mirror.module, r.name, r.stage)
+	} else if r.writer, err = r.create(r.mirror.module, r.name, r.stage); err == nil {
+		err = r.writer.UpdateInfo(r.noteStage)
 	}
 	r.based = err == nil
 	return err
+}
+
+// noteStage lists the stage in info, with its pipeline.
+func (r *recording) noteStage(info *store.Info) {
+	info.Stages = slices.Clone(info.Stages) // the modules of one command start from one Info
+	at := slices.IndexFunc(info.Stages, func(s store.StageInfo) bool { return s.Stage == r.stepStage })
+	if at < 0 {
+		at, info.Stages = len(info.Stages), append(info.Stages, store.StageInfo{Stage: r.stepStage})
+	}
+	info.Stages[at].Pipeline = r.pipelineText
 }
 
 // join gives each value that LLVM read from a checkpoint the identity that it had there.
@@ -156,7 +182,7 @@ func (r *recording) correct(text, pass, reason string) error {
 	}
 	if err == nil && len(r.writer.Module.Logged()) > 0 {
 		r.steps++
-		_, err = r.writer.Commit(store.Step{Pass: pass, Reason: reason})
+		_, err = r.writer.Commit(store.Step{Pass: pass, Reason: reason, Stage: r.stepStage})
 	}
 	return err
 }
@@ -168,23 +194,28 @@ func (r *recording) finish(text string) error {
 	}
 	printed := r.writer.Module.Scratch()
 	if err := asm.Read(printed, r.name, text, asm.Options{}); err != nil {
-		r.warning = fmt.Errorf("the last state could not be checked against LLVM's: %w", err)
-	} else if _, err := match.Identical(printed, r.writer.Module, true); err != nil {
-		r.warning = fmt.Errorf("the plugin missed a change, so the last step makes up for it and earlier states may lack it; %w", err)
-		if err := r.correct(text, passUnknown, r.warning.Error()); err != nil {
-			return err
-		}
+		return r.warn(fmt.Errorf("the last state could not be checked against LLVM's: %w", err))
 	}
-	if r.warning == nil {
-		return nil
+	if _, err := match.Identical(printed, r.writer.Module, true); err != nil {
+		missed := fmt.Errorf("the plugin missed a change, so the last step makes up for it and earlier states may lack it; %w", err)
+		return errors.Join(r.warn(missed), r.correct(text, passUnknown, missed.Error()))
 	}
+	return nil
+}
+
+// warn keeps a warning for the caller, and in the store.
+func (r *recording) warn(warning error) error {
+	r.warning = errors.Join(r.warning, warning)
 	return r.writer.UpdateInfo(func(info *store.Info) {
-		info.Notes = append(info.Notes, store.Note{Key: "warning", Value: r.warning.Error()})
+		info.Notes = append(info.Notes, store.Note{Key: "warning", Value: warning.Error()})
 	})
 }
 
 func (r *recording) begin() {
-	run := passRun{passClass: entry(r.in, r.passes, r.in.number()), on: unitKind(r.in.number()), limit: int(int32(r.in.number()))}
+	run := passRun{passClass: entry(r.in, r.passes, r.in.number()), on: passes.Unit(r.in.number())}
+	run.offer, run.limit = int(int32(r.in.number())), int(int32(r.in.number()))
+	r.clock = r.clock.Add(time.Duration(r.in.number()) * time.Microsecond)
+	run.began = r.clock
 	header, functions := r.mirror.value(), r.mirror.list((*mirror).value)
 	if len(functions) == 1 {
 		run.function, run.name = functions[0], functions[0].Name()
@@ -202,9 +233,9 @@ func (r *recording) begin() {
 	r.running = append(r.running, run)
 }
 
-func scope(on unitKind, header *ir.Node, functions []*ir.Node) string {
+func scope(on passes.Unit, header *ir.Node, functions []*ir.Node) string {
 	switch {
-	case on == onComponent:
+	case on == passes.CallGraph:
 		names := make([]string, len(functions))
 		for i, function := range functions {
 			names[i] = function.Name()
@@ -218,30 +249,68 @@ func scope(on unitKind, header *ir.Node, functions []*ir.Node) string {
 	return "loop %" + header.Name()
 }
 
-// commit charges the changes so far to the innermost pass that is running.
-func (r *recording) commit(duration time.Duration, preservedAll, ended bool) error {
+// innermost returns the pass that is running.
+func (r *recording) innermost() passRun {
+	if len(r.running) == 0 {
+		return passRun{passClass: passClass{class: passUnknown}}
+	}
+	return r.running[len(r.running)-1]
+}
+
+// ending is what the plugin says at the end of a batch of changes.
+type ending struct {
+	// ended is set if the pass is over. doubtful is set if an earlier pass may have made some of the changes.
+	ended, preservedAll, doubtful bool
+	duration                      time.Duration
+}
+
+// commit charges the changes so far to a run.
+func (r *recording) commit(run passRun, end ending) error {
 	if err := r.mirror.apply(); err != nil {
 		return err
 	}
-	run := passRun{passClass: passClass{class: passUnknown}}
-	if len(r.running) > 0 {
-		run = r.running[len(r.running)-1]
+	step := store.Step{
+		Pass: run.class, Function: run.name, Scope: run.scope, Stage: r.stepStage,
+		Offer: run.offer, BisectLimit: run.limit, PreservedAll: end.preservedAll,
 	}
-	step := store.Step{Pass: run.class, Function: run.name, Scope: run.scope, BisectLimit: run.limit, PreservedAll: preservedAll}
 	if run.function != nil && run.function.Class() == events.Function {
 		step.Func = run.function.ID()
 	}
-	if !run.runsOthers { // or the time of the passes within would count twice
-		step.Duration = duration
+	if run.found != nil {
+		step.Place = run.found.Place
 	}
-	if len(r.writer.Module.Logged()) > 0 {
+	if !run.runsOthers { // or the time of the passes within would count twice
+		step.Duration = end.duration
+	}
+	changed := len(r.writer.Module.Logged()) > 0
+	if !changed && (run.runsOthers || !end.ended) {
+		return nil
+	}
+	if changed {
 		r.steps++
 		step.Pipeline = spell(run.passClass, run.on, run.found, run.adaptor)
-	} else if run.runsOthers || !ended {
-		return nil
+	}
+	if changed && end.doubtful {
+		if err := r.markUnplaced(&step); err != nil {
+			return err
+		}
 	}
 	_, err := r.writer.Commit(step)
 	return err
+}
+
+// markUnplaced says on a step that its changes, or some of them, are of a pass that is not known.
+func (r *recording) markUnplaced(step *store.Step) error {
+	if step.Pass == passUnknown {
+		step.Reason = unplacedReason
+	} else {
+		step.Notes = []store.Note{{Key: history.MixedNote, Value: "earlier passes"}}
+	}
+	if r.unplaced {
+		return nil
+	}
+	r.unplaced = true
+	return r.warn(errors.New("a pass made a change that was only found later, in a step that says so; 'record --exhaustive' names the pass"))
 }
 
 func (r *recording) remark() {
@@ -269,5 +338,11 @@ func (r *recording) inFlight() store.PassRun {
 	if name == "" {
 		name = strings.Trim(run.scope, "()")
 	}
-	return store.PassRun{Pass: run.class, Pipeline: spell(run.passClass, run.on, run.found, run.adaptor), Function: name, BisectLimit: run.limit}
+	inFlight := store.PassRun{
+		Pass: run.class, Pipeline: spell(run.passClass, run.on, run.found, run.adaptor), Function: name, BisectLimit: run.limit, Stage: r.stepStage,
+	}
+	if !r.stopped.IsZero() {
+		inFlight.Duration = max(r.stopped.Sub(run.began), 0)
+	}
+	return inFlight
 }

@@ -21,13 +21,18 @@ import (
 // realStream returns what the plugin sends for a run of opt.
 func realStream(tb testing.TB, args ...string) []byte {
 	tb.Helper()
+	return streamWith(tb, passTraitsSetting(), args...)
+}
+
+func streamWith(tb testing.TB, traits string, args ...string) []byte {
+	tb.Helper()
 	tool, dir := must(identify([]string{testenv.Tool(tb, "opt-22")})), tb.TempDir()
 	if err := tool.preparePlugin(tb.Context(), func(string) {}); err != nil {
 		tb.Fatal(err)
 	}
 	command, _ := tool.loading(tool.Plugin, slices.Concat(tool.launch, args, []string{"-disable-output"}))
 	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Env = append(os.Environ(), streamsVariable+"="+dir, remarksVariable+"=1")
+	cmd.Env = append(os.Environ(), streamsVariable+"="+dir, remarksVariable+"=1", traits)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		tb.Fatalf("%v\n%s", err, out)
 	}
@@ -40,6 +45,7 @@ func readStream(dir string, stream []byte) (*recording, error) {
 	}}
 	err := r.read(bytes.NewReader(stream))
 	if r.writer != nil {
+		_ = r.writer.Flush() // a damaged stream may have left it broken
 		r.writer.Abandon()
 	}
 	return r, err

@@ -34,7 +34,7 @@ func (j *job) viaPlugin(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	command, env := j.tool.loading(j.tool.Plugin, j.command)
-	env = append(env, streamsVariable+"="+streams)
+	env = append(env, streamsVariable+"="+streams, passTraitsSetting())
 	if j.Remarks {
 		env = append(env, remarksVariable+"=1")
 	}

@@ -41,6 +41,11 @@ const (
 	ClonesBlocks
 	// RotatesLoops moves a loop's header to its end, and leaves a copy before the loop.
 	RotatesLoops
+	// StaysNear is a call-graph pass that changes only its functions, the calls to them and what it inlines,
+	// or a loop pass whose changes are connected to its loop by control flow or by uses.
+	StaysNear
+	// ExpandsSCEV makes instructions from scalar evolutions, and drops the flags of those that it reuses, however far away.
+	ExpandsSCEV
 )
 
 // Pass is a row of the table.

@@ -52,7 +52,7 @@ public:
 private:
   void noteGlobals(Shadow &Operand) {
     if (Operand.isGlobal())
-      Function->Holds->Globals.insert(&Operand);
+      Function->Contents->Globals.insert(&Operand);
     else if (Operand.Of == Class::Constant)
       for (Word Reference : Operand.Fields)
         noteGlobals(*Shadow::at(Reference));
@@ -108,9 +108,9 @@ public:
 
   Shadow &shadow(const Value &V) { return Terms.shadow(&V); }
 
-  // Replaces a range of children, which has one that stays on either side.
+  // Replaces a range of children. There must be a child on either side of it.
   void replaceChildren(Shadow &Parent, size_t Begin, size_t End, ArrayRef<Shadow *> With) {
-    std::vector<Shadow *> &All = Parent.Holds->Children;
+    std::vector<Shadow *> &All = Parent.Contents->Children;
     for (size_t At = Begin; At < End; ++At)
       All[At]->Parent = nullptr;
     SmallVector<uint32_t, 32> Ids;
@@ -125,10 +125,10 @@ public:
 
   // Retires what was taken out of a function or a block and put in no other.
   void retireOrphans() {
-    for (Shadow *S : Leaving)
+    for (Shadow *S : Unlinked)
       if (!S->Parent)
         Known.retire(*S);
-    Leaving.clear();
+    Unlinked.clear();
   }
 
 private:
@@ -151,14 +151,13 @@ private:
   }
 #endif
 
-  // Walk follows the children that a parent has now along those that it had.
+  // Walk compares a parent's children, given one by one, with the list that it had, and sends the part that differs.
   class Walk {
   public:
-    Walk(Bodies &B, Shadow &Parent) : B(B), Parent(Parent), Had(Parent.Holds->Children) {}
+    Walk(Bodies &B, Shadow &Parent) : B(B), Parent(Parent), Had(Parent.Contents->Children) {}
 
     template <class Node> Shadow &next(const Node &N) {
-      Shadow &S = !Differs && At < Had.size() && Had[At]->Subject == subject(N) ? *Had[At++] : stray(N);
-      return S;
+      return !Differs && At < Had.size() && Had[At]->Subject == subject(N) ? *Had[At++] : outOfOrder(N);
     }
 
     void finish() {
@@ -170,7 +169,7 @@ private:
       for (Shadow *S : ArrayRef<Shadow *>(Had).drop_front(Same).drop_back(Tail)) {
         if (S->Parent == &Parent) {
           S->Parent = nullptr;
-          B.Leaving.push_back(S);
+          B.Unlinked.push_back(S);
         }
       }
       SmallVector<uint32_t, 64> Between;
@@ -186,17 +185,18 @@ private:
 
   private:
     void diverge() {
-      if (!std::exchange(Differs, true))
+      if (!Differs)
         Has.assign(Had.begin(), Had.begin() + At);
+      Differs = true;
     }
 
-    template <class Node> LLVM_ATTRIBUTE_NOINLINE Shadow &stray(const Node &N) {
+    template <class Node> LLVM_ATTRIBUTE_NOINLINE Shadow &outOfOrder(const Node &N) {
       diverge();
       Shadow &S = At < Had.size() && Had[At]->Subject == subject(N) ? *Had[At] : B.shadow(N);
       if (S.Parent == &Parent)
         At = S.Position + 1;
       else if (Shadow *From = S.function(), *To = Parent.function(); From && From != To)
-        To->Holds->Globals.insert(From->Holds->Globals.begin(), From->Holds->Globals.end());
+        To->Contents->Globals.insert(From->Contents->Globals.begin(), From->Contents->Globals.end());
       S.Parent = &Parent;
       Has.push_back(&S);
       return S;
@@ -220,9 +220,9 @@ private:
       if (S.Fields.size() > 1 && S.Fields[1] != word(N.getType())) {
         Retyped = true;
         ++Known.Salt;
-        for (Shadow *Part : S.function()->Holds->Children)
-          if (Part->Holds)
-            for (Shadow *Statement : Part->Holds->Children)
+        for (Shadow *Part : S.function()->Contents->Children)
+          if (Part->Contents)
+            for (Shadow *Statement : Part->Contents->Children)
               Statement->Fields.clear();
       }
     }
@@ -233,7 +233,7 @@ private:
   Shadows &Known;
   Ids &Numbers;
   Dictionary &Terms;
-  std::vector<Shadow *> Leaving;
+  std::vector<Shadow *> Unlinked;
   bool Retyped = false;
 };
 

@@ -1,4 +1,4 @@
-// Gives a Ref to all that can be an operand, and defines each for the reader when it is first met.
+// Gives a Ref to all that can be an operand, and sends its definition when it is first seen.
 #pragma once
 
 #include "shadow.h"
@@ -14,7 +14,7 @@ public:
   Dictionary(const Module &M, Stream &Out, Shadows &Known, Ids &Numbers, Speller &Spelling)
       : Context(M.getContext()), Out(Out), Known(Known), Numbers(Numbers), Spelling(Spelling) {
     // A tracker of an empty module numbers just the metadata that it is given, and for good.
-    Tracker.setProcessHook([this](AbstractSlotTrackerStorage *Storage, const Module *, bool) { Slots = Storage; });
+    Tracker.setProcessHook([this](AbstractSlotTrackerStorage *Storage, const Module *, auto...) { Slots = Storage; });
     MDTuple::get(Elsewhere, {})->printAsOperand(nulls(), Tracker);
   }
 
@@ -86,7 +86,7 @@ public:
     return printed([&](raw_ostream &To) { Named.print(To, Tracker); });
   }
 
-  // Defines the metadata that has been met, and all that it reaches.
+  // Defines the metadata that was seen for the first time, and all that it reaches.
   void defineMetadata() {
     for (size_t N = 0; N < Undefined.size(); ++N)
       define(*Undefined[N]);

@@ -8,7 +8,10 @@ namespace {
 
 template <class Take> void forEachStatement(const BasicBlock &Block, Take take) {
   for (const Instruction &I : Block) {
-#if HAS_DEBUG_RECORDS
+#if LLVM_VERSION_MAJOR >= 23
+    for (const DbgRecord &Record : I.getDbgRecordRange())
+      take(Record);
+#elif HAS_DEBUG_RECORDS
     if (I.DebugMarker)
       for (const DbgRecord &Record : I.DebugMarker->StoredDbgRecords)
         take(Record);
@@ -46,7 +49,7 @@ __attribute__((flatten, noinline)) Word digest(const BasicBlock &Block, Word Sal
   Digest All(~Salt);
   visit(Block, All);
   forEachStatement(Block, [&](auto &Statement) {
-    Digest One(0); // apart, so that the processor can work on several at once
+    Digest One(0); // a hash of its own, so that the processor can work on several at once
     One.trait(word(&Statement));
     visit(Statement, One);
     All.trait(One.value());
@@ -55,7 +58,7 @@ __attribute__((flatten, noinline)) Word digest(const BasicBlock &Block, Word Sal
 }
 
 // Hashes what a pass on one function may change of a global that it names. It looks nothing up.
-inline Word glance(const GlobalValue &G) {
+inline Word quickDigest(const GlobalValue &G) {
   Digest All(packedBits(G) | Word(G.getLinkage()) << 32 | Word(G.getUnnamedAddr()) << 40 | Word(G.isDSOLocal()) << 48);
   if (auto *F = dyn_cast<Function>(&G)) {
     All.trait(encode(F->getAlign()));

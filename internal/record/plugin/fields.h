@@ -13,6 +13,7 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/Operator.h"
 
 #include <cstring>
 
@@ -46,6 +47,14 @@ inline Word packedBits(const Value &V) {
     using Value::getSubclassDataFromValue;
   };
   return V.getValueID() | V.getRawSubclassOptionalData() << 8 | Word((V.*&Access::getSubclassDataFromValue)()) << 16;
+}
+
+// From LLVM 23 these are not among the packed bits. Their bytes are taken, so that no new flag is missed.
+inline Word fastMathBits(FastMathFlags Flags) {
+  static_assert(sizeof Flags <= sizeof(Word) && std::has_unique_object_representations_v<FastMathFlags>);
+  Word Bits = 0;
+  memcpy(&Bits, &Flags, sizeof Flags);
+  return Bits;
 }
 
 template <class Sink> void visitText(StringRef Text, Sink &S) {
@@ -109,12 +118,14 @@ template <class Sink> void visitOperands(const Instruction &I, Sink &S) {
   case Instruction::Invoke:
   case Instruction::CallBr:
     return visitCall(cast<CallBase>(I), S);
+#if LLVM_VERSION_MAJOR < 23 // from then on, a branch's operands are in text order
   case Instruction::Br:
     if (I.getNumOperands() == 1)
       break;
     S.operand(I.getOperand(0));
     S.operand(cast<BranchInst>(I).getSuccessor(0));
     return S.operand(cast<BranchInst>(I).getSuccessor(1));
+#endif
   case Instruction::Switch:
     S.operand(I.getOperand(0));
     S.operand(I.getOperand(1));
@@ -188,6 +199,10 @@ template <class Sink> void visitOperands(const Instruction &I, Sink &S) {
 template <class Sink> void visit(const Instruction &I, Sink &S) {
   S.trait(packedBits(I));
   S.trait(word(I.getType()));
+#if LLVM_VERSION_MAJOR >= 23
+  if (isa<FPMathOperator>(I))
+    S.trait(fastMathBits(I.getFastMathFlags()));
+#endif
   visitOperands(I, S);
   visitName(I, S);
   if (MDNode *Location = I.getDebugLoc().getAsMDNode())

@@ -55,13 +55,8 @@ private:
 // Returns the module's header lines, by key, in print order.
 inline std::vector<std::pair<std::string, std::string>> headerLines(const Module &M) {
   std::vector<std::pair<std::string, std::string>> All;
-  auto add = [&](const std::string &Key, StringRef Start, StringRef Text) {
-    All.emplace_back(Key, printed([&](raw_ostream &Out) {
-      Out << Start << '"';
-      printEscapedString(Text, Out);
-      Out << '"';
-    }));
-  };
+  auto quoted = [](StringRef Text) { return '"' + printed([&](raw_ostream &Out) { printEscapedString(Text, Out); }) + '"'; };
+  auto add = [&](const std::string &Key, const std::string &Start, StringRef Text) { All.emplace_back(Key, Start + quoted(Text)); };
 #if LLVM_VERSION_MAJOR >= 21
   StringRef Target = M.getTargetTriple().str();
 #else
@@ -73,14 +68,28 @@ inline std::vector<std::pair<std::string, std::string>> headerLines(const Module
     add("layout", "target datalayout = ", M.getDataLayoutStr());
   if (!Target.empty())
     add("triple", "target triple = ", Target);
+#if LLVM_VERSION_MAJOR >= 23
+  for (const auto &Fragment : M.getModuleInlineAsm()) {
+    std::string Text;
+    for (auto &[Key, Value] : Fragment.Props.getAsStrings())
+      Text += (Text.empty() ? "(" : ", ") + Key.str() + ": " + quoted(Value);
+    Text = "module asm" + Text + (Text.empty() ? "" : ")");
+    for (StringRef Rest = Fragment.Asm, Line; !Rest.empty();) {
+      std::tie(Line, Rest) = Rest.split('\n');
+      Text += "\n    " + quoted(Line);
+    }
+    All.emplace_back("asm" + utostr(All.size()), Text);
+  }
+#else
   for (StringRef Rest = M.getModuleInlineAsm(), Line; !Rest.empty();) {
     std::tie(Line, Rest) = Rest.split('\n');
     add("asm" + utostr(All.size()), "module asm ", Line);
   }
+#endif
   return All;
 }
 
-// Speller mends what LLVM prints outside a module, and defines the types that it names.
+// Speller corrects the text that LLVM prints for a value that is in no module, and sends the types that it names.
 class Speller {
 public:
   Speller(const Module &M, Lines &Top) : M(M), Top(Top) {}

@@ -19,19 +19,69 @@ public:
     return S ? S->Id : 0;
   }
 
+  Dictionary &terms() { return Terms; }
+  Ids &ids() { return Numbers; }
+
+  // Says that a pass has run, so that anything may be out of date.
+  void notePass() { ++PassCount; }
+  // These report whether the whole module, or a function, has been compared since the last pass.
+  bool current() const { return AllCompared == PassCount; }
+  bool current(const Shadow &Function) const { return current() || Function.Contents->Compared == PassCount; }
+  bool unchanged(const BasicBlock &Block) const { return Parts.unchanged(Block); }
+
   void include(Shadow &Function) { Known.Touched.insert(&Function); }
   // Limits the comparison of a function to what is near these blocks, and to flags anywhere if Expands.
   void narrow(Shadow &Function, SmallVector<Shadow *, 0> Blocks, bool Expands) { Near = {&Function, std::move(Blocks), Expands}; }
-  void includeEverything() { Known.FarReaching = true; }
-  void includeHeaders() { Headers = true; }
+  // Call this before a pass for which Expands will be given.
+  void watchFlags(Shadow &Function) {
+    if (FlagsWatched != &Function)
+      Nearby::watchFlags(Known, Function);
+    FlagsWatched = &Function;
+  }
+  void includeEverything() { Known.Anywhere = true; }
+
+  // A call-graph pass that changes a function's attributes may change those of its calls too.
+  void includeChangedCallers(const Shadow &Callee) {
+    if (!Callee.Subject)
+      return;
+    for (const User *U : Callee.as<Function>().users()) {
+      auto *Call = dyn_cast<Instruction>(U);
+      if (!Call || !Call->getParent() || !Call->getFunction())
+        continue;
+      if (Shadow *S = Known.find(U); !S || !matches(*S, *Call))
+        include(shadow(*Call->getFunction()));
+    }
+  }
+
+  // With a profile, inlining lowers the callee's entry count and the weights of its calls. Those
+  // calls may be inlined in the same run, so the search goes on below all that may have been inlined.
+  void includeChangedCallees(ArrayRef<Shadow *> Callers) {
+    if (!M.getProfileSummary(false) && none_of(Callers, [](Shadow *S) { return S->Subject && S->as<Function>().hasProfileData(); }))
+      return;
+    SmallVector<Shadow *, 16> Open(Callers.begin(), Callers.end());
+    SmallPtrSet<Shadow *, 32> Seen(Callers.begin(), Callers.end());
+    while (!Open.empty()) {
+      for (Shadow *S : Open.pop_back_val()->Contents->Globals) {
+        if (S->Of != Class::Function || !Seen.insert(S).second || !S->Subject)
+          continue;
+        auto &F = S->as<Function>();
+        bool Changed = !matches(*S, static_cast<const GlobalValue &>(F));
+        if (Changed)
+          include(*S);
+        if (Changed || !hasEntries(F))
+          Open.push_back(S);
+      }
+    }
+  }
 
   // Reports whether anything is included, or is known to have changed.
   bool pending() {
     size_t Entries = M.getModuleInlineAsm().size();
     for (const NamedMDNode &Named : M.named_metadata())
       Entries += 1 + Named.getNumOperands();
-    Headers |= std::exchange(NamedEntries, Entries) != Entries;
-    return Known.FarReaching || Headers || !Known.Touched.empty() || !Known.Gone.empty() || !Terms.NewGlobals.empty() ||
+    Headers |= NamedEntries != Entries;
+    NamedEntries = Entries;
+    return Known.Anywhere || Headers || !Known.Touched.empty() || !Known.Gone.empty() || !Terms.NewGlobals.empty() ||
            M.getValueSymbolTable().size() != NamedGlobals || endsInNew(M.getFunctionList(), LastFunction) ||
            endsInNew(M.globals(), LastVariable);
   }
@@ -41,34 +91,48 @@ public:
     return any_of(Globals, [](Shadow *S) { return S->Subject; });
   }
 
-  void send() {
-    if (!pending())
-      return;
-    if (!Known.FarReaching) {
-      meetTail(M.getFunctionList());
-      meetTail(M.globals());
+  // Reports whether a change may be older than the last pass: it was in something
+  // that had not been compared before that pass, and nothing ties it to the pass.
+  bool send() {
+    Doubtful = false;
+    if (pending())
+      compare();
+    LastSent = PassCount;
+    return Doubtful;
+  }
+
+private:
+  static bool hasEntries(const Function &F) {
+    const MDNode *Profile = F.getMetadata(LLVMContext::MD_prof);
+    auto *Count = Profile && Profile->getNumOperands() > 1 ? mdconst::dyn_extract<ConstantInt>(Profile->getOperand(1)) : nullptr;
+    return Count && !Count->isZero() && !Count->isMinusOne();
+  }
+
+  void compare() {
+    if (!Known.Anywhere) {
+      findAppended(M.getFunctionList());
+      findAppended(M.globals());
       for (Shadow *F : Known.Touched)
         compareWithNeighbours(*F);
       defineNew();
       dropGone();
     }
-    Known.FarReaching |= M.getValueSymbolTable().size() != NamedGlobals;
-    if (Known.FarReaching || Headers)
-      compareModule(Known.FarReaching);
+    Known.Anywhere |= M.getValueSymbolTable().size() != NamedGlobals;
+    if (Known.Anywhere || Headers)
+      compareModule(Known.Anywhere);
     Parts.retireOrphans();
     dropGone();
     forgetUndoneReplacements();
-    for (Shadow *S : Spent)
+    for (Shadow *S : Recyclable)
       if (S->Of <= Class::DebugRecord && (!S->Parent || !S->Parent->Subject))
         Known.recycle(*S);
-    Spent.clear();
+    Recyclable.clear();
     Known.Touched.clear();
-    Known.Distrusted.clear();
+    Known.Invalidated.clear();
     Near.Function = nullptr;
-    Known.FarReaching = Headers = false;
+    Known.Anywhere = Headers = false;
   }
 
-private:
   template <class List> bool endsInNew(const List &All, Shadow *&Last) {
     if (All.begin() == All.end())
       return false;
@@ -78,7 +142,7 @@ private:
     return !Last;
   }
 
-  template <class List> void meetTail(const List &All) {
+  template <class List> void findAppended(const List &All) {
     if (All.begin() != All.end())
       for (auto At = All.end(); At != All.begin() && !Known.find(static_cast<const Value *>(&*--At));)
         shadow(*At);
@@ -97,29 +161,27 @@ private:
       compareBody(F);
     if (const DISubprogram *Subprogram = F.as<Function>().getSubprogram())
       Terms.compare(*Subprogram);
-    for (Shadow *G : F.Holds->Globals)
-      if (G->Subject && G->Placed && G->Digest != glance(G->as<GlobalValue>()))
+    for (Shadow *G : F.Contents->Globals)
+      if (G->Subject && G->Placed && G->Digest != quickDigest(G->as<GlobalValue>()))
         compareHeader(*G);
   }
 
   void compareBody(Shadow &F) {
     FlagsWatched = nullptr;
     Parts.compare(F);
+    F.Contents->Compared = PassCount;
   }
 
   void compareNearby(Shadow &F) {
     Nearby Part(Parts, Known, F);
-    if (Near.Expands) {
-      if (std::exchange(FlagsWatched, &F) != &F)
-        Nearby::watchFlags(Known, F);
+    if (Near.Expands)
       Part.findChangedFlags();
-    }
     Part.compare(Near.Blocks);
   }
 
   void compareHeader(Shadow &S) {
     auto &G = S.as<GlobalValue>();
-    S.Digest = glance(G);
+    S.Digest = quickDigest(G);
     if (matches(S, G))
       return;
     NamedGlobals += G.hasName() - std::exchange(S.Named, G.hasName());
@@ -128,11 +190,11 @@ private:
       Key = ("$" + Object->getComdat()->getName()).str();
       Top.hold(Key, printed([&](raw_ostream &To) { Object->getComdat()->print(To); }));
     }
-    Top.release(std::exchange(S.Holds->Comdat, Key));
+    Top.release(std::exchange(S.Contents->Comdat, Key));
     Describer(Terms, S).send(Out, G);
   }
 
-  // Sends the globals and the metadata that have been met, which may name more.
+  // Sends the globals and the metadata that were seen for the first time, and any that they name.
   void defineNew() {
     for (Terms.defineMetadata(); !Terms.NewGlobals.empty(); Terms.defineMetadata()) {
       for (Shadow *S : std::exchange(Terms.NewGlobals, {})) {
@@ -172,10 +234,11 @@ private:
   const GlobalAlias *following(const GlobalAlias &G) const { return following(G, M.alias_end()); }
   const GlobalIFunc *following(const GlobalIFunc &G) const { return following(G, M.ifunc_end()); }
 
-  void compareModule(bool Wholly) {
-    if (Wholly && Spelling.forgetChangedTypes())
+  void compareModule(bool Whole) {
+    bool Respelled = Whole && Spelling.forgetChangedTypes();
+    if (Respelled)
       Terms.forgetText();
-    if (Wholly)
+    if (Whole)
       Terms.compareAll();
     compareLines();
     erase_if(Globals, [&](Shadow *S) {
@@ -183,16 +246,36 @@ private:
         Known.retire(*S);
       return !S->Subject;
     });
+    bool Sure = AllCompared >= LastSent || Respelled;
+    SmallPtrSet<Shadow *, 32> Expected;
+    if (!Sure)
+      Expected = expectedToChange();
     for (Shadow *S : Globals) {
+      uint64_t Before = Out.messages();
       compareHeader(*S);
-      if (Wholly && S->Of == Class::Function)
+      if (Whole && S->Of == Class::Function)
         compareBody(*S);
+      Doubtful |= !Sure && Out.messages() != Before && !Expected.count(S);
     }
+    if (Whole)
+      AllCompared = PassCount;
     compareOrder(M.globals(), Class::Variable);
     compareOrder(M.aliases(), Class::Alias);
     compareOrder(M.ifuncs(), Class::IFunc);
     compareOrder(M.functions(), Class::Function);
     defineNew();
+  }
+
+  // Returns the globals that the last pass ran on or is known to have touched, and those that they name.
+  SmallPtrSet<Shadow *, 32> expectedToChange() {
+    SmallPtrSet<Shadow *, 32> All;
+    for (Shadow *F : Known.Touched) {
+      All.insert(F);
+      All.insert(F->Contents->Globals.begin(), F->Contents->Globals.end());
+    }
+    for (Shadow *S : Known.Invalidated)
+      All.insert(S->isGlobal() ? S : S->function());
+    return All;
   }
 
   template <class List> void compareOrder(const List &All, Class Of) {
@@ -220,15 +303,15 @@ private:
       if (Ref Replacement = takeReplacement(S); Replacement || S.Placed)
         Out.send(Message::Drop, S.Id, Replacement);
       NamedGlobals -= S.Named;
-      if (!S.Holds) {
-        Spent.push_back(&S);
+      if (!S.Contents) {
+        Recyclable.push_back(&S);
         continue;
       }
-      Top.release(S.Holds->Comdat);
-      for (Shadow *Child : S.Holds->Children)
+      Top.release(S.Contents->Comdat);
+      for (Shadow *Child : S.Contents->Children)
         if (Child->Parent == &S)
           Known.retire(*Child);
-      *S.Holds = {};
+      *S.Contents = {};
     }
     Known.Gone.clear();
   }
@@ -242,7 +325,7 @@ private:
     return Of && (Of->Parent || Of->Placed || Of->Of == Class::Constant) ? Of->ref() : 0;
   }
 
-  // A value that is in use again after being replaced has no successor.
+  // If a value is in use again, the pass has undone its replacement.
   void forgetUndoneReplacements() {
     for (Shadow *S : Known.Replaced)
       if (S->Subject && !S->as<Value>().use_empty())
@@ -259,7 +342,7 @@ private:
   Dictionary Terms{M, Out, Known, Numbers, Spelling};
   Bodies Parts{Out, Known, Numbers, Terms};
 
-  std::vector<Shadow *> Globals, Spent;
+  std::vector<Shadow *> Globals, Recyclable;
   SmallVector<uint32_t, 0> Orders[4];
   std::vector<std::pair<std::string, std::string>> ModuleLines;
   Shadow *LastFunction = nullptr, *LastVariable = nullptr, *FlagsWatched = nullptr;
@@ -268,8 +351,10 @@ private:
     SmallVector<Shadow *, 0> Blocks;
     bool Expands;
   } Near;
+  uint32_t PassCount = 0, AllCompared = 0, LastSent = 0; // the last two are earlier values of the first
   size_t NamedGlobals = 0, NamedEntries = 0;
-  bool Headers = false;
+  bool Headers = false; // of all globals need comparing
+  bool Doubtful = false;
 };
 
 } // namespace

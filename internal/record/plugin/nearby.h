@@ -17,23 +17,23 @@ public:
   // Starts the list of flags anew, from the shadows.
   static void watchFlags(Shadows &Known, Shadow &Function) {
     Known.Flagged.clear();
-    for (Shadow *Part : Function.Holds->Children)
-      if (Part->Holds)
-        for (Shadow *Statement : Part->Holds->Children)
+    for (Shadow *Part : Function.Contents->Children)
+      if (Part->Contents)
+        for (Shadow *Statement : Part->Contents->Children)
           Known.watchFlags(*Statement);
   }
 
-  // A pass that expands scalar evolutions drops the flags of any value that it
-  // thinks of using again, however far away, and even if it then gives up.
+  // A pass that expands scalar evolutions drops the flags, metadata and return attributes
+  // of any value that it thinks of using again, however far away, and even if it then gives up.
   void findChangedFlags() {
-    for (auto &[I, Bits] : Known.Flagged)
-      if (I && I->getRawSubclassOptionalData() != Bits)
+    for (auto &[I, Bits, Annotated] : Known.Flagged)
+      if (I && (Annotated ? differs(*I) : I->getRawSubclassOptionalData() != Bits))
         add(I->getParent());
   }
 
   void compare(ArrayRef<Shadow *> Start) {
     SmallVector<Shadow *, 32> All(Start.begin(), Start.end());
-    append_range(All, Known.Distrusted);
+    append_range(All, Known.Invalidated);
     for (Shadow *S : All) {
       if (S->Of == Class::Block && S->Subject)
         add(&S->as<BasicBlock>());
@@ -99,10 +99,13 @@ private:
       Now.push_back(S);
     }
     SmallPtrSet<Shadow *, 32> Present(Now.begin(), Now.end());
-    for (size_t At = First; At <= Last; ++At)
-      if (Had[At]->Subject && (!Present.count(Had[At]) || !Kept--))
+    size_t Alive = 0;
+    for (size_t At = First; At <= Last; ++At) {
+      if (Had[At]->Subject && !Present.count(Had[At]))
         return false;
-    if (Kept || Fresh != New.size())
+      Alive += Had[At]->Subject != nullptr;
+    }
+    if (Kept != Alive || Fresh != New.size())
       return false;
     Parts.replaceChildren(Of, First, Last + 1, Now);
     return true;
@@ -126,13 +129,13 @@ private:
       add(Neighbour);
     for (const BasicBlock *Neighbour : predecessors(&Block))
       add(Neighbour);
-    for (Shadow *Old : S.Holds->Children)
+    for (Shadow *Old : S.Contents->Children)
       followOld(*Old);
     for (const Instruction &I : Block)
       if (differs(I))
         followNew(I);
     Parts.compareBlock(S, Block);
-    for (Shadow *Has : S.Holds->Children)
+    for (Shadow *Has : S.Contents->Children)
       Known.watchFlags(*Has);
   }
 
@@ -167,7 +170,7 @@ private:
   Shadows &Known;
   Shadow &Of;
   SetVector<const BasicBlock *> Blocks;
-  const std::vector<Shadow *> &Had = Of.Holds->Children;
+  const std::vector<Shadow *> &Had = Of.Contents->Children;
   // The blocks that the function did not have, and the range of Had that is not as it was.
   SmallPtrSet<Shadow *, 8> New;
   size_t First = SIZE_MAX, Last = 0;

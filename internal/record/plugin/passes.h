@@ -1,37 +1,34 @@
-// What is known of LLVM's own passes. It only spares work: a pass that is not named here gets no trust.
+// What is known of a pass class. The facts are those of the table in internal/llvm/passes,
+// which traits.go hands over. They only spare work: a pass that has none gets no trust.
 #pragma once
 
-#include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringMap.h"
+
+#include <cstdlib>
 
 namespace {
 using namespace llvm;
 
-struct PassClass {
-  explicit PassClass(StringRef Name) {
-    StringRef Bare = Name.take_until([](char C) { return C == '<'; });
-    auto among = [&](std::initializer_list<StringRef> Names) { return is_contained(Names, Bare); };
-    RunsOthers = among({"PassManager", "ModuleToFunctionPassAdaptor", "ModuleToPostOrderCGSCCPassAdaptor", "CGSCCToFunctionPassAdaptor",
-                        "FunctionToLoopPassAdaptor", "DevirtSCCRepeatedPass", "ModuleInlinerWrapperPass",
-                        "ExtraLoopPassManager", "ExtraFunctionPassManager"});
-    OnlyReads = among({"RequireAnalysisPass", "InvalidateAnalysisPass", "VerifierPass"});
-    StaysNear = among({"InlinerPass", "PostOrderFunctionAttrsPass", "ArgumentPromotionPass", "LICMPass", "LoopRotatePass",
-                       "IndVarSimplifyPass", "LoopInstSimplifyPass", "LoopSimplifyCFGPass", "SimpleLoopUnswitchPass",
-                       "LoopIdiomRecognizePass", "LoopDeletionPass", "LoopFullUnrollPass"});
-    Expands = among({"IndVarSimplifyPass", "LoopIdiomRecognizePass", "LoopFullUnrollPass"});
-    SparesBodies = among({"ForceFunctionAttrsPass", "InferFunctionAttrsPass", "ReversePostOrderFunctionAttrsPass", "CoroEarlyPass",
-                          "CoroCleanupPass", "OpenMPOptPass", "MemProfRemoveInfo", "EliminateAvailableExternallyPass",
-                          "RecomputeGlobalsAAPass", "GlobalDCEPass", "ConstantMergePass", "CGProfilePass", "RelLookupTableConverterPass"});
-  }
-
-  unsigned Index = 0; // in the stream; zero until it is sent
-  bool RunsOthers;    // and changes nothing by itself, but for erasing dead functions
-  bool OnlyReads;
-  // A call-graph pass that changes no other function without erasing part of it,
-  // or a loop pass whose changes are all connected to its loop.
-  bool StaysNear;
-  bool Expands;      // scalar evolutions, which reaches further
-  bool SparesBodies; // a module pass that has changed no body when it says that it changed nothing
+struct PassTraits {
+  bool RunsOthers = false, OnlyReads = false, Inlines = false, StaysNear = false, Expands = false;
 };
+
+inline PassTraits traitsOf(StringRef ClassName) {
+  // The variable holds "Class:letters,Class:letters", with a letter for each trait.
+  static const StringMap<PassTraits> Table = [] {
+    StringMap<PassTraits> All;
+    const char *Setting = getenv("SBSTORE_PLUGIN_TRAITS");
+    SmallVector<StringRef, 32> Rows;
+    StringRef(Setting ? Setting : "").split(Rows, ',');
+    for (StringRef Row : Rows) {
+      auto [Name, Letters] = Row.split(':');
+      All[Name] = {Letters.contains('o'), Letters.contains('r'), Letters.contains('i'), Letters.contains('n'), Letters.contains('e')};
+    }
+    return All;
+  }();
+  ClassName.consume_front("llvm::");
+  return Table.lookup(ClassName.split('<').first);
+}
 
 } // namespace

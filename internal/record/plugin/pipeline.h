@@ -4,8 +4,11 @@
 
 #include "samples.h"
 
+#include "llvm/IR/ModuleSummaryIndex.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 #include <mutex>
 
@@ -50,13 +53,23 @@ public:
   // Returns "default", "thinlto" and so on, or nothing if the tool built no default pipeline.
   StringRef stage() const { return Stage; }
 
+  // Reports whether this is one of a linker's or rustc's thin back ends, which run side by side.
+  bool runsOnThreads() const { return Stage == "thinlto" && !toolOption<std::string>("passes"); }
+
+  // Before LLVM 20 the extension points are not told that a link will follow, but clang marks the module.
+  void noteModule(const Module &M) {
+    if (LLVM_VERSION_MAJOR < 20 && Stage == "default" && !toolOption<std::string>("passes") && M.getModuleFlag("EnableSplitLTOUnit"))
+      Stage = M.getModuleFlag("ThinLTO") ? "lto-pre-link" : "thinlto-pre-link";
+  }
+
   std::string text() {
-    std::string Asked = Stage.empty() ? "" : Stage + Level;
-    if (auto *Passes = toolOption<std::string>("passes"); Passes && !Passes->empty())
-      Asked = *Passes;
     ModulePassManager Passes;
-    if (Asked.empty() || errorToBool(Builder.parsePassPipeline(Passes, Asked)))
-      return "";
+    if (auto *Asked = toolOption<std::string>("passes"); Asked && !Asked->empty()) {
+      if (errorToBool(Builder.parsePassPipeline(Passes, *Asked)))
+        return "";
+    } else if (!Stage.empty()) {
+      Passes = build();
+    }
     return printed([&](raw_ostream &Out) {
       Passes.printPipeline(Out, [&](StringRef ClassName) {
         StringRef Name = passName(ClassName);
@@ -66,11 +79,28 @@ public:
   }
 
 private:
+  // To parse "default<O2>" instead would override the tool's choice of whether to vectorize.
+  ModulePassManager build() {
+    if (Stage == "lto")
+      return Builder.buildLTODefaultPipeline(Level, nullptr);
+    if (Level == OptimizationLevel::O0)
+      return Builder.buildO0DefaultPipeline(Level);
+    if (Stage == "thinlto") {
+      // A summary adds passes, which don't read it until they run. rustc gives none.
+      static const ModuleSummaryIndex Summary(false);
+      bool InRustc = sys::path::stem(sys::fs::getMainExecutable("", nullptr)) == "rustc";
+      return Builder.buildThinLTODefaultPipeline(Level, InRustc ? nullptr : &Summary);
+    }
+    if (Stage == "thinlto-pre-link")
+      return Builder.buildThinLTOPreLinkDefaultPipeline(Level);
+    return Stage == "lto-pre-link" ? Builder.buildLTOPreLinkDefaultPipeline(Level) : Builder.buildPerModuleDefaultPipeline(Level);
+  }
+
   void note(StringRef Name, OptimizationLevel At) {
     if (!Stage.empty())
       return;
     Stage = Name.str();
-    Level = {'<', 'O', At.getSizeLevel() ? "sz"[At.getSizeLevel() - 1] : char('0' + At.getSpeedupLevel()), '>'};
+    Level = At;
   }
 
   void notePhase(ThinOrFullLTOPhase Phase) {
@@ -81,7 +111,8 @@ private:
   }
 
   PassBuilder &Builder;
-  std::string Stage, Level;
+  std::string Stage;
+  OptimizationLevel Level = OptimizationLevel::O0;
 };
 
 } // namespace

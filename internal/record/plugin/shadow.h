@@ -1,4 +1,5 @@
-// Shadows: what the reader was last told of each value, and what LLVM has said of it since.
+// A shadow is the plugin's record of a value: what the reader was last told of it.
+// It is a value handle too, so LLVM says when the value is deleted or replaced.
 #pragma once
 
 #include "global_fields.h"
@@ -14,18 +15,18 @@ namespace {
 
 class Shadows;
 
-// A shadow outlives its subject for as long as others may name it, so it tells a
-// value from a later one at the same address.
+// Operands are kept as pointers to shadows, not to values. A shadow stays allocated after its
+// value is deleted, so a new value that LLVM puts at the same address counts as a different operand.
 struct Shadow final : CallbackVH {
   Shadow(Shadows &Owner, const void *Subject, const Value *V, Class Of)
       : CallbackVH(const_cast<Value *>(V)), Subject(Subject), Of(Of), Owner(Owner) {}
 
-  const void *Subject; // a value or a debug record; null once that is gone
-  Word Digest = 0;     // of a block: as it was last compared, or zero if it must be again; of a global: a glance
+  const void *Subject; // the value or debug record, or null once that is deleted
+  Word Digest = 0;     // of a block or a global when it was last compared; zero forces a comparison
   uint32_t Id = 0;
-  uint32_t Users = 0; // its list in Shadows::Links
+  uint32_t Users = 0; // the head of its list in Shadows::Links
   uint32_t Position = 0; // among its parent's children, when they were last counted
-  uint32_t Watch = 0;    // of an instruction: perhaps its place in Shadows::Flagged
+  uint32_t Watch = 0;    // of an instruction: its place in Shadows::Flagged, if that entry names it
   Class Of;
   bool Placed = false;    // of a global: the reader has it
   bool Named = false;     // of a global: it was last seen with a name
@@ -36,12 +37,13 @@ struct Shadow final : CallbackVH {
   Shadows &Owner;
 
   // What only blocks and globals need.
-  struct Holdings {
+  struct Body {
     std::vector<Shadow *> Children;
     SmallSetVector<Shadow *, 4> Globals; // those that a function's body has ever named
     std::string Comdat;
+    uint32_t Compared = 0; // of a function: how many passes had run when it was last compared
   };
-  std::unique_ptr<Holdings> Holds;
+  std::unique_ptr<Body> Contents;
 
   bool isGlobal() const { return Of >= Class::Function && Of <= Class::IFunc; }
   Ref ref() const { return makeRef(Of == Class::Constant ? Constants : Values, Id); }
@@ -55,7 +57,7 @@ struct Shadow final : CallbackVH {
     return S;
   }
 
-  void letGo() { setValPtr(nullptr); }
+  void detach() { setValPtr(nullptr); }
   void deleted() override;
   void allUsesReplacedWith(Value *New) override;
 };
@@ -63,30 +65,34 @@ struct Shadow final : CallbackVH {
 class Shadows {
 public:
   // What has happened since the last comparison.
-  std::vector<Shadow *> Gone, Replaced, Distrusted;
+  std::vector<Shadow *> Gone, Replaced;
+  std::vector<Shadow *> Invalidated; // blocks and globals that lost an operand
   SetVector<Shadow *> Touched; // functions
-  bool FarReaching = false;    // constants or metadata may have changed in place
-  uint32_t Drift = 0;          // how far the block that was last sought had shifted from its Position
+  bool Anywhere = false;       // constants or metadata may have changed in place
+  uint32_t Drift = 0;          // how far the block that was last looked for had shifted from its Position
   Word Salt = 0;               // of every digest
 
-  // These follow further replacements, so each is the value that stands now.
+  // The handles follow further replacements, so each is the last in its chain.
   std::unordered_map<Shadow *, WeakTrackingVH> Replacements;
 
-  // The instructions of one function that have flags, in a list that is quick to read.
+  // The instructions of one function that have something that makes poison, in a list that is quick to read.
   struct Flags {
     const Instruction *Of;
     unsigned Bits;
+    bool Annotated; // with metadata or return attributes
   };
   std::vector<Flags> Flagged;
 
   void watchFlags(Shadow &S) {
     if (S.Of != Class::Instruction || !S.Subject || S.Fields.empty())
       return;
-    if (unsigned Bits = S.Fields[0] >> 8 & 0xFF; watched(S)) {
-      Flagged[S.Watch].Bits = Bits;
-    } else if (Bits) {
+    auto &I = S.as<Instruction>();
+    Flags Now{&I, unsigned(S.Fields[0] >> 8 & 0xFF), hasPoisonAnnotation(I)};
+    if (watched(S)) {
+      Flagged[S.Watch] = Now;
+    } else if (Now.Bits || Now.Annotated) {
       S.Watch = Flagged.size();
-      Flagged.push_back({&S.as<Instruction>(), Bits});
+      Flagged.push_back(Now);
     }
   }
 
@@ -95,11 +101,11 @@ public:
   Shadow &add(const void *Subject, const Value *V, Class Of) {
     Shadow &S = Spare.empty() ? All.emplace_back(*this, Subject, V, Of) : *new (Spare.pop_back_val()) Shadow(*this, Subject, V, Of);
     if (Of == Class::Block || S.isGlobal())
-      S.Holds = std::make_unique<Shadow::Holdings>();
+      S.Contents = std::make_unique<Shadow::Body>();
     return *(BySubject[Subject] = &S);
   }
 
-  // Ends an identity. If the subject is met again it counts as new.
+  // Ends an identity. If the value is seen again, it counts as a new one.
   void retire(Shadow &S) {
     if (!S.Subject)
       return;
@@ -107,10 +113,10 @@ public:
       Flagged[S.Watch].Of = nullptr;
     BySubject.erase(S.Subject);
     S.Subject = nullptr;
-    S.letGo();
+    S.detach();
     // Another value may come to have the address, and no digest would show it.
-    distrust(S.Of == Class::Block ? &S : S.Parent);
-    distrustUsers(S);
+    invalidate(S.Of == Class::Block ? &S : S.Parent);
+    invalidateUsers(S);
     while (uint32_t At = S.Users)
       S.Users = std::exchange(Links[At].Next, std::exchange(FreeLinks, At));
     if (S.Of != Class::Constant)
@@ -138,8 +144,8 @@ public:
       take(*Links[At].User);
   }
 
-  void distrustUsers(const Shadow &S) {
-    forEachUser(S, [&](Shadow &User) { distrust(User.Parent); });
+  void invalidateUsers(const Shadow &S) {
+    forEachUser(S, [&](Shadow &User) { invalidate(User.isGlobal() ? &User : User.Parent); });
   }
 
   void touch(Shadow &S) {
@@ -158,14 +164,21 @@ public:
   }
 
 private:
+  static bool hasPoisonAnnotation(const Instruction &I) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    return (Call && Call->getAttributes().hasRetAttrs()) ||
+           (I.hasMetadataOtherThanDebugLoc() &&
+            (I.hasMetadata(LLVMContext::MD_range) || I.hasMetadata(LLVMContext::MD_nonnull) || I.hasMetadata(LLVMContext::MD_align)));
+  }
+
   bool watched(const Shadow &S) const { return S.Watch < Flagged.size() && Flagged[S.Watch].Of == S.Subject; }
 
-  void distrust(Shadow *Holder) {
+  void invalidate(Shadow *Holder) {
     if (!Holder)
       return;
     Holder->Digest = 0;
-    if (Distrusted.empty() || Distrusted.back() != Holder)
-      Distrusted.push_back(Holder);
+    if (Invalidated.empty() || Invalidated.back() != Holder)
+      Invalidated.push_back(Holder);
   }
 
   struct Link {
@@ -180,18 +193,18 @@ private:
 };
 
 void Shadow::deleted() {
-  Owner.FarReaching |= Addressed || (Of >= Class::Function && getValPtr()->isUsedByMetadata());
+  Owner.Anywhere |= Addressed || (Of >= Class::Function && getValPtr()->isUsedByMetadata());
   Owner.touch(*this);
   Owner.retire(*this);
 }
 
 void Shadow::allUsesReplacedWith(Value *New) {
   Value *Old = getValPtr();
-  Owner.FarReaching |= Addressed || (Of >= Class::Function && (Old->isUsedByMetadata() || !Old->use_empty()));
+  Owner.Anywhere |= Addressed || (Of >= Class::Function && (Old->isUsedByMetadata() || !Old->use_empty()));
   if (Of == Class::Constant)
     return;
   Owner.touch(*this);
-  Owner.distrustUsers(*this);
+  Owner.invalidateUsers(*this);
   Owner.Replacements[this] = New;
   Owner.Replaced.push_back(this);
 }
@@ -202,7 +215,7 @@ public:
   explicit Matcher(const Shadow &S) : At(S.Fields.begin()), End(S.Fields.end()) {}
   bool matched() const { return Same && At == End; }
 
-  // The mark keeps a node that has gained an operand from taking some other word for a shadow.
+  // Operands are tagged, so that another kind of word is never followed as a pointer when a node has gained one.
   static Word operandWord(const Shadow *S) { return word(S) | OperandBit; }
 
   void trait(Word W) { Same = Same && At != End && *At++ == W; }

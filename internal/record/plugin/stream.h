@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <string>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace {
@@ -19,7 +20,7 @@ using namespace llvm;
 // message.go gives each message's fields.
 enum class Message : uint8_t {
   Hello = 1, Pipeline, Pass, Begin, End, Interlude, Base, Finish, Remark,
-  Shape, Constant, Numbered, Kind, Line, Node, Children, Place, Reorder, Drop,
+  Shape, Constant, Numbered, Kind, Line, Node, Children, Place, Reorder, Drop, Unplaced,
 };
 
 // As events.Class.
@@ -42,6 +43,8 @@ public:
     if (File < 0)
       return;
     fcntl(File, F_SETFD, FD_CLOEXEC);
+    if (rlimit Size; !getrlimit(RLIMIT_FSIZE, &Size))
+      Room = Size.rlim_cur;
     // Written rather than truncated, or a full disk would fault the compiler.
     if (!append(std::string(sizeof(Buffer), 0)))
       return;
@@ -59,8 +62,10 @@ public:
   }
 
   bool ok() const { return Shared && !Shared->Error; }
+  uint64_t messages() const { return Sent; }
 
   template <class... Fields> void send(Message Kind, const Fields &...Each) {
+    ++Sent;
     Body.clear();
     Body.push_back(char(Kind));
     (put(Each), ...);
@@ -117,6 +122,11 @@ private:
   }
 
   bool append(StringRef Bytes) {
+    if (Bytes.size() > Room) { // a write past the limit would kill the compiler with SIGXFSZ
+      errno = EFBIG;
+      return false;
+    }
+    Room -= Bytes.size();
     while (!Bytes.empty()) {
       ssize_t Count = ::write(File, Bytes.data(), Bytes.size());
       if (Count < 0 && errno != EINTR)
@@ -127,6 +137,7 @@ private:
   }
 
   int File = -1;
+  uint64_t Room = RLIM_INFINITY, Sent = 0;
   Buffer *Shared = nullptr;
   SmallString<256> Body;
 };
