@@ -57,6 +57,9 @@ func TestFindsKnownBugs(t *testing.T) {
 			if got.Pass != bug.Pass || got.Function != bug.Function || got.BisectLimit != bug.Limit || report.Flake != nil {
 				t.Errorf("found %+v, flake %v; want %+v", got, report.Flake, bug)
 			}
+			if report.Later {
+				t.Error("a fault of the optimizer is put down to the code generator")
+			}
 			if most := math.Log2(float64(h.NumSteps())) + 4; !bug.Hidden && float64(report.Runs) > most {
 				t.Errorf("%d runs, want at most %.1f", report.Runs, most)
 			}
