@@ -93,7 +93,7 @@ var (
 // withOptnone marks each definition in a module's text noinline and optnone.
 func withOptnone(module string) string {
 	return headerLine.ReplaceAllStringFunc(module, func(line string) string {
-		line = excludesOptnone.ReplaceAllString(line, "")
+		line = excludesOptnone.ReplaceAllString(line, " noinline") // an attribute group may not be empty
 		named, depth := false, 0
 		for _, at := range headerToken.FindAllStringIndex(line, -1) {
 			switch line[at[0]] {

@@ -33,6 +33,8 @@ const (
 	Interprocedural
 	// Instruments adds behaviour on purpose, as a sanitizer or a profiler does.
 	Instruments
+	// Lowers removes what a linker or a code generator cannot take, so a build needs it.
+	Lowers
 	// NeverCopies makes no copy of an instruction that stays, so a new one that looks like an old one is a coincidence.
 	NeverCopies
 	// Rebuilds rewrites an instruction by making another, more often than in place.

@@ -2,6 +2,7 @@
 //
 // It is built as one unit, so all but its entry point has internal linkage.
 
+#include "gate.h"
 #include "recorder.h"
 
 #if __has_include("llvm/Plugins/PassPlugin.h")
@@ -13,6 +14,7 @@
 namespace {
 
 void attach(PassBuilder &Builder) {
+  attachGate(Builder);
   const char *Directory = getenv("SBSTORE_PLUGIN_STREAMS");
   PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks();
   if (!Directory || !Callbacks)
