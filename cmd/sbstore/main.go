@@ -10,12 +10,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sbstore/sbstore/internal/record"
 	"github.com/sbstore/sbstore/internal/storage/boltread"
 	"github.com/sbstore/sbstore/internal/ui/term"
 	"github.com/sbstore/sbstore/store"
 )
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() {
+	record.RunHelper()
+	os.Exit(run(os.Args[1:]))
+}
 
 // exitStatus ends the program with that status and no message.
 type exitStatus int
@@ -36,7 +40,7 @@ func run(args []string) (status int) {
 		}
 	}()
 	root := newRootCommand(app)
-	root.SetArgs(asRustcWrapper(args))
+	root.SetArgs(asRustcWrapper(root, args))
 	started := false // cobra checks the command line before it runs a command
 	markStart(root, &started)
 	cmd, err := root.ExecuteC()

@@ -4,31 +4,29 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 	"syscall"
+	"time"
 
+	"github.com/sbstore/sbstore/internal/record/driver"
 	"github.com/sbstore/sbstore/store"
 )
-
-// Streams are the tool's standard streams. Files are handed to it as they are.
-type Streams struct {
-	In       io.Reader
-	Out, Err io.Writer
-}
 
 // interruption is the cause of a context that a signal ended.
 type interruption struct{ syscall.Signal }
 
 func (i interruption) Error() string { return i.String() }
 
+var stopSignals = [...]os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT}
+
 // untilInterrupted returns a context that ends when the user asks us to stop. Asking twice stops us at once.
 func untilInterrupted(parent context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(parent)
 	signals := make(chan os.Signal, 1)
-	for _, s := range [...]os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
+	for _, s := range stopSignals {
 		if !signal.Ignored(s) { // under nohup, the tool must go on ignoring it
 			signal.Notify(signals, s)
 		}
@@ -51,26 +49,50 @@ func interruptedBy(ctx context.Context) syscall.Signal {
 	return syscall.SIGINT
 }
 
-// statusOfSignal is the exit status that a shell reports.
-func statusOfSignal(s syscall.Signal) int { return 128 + int(s) }
+// A shell reports a signal as this much more than its number, and timeout(1) exits with the other.
+const signalBase, statusTimedOut = 128, 124
 
-// runTool runs a command to its end, passing an interruption on to it. An error means that it did not start.
-func runTool(ctx context.Context, command, env []string, streams Streams) (store.Outcome, error) {
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Env = append(os.Environ(), env...)
+func interruptedOutcome(ctx context.Context) store.Outcome {
+	return store.Outcome{ExitCode: signalBase + int(interruptedBy(ctx)), Interrupted: true}
+}
+
+func outcomeOf(status syscall.WaitStatus) store.Outcome {
+	if !status.Signaled() {
+		return store.Outcome{ExitCode: status.ExitStatus()}
+	}
+	s := status.Signal()
+	return store.Outcome{ExitCode: signalBase + int(s), Signal: s.String(), Interrupted: s == syscall.SIGINT}
+}
+
+// attach gives a process its streams, passes an interruption on to it, and has it end if we are killed.
+func attach(ctx context.Context, cmd *exec.Cmd, streams Streams) {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams.In, streams.Out, streams.Err
 	cmd.Cancel = func() error { return cmd.Process.Signal(interruptedBy(ctx)) }
-	err := cmd.Run()
-	switch {
-	case cmd.ProcessState == nil && ctx.Err() != nil:
-		return store.Outcome{ExitCode: statusOfSignal(interruptedBy(ctx)), Interrupted: true}, nil
-	case cmd.ProcessState == nil:
-		return store.Outcome{}, fmt.Errorf("cannot run %s: %w", command[0], unwrapLookup(err))
+	dieWithUs(cmd)
+}
+
+// runTool runs a line to its end, or for timeout unless that is zero. An error means that it did not start.
+func runTool(ctx context.Context, tool *driver.Tool, line driver.Line, streams Streams, timeout time.Duration) (store.Outcome, error) {
+	runtime.LockOSThread() // the tool dies with the thread that started it
+	defer runtime.UnlockOSThread()
+	cmd := tool.Cmd(ctx, line)
+	attach(ctx, cmd, streams)
+	if err := cmd.Start(); err != nil && ctx.Err() != nil {
+		return interruptedOutcome(ctx), nil
+	} else if err != nil {
+		return store.Outcome{}, fmt.Errorf("cannot run %s: %w", line.Args[0], err)
 	}
-	outcome := store.Outcome{ExitCode: cmd.ProcessState.ExitCode(), Interrupted: ctx.Err() != nil && !cmd.ProcessState.Success()}
-	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		outcome.ExitCode, outcome.Signal = statusOfSignal(status.Signal()), status.Signal().String()
-		outcome.Interrupted = outcome.Interrupted || status.Signal() == syscall.SIGINT
+	inTime := func() bool { return true }
+	if timeout > 0 {
+		inTime = time.AfterFunc(timeout, func() { killTree(cmd.Process) }).Stop
 	}
+	if err := cmd.Wait(); cmd.ProcessState == nil {
+		return store.Outcome{}, err
+	}
+	if timedOut := !inTime(); timedOut && !cmd.ProcessState.Success() {
+		return store.Outcome{ExitCode: statusTimedOut, TimedOut: true}, nil
+	}
+	outcome := outcomeOf(cmd.ProcessState.Sys().(syscall.WaitStatus))
+	outcome.Interrupted = outcome.Interrupted || ctx.Err() != nil && outcome.ExitCode != 0
 	return outcome, nil
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/record/driver"
 	"github.com/sbstore/sbstore/internal/testutil/testenv"
 )
 
@@ -61,7 +62,7 @@ func TestParallelRunsBuildOnce(t *testing.T) {
 	for range 4 {
 		runs.Go(func() {
 			plugin := filepath.Join(dir, "plugin.so")
-			if err := build(ctx, "", plugin); err != nil {
+			if err := plainSource.build(ctx, nil, plugin, func() {}); err != nil {
 				t.Error(err)
 			} else if text := string(must(os.ReadFile(plugin))); text != "whole\n" {
 				t.Errorf("the plugin holds %q", text)
@@ -75,7 +76,7 @@ func TestParallelRunsBuildOnce(t *testing.T) {
 }
 
 func TestMissingHeadersNameThePackage(t *testing.T) {
-	_, _, err := (&tool{LLVM: "99.1.0"}).findHeaders()
+	_, _, err := findHeaders(&driver.Tool{LLVM: "99.1.0"})
 	if err == nil || !strings.Contains(err.Error(), "install llvm-99-dev") {
 		t.Errorf("got %v", err)
 	}

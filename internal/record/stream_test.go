@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/record/driver"
 	"github.com/sbstore/sbstore/internal/testutil/testenv"
 	"github.com/sbstore/sbstore/store"
 )
@@ -26,13 +26,13 @@ func realStream(tb testing.TB, args ...string) []byte {
 
 func streamWith(tb testing.TB, traits string, args ...string) []byte {
 	tb.Helper()
-	tool, dir := must(identify([]string{testenv.Tool(tb, "opt-22")})), tb.TempDir()
-	if err := tool.preparePlugin(tb.Context(), func(string) {}); err != nil {
+	tool, cache, dir := must(driver.Find([]string{testenv.Tool(tb, "opt-22")})), findCache(), tb.TempDir()
+	if err := cache.identify(tool); err != nil {
 		tb.Fatal(err)
 	}
-	command, _ := tool.loading(tool.Plugin, slices.Concat(tool.launch, args, []string{"-disable-output"}))
-	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Env = append(os.Environ(), streamsVariable+"="+dir, remarksVariable+"=1", traits)
+	line := driver.Line{Args: slices.Concat(tool.Launch, args, []string{"-disable-output"})}
+	line = must(tool.LoadPlugin(line, must(cache.plugin(tb.Context(), tool, pluginNeed{}, func(string) {}))))
+	cmd := tool.Cmd(tb.Context(), line.With(streamsVariable+"="+dir, remarksVariable+"=1", traits))
 	if out, err := cmd.CombinedOutput(); err != nil {
 		tb.Fatalf("%v\n%s", err, out)
 	}

@@ -1,81 +1,69 @@
 package record
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/record/driver"
 	"github.com/sbstore/sbstore/store"
 )
 
-// The plugin's settings. See plugin/plugin.cpp.
-const (
-	streamsVariable    = "SBSTORE_PLUGIN_STREAMS"
-	remarksVariable    = "SBSTORE_PLUGIN_REMARKS"
-	exhaustiveVariable = "SBSTORE_PLUGIN_EXHAUSTIVE"
-)
-
-// followed is a module whose stream has ended.
+// followed is a module whose stream is being read, or has ended.
 type followed struct {
 	recording
+	job  driver.Job
 	path string
-	err  error
+	// imports are the functions that a ThinLTO back end was given from other modules.
+	imports []string
+	err     error
 }
 
-func (j *job) viaPlugin(ctx context.Context) (Result, error) {
-	streams := filepath.Join(j.scratch, "streams")
-	if err := os.Mkdir(streams, 0o700); err != nil {
-		return Result{}, err
-	}
-	command, env := j.tool.loading(j.tool.Plugin, j.command)
-	env = append(env, streamsVariable+"="+streams, passTraitsSetting())
-	if j.Remarks {
-		env = append(env, remarksVariable+"=1")
-	}
-	if j.Exhaustive {
-		env = append(env, exhaustiveVariable+"=1")
-	}
+// errFrontEndOnly ends the reading of a module that gets no store.
+var errFrontEndOnly = errors.New("the module is optimized by a later job")
 
-	var outcome store.Outcome
-	var failed error
+// readSpools reads the plugin's streams until the log ends, which it does with the tool.
+func (r *reading) readSpools(log io.Reader) error {
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		outcome, failed = j.run(ctx, command, env, j.Streams)
+		_, _ = io.Copy(io.Discard, log)
 	}()
 	var modules []*followed
 	var mu sync.Mutex
-	err := watchSpools(streams, ended, func(stream io.Reader) {
+	err := watchSpools(r.spoolDir(), ended, func(stream io.Reader) {
 		module := &followed{}
 		mu.Lock()
 		if modules = append(modules, module); len(modules) == 1 {
-			module.writer, module.path = j.resumed, j.Store
+			module.writer, module.path = r.resumed, r.Store
 		}
 		mu.Unlock()
-		j.follow(module, stream)
+		r.follow(module, stream)
 	})
 	<-ended
 
-	result, errs := Result{Status: outcome.ExitCode}, []error{failed, err}
-	if len(modules) == 0 && j.resumed != nil {
-		errs = append(errs, j.resumed.Close(outcome))
+	errs := []error{err}
+	if len(modules) == 0 && r.resumed != nil {
+		errs = append(errs, r.resumed.Close(r.outcome))
 	}
+	// A link's stores name the heads of the compiles, so those are closed first.
+	slices.SortStableFunc(modules, func(a, b *followed) int { return cmp.Compare(a.job.Stage, b.job.Stage) })
+	inputs := &linkInputs{reading: r, modules: modules}
 	for _, module := range modules {
 		if errs = append(errs, module.err); module.writer != nil {
-			recorded, err := j.finish(module, outcome)
-			result.Recorded, errs = append(result.Recorded, recorded), append(errs, err)
+			errs = append(errs, r.finishModule(module, inputs))
 		}
 	}
-	return result, errors.Join(errs...)
+	return errors.Join(errs...)
 }
 
-func (j *job) follow(module *followed, stream io.Reader) {
+func (r *reading) follow(module *followed, stream io.Reader) {
 	defer func() {
 		// A fault of ours must not take the tool's run with it.
 		if fault := recover(); fault != nil {
@@ -85,29 +73,52 @@ func (j *job) follow(module *followed, stream io.Reader) {
 			module.writer.Module = nil // rustc may have hundreds of modules to go
 		}
 	}()
-	module.create = func(m *ir.Module, name, stage string) (w *history.Writer, err error) {
-		w, module.path, err = j.stores.create(m, name, stage)
+	module.create = func(m *ir.Module, name, pipeline string) (w *history.Writer, err error) {
+		if slices.Contains(r.Call.FrontEndOnly, filepath.Base(name)) {
+			return nil, errFrontEndOnly
+		}
+		module.job = r.Call.JobOf(name, pipeline)
+		module.stepStage = module.job.Stage
+		if module.stepStage == store.Link {
+			module.imports = importedFunctions(m)
+		}
+		w, module.path, err = r.stores.create(m, name, pipeline, module.job)
 		return w, err
 	}
-	if err := module.read(stream); err != nil {
+	if err := module.read(stream); err != nil && !errors.Is(err, errFrontEndOnly) {
 		module.err = fmt.Errorf("recording %s: %w", module.name, err)
 	}
 }
 
-// finish closes a module's store. One whose recording broke off stays unfinished.
-func (j *job) finish(module *followed, outcome store.Outcome) (Recorded, error) {
-	recorded := Recorded{Path: module.path, Module: module.name, Branch: module.writer.Branch().Name, Steps: module.steps}
+// finishModule closes a module's store. One whose recording broke off stays unfinished.
+func (r *reading) finishModule(module *followed, inputs *linkInputs) error {
+	recorded := Recorded{Path: module.path, Module: module.name, Branch: module.writer.Branch().Name, Stage: module.job.Stage, Steps: module.steps}
+	defer func() { r.report.Recorded = append(r.report.Recorded, recorded) }()
 	if module.warning != nil {
-		j.Warn(fmt.Sprintf("%s: %v", module.name, module.warning))
+		r.report.Warnings = append(r.report.Warnings, fmt.Sprintf("%s: %v", module.name, module.warning))
 	}
 	if module.err != nil {
 		_ = module.writer.Flush() // if it fails, module.err says why
 		module.writer.Abandon()
-		return recorded, nil
+		return nil
 	}
+	outcome := r.outcome
+	module.stopped = r.stopped
 	outcome.FailedIn = module.inFlight()
 	if !outcome.Interrupted {
 		recorded.FailedIn = outcome.FailedIn
 	}
-	return recorded, module.writer.Close(outcome)
+	if module.writer == r.resumed {
+		return module.writer.Close(outcome)
+	}
+	follows, note := inputs.predecessors(module), r.stores.contentNote(module.job)
+	err := module.writer.UpdateInfo(func(info *store.Info) {
+		info.Follows, info.Notes = follows, append(info.Notes, note...)
+		if module.job.Stage == store.Optimize && !module.job.Bitcode && inputs.linksItself() {
+			info.Unrecorded = []store.Stage{store.Link, store.Codegen}
+		}
+		info.Unrecorded = slices.DeleteFunc(slices.Clone(info.Unrecorded), func(stage store.Stage) bool { return history.HasStage(*info, stage) })
+		recorded.Unrecorded = info.Unrecorded
+	})
+	return errors.Join(err, module.writer.Close(outcome))
 }
