@@ -80,8 +80,8 @@ func TestAuditOfARealModule(t *testing.T) {
 			if line := blamed.Lines[i]; line.Class == events.Instruction {
 				entries, err := audit.History(h, f, line.Value, audit.HistoryOptions{End: h.Head().Step, Full: i%2 == 0})
 				failOn(t, err)
-				if created, changed := stampsIn(entries); created != line.Created || changed != line.Changed {
-					t.Errorf("%s: history has %v and %v, blame %v and %v", line.Value, created, changed, line.Created, line.Changed)
+				if created, changed := stampsIn(entries); created != line.Created || changed != line.Touched {
+					t.Errorf("%s: history has %v and %v, blame %v and %v", line.Value, created, changed, line.Created, line.Touched)
 				}
 			}
 		}
@@ -90,7 +90,7 @@ func TestAuditOfARealModule(t *testing.T) {
 
 func stampsIn(entries []audit.Entry) (created, changed audit.Stamp) {
 	for _, e := range entries {
-		if e.Role == audit.Self && e.Kind != "rename" && e.Kind != "attach" {
+		if e.Role == audit.Self {
 			created, changed = cmp.Or(created, e.Stamp), e.Stamp
 		}
 	}

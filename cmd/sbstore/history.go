@@ -10,6 +10,7 @@ import (
 
 	"github.com/sbstore/sbstore/internal/analysis/audit"
 	"github.com/sbstore/sbstore/internal/base/gctune"
+	"github.com/sbstore/sbstore/internal/base/phrase"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 	"github.com/sbstore/sbstore/internal/ui/term"
@@ -18,33 +19,36 @@ import (
 
 type historyRow struct {
 	audit.Stamp
-	Kind      audit.Kind `json:"kind"`
-	Text      string     `json:"text"`
-	Value     string     `json:"value,omitempty"`
-	Role      audit.Role `json:"role"`
-	Depth     int        `json:"depth"`
-	Function  string     `json:"function"`
-	Block     string     `json:"block,omitempty"`
-	Was       string     `json:"was,omitempty"`
-	Link      string     `json:"link,omitempty"`
-	Of        string     `json:"of,omitempty"`
-	Basis     string     `json:"basis,omitempty"`
-	Source    string     `json:"source,omitempty"`
-	InlinedAt []string   `json:"inlined_at,omitempty"`
-	Tried     audit.Kind `json:"tried,omitempty"`
-	Reason    string     `json:"reason,omitempty"`
+	Kind     audit.Kind `json:"kind"`
+	Text     string     `json:"text"`
+	Value    string     `json:"value,omitempty"`
+	Role     audit.Role `json:"role"`
+	Depth    int        `json:"depth"`
+	Function string     `json:"function"`
+	Block    string     `json:"block,omitempty"`
+	Was      string     `json:"was,omitempty"`
+	Link     string     `json:"link,omitempty"`
+	Of       string     `json:"of,omitempty"`
+	Basis    string     `json:"basis,omitempty"`
+	debuginfo.Fields
+	Variable string     `json:"variable,omitempty"`
+	Live     *bool      `json:"live,omitempty"`
+	Tried    audit.Kind `json:"tried,omitempty"`
+	Reason   string     `json:"reason,omitempty"`
 }
 
-type historyFlags struct {
-	at, branch, line string
+type historyCommand struct {
+	*app
+	at, branch, line, variable string
+	metadata                   bool
 	audit.HistoryOptions
 }
 
 func newHistoryCommand(app *app) *cobra.Command {
-	var flags historyFlags
+	c := historyCommand{app: app}
 	cmd := &cobra.Command{
-		Use:   "history {VALUE --func NAME | --line FILE:N}",
-		Short: "Show the life of an instruction or of a source line",
+		Use:   "history {VALUE --func NAME | --var NAME --func NAME | --line FILE:N}",
+		Short: "Show the life of an instruction, a variable or a source line",
 		Long: `Show each step that made, changed, moved or erased a value, with what it was made
 from and what became of it. A link is observed if LLVM or the overlay reported it.
 Otherwise it is inferred, and may be wrong.
@@ -53,127 +57,192 @@ VALUE is an ID from blame, such as v12; or %name or %7, as 'show' prints the fun
 at --at or at the head. A name that is gone by then means the last value to have had it.
 
 --line follows all instructions of a source line, wherever they are inlined, and those
-that are inlined at it. It needs debug info.`,
-		Example:           "  sbstore history v812 --func main\n  sbstore history %7 --func main --at 37\n  sbstore history --line main.c:12",
+that are inlined at it. It needs debug info.
+
+--var follows the locations of a source variable, and names the step that lost the
+last one. It needs -g.`,
+		Example:           "  sbstore history v812 --func main\n  sbstore history %7 --func main --at 37\n  sbstore history --line main.c:12\n  sbstore history --var count --func main",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(_ *cobra.Command, args []string) error {
-			entries, err := flags.ask(app, args)
-			if err != nil {
-				return err
-			}
-			if !app.json {
-				writeHistory(app.out, entries)
-			}
-			for i := 0; app.json && i < len(entries) && err == nil; i++ {
-				err = app.out.JSON(describeEntry(&entries[i]))
-			}
-			return err
-		},
+		RunE:              func(_ *cobra.Command, args []string) error { return c.run(args) },
 	}
-	cmd.Flags().StringVar(&flags.at, "at", "", "read VALUE as it is spelled at `REV`, and follow a branch that has REV")
-	cmd.Flags().StringVar(&flags.branch, "branch", "", "follow the branch `NAME`")
-	cmd.Flags().StringVar(&flags.line, "line", "", "follow the source line `FILE:N`")
-	cmd.Flags().BoolVar(&flags.Full, "full", false, "show the changes of each ancestor and successor too")
-	cmd.Flags().BoolVar(&flags.Callers, "callers", false, "look for inlined copies even if the function lives on (slower)")
+	cmd.Flags().StringVar(&c.at, "at", "", "read VALUE as it is spelled at `REV`, and follow a branch that has REV")
+	cmd.Flags().StringVar(&c.branch, "branch", "", "follow the branch `NAME`")
+	cmd.Flags().StringVar(&c.line, "line", "", "follow the source line `FILE:N`")
+	cmd.Flags().StringVar(&c.variable, "var", "", "follow the source variable `NAME`")
+	addMetadataFlag(cmd, &c.metadata)
+	cmd.Flags().BoolVar(&c.Full, "full", false, "show the changes of each ancestor and successor too")
+	cmd.Flags().BoolVar(&c.Callers, "callers", false, "look for inlined copies even if the function lives on (slower)")
 	_ = cmd.RegisterFlagCompletionFunc("at", app.completeRevision)
 	app.addFuncFlag(cmd)
 	app.addJSONFlag(cmd)
 	return cmd
 }
 
-func (flags *historyFlags) ask(app *app, args []string) ([]audit.Entry, error) {
-	if (len(args) == 0) == (flags.line == "") {
-		return nil, usagef("give either a value or --line FILE:N")
+func (c *historyCommand) run(args []string) error {
+	if len(args)+min(len(c.line), 1)+min(len(c.variable), 1) != 1 {
+		return usagef("give one of a value, --var NAME and --line FILE:N")
 	}
-	line, err := debuginfo.ParseLine(flags.line)
-	if flags.line != "" && err != nil {
-		return nil, usageError{err}
+	if c.variable != "" && c.function == "" {
+		return usagef("name the variable's function with --func")
+	}
+	line, err := parseLineFlag(c.line)
+	if err != nil {
+		return err
 	}
 	gctune.ForQuery()
-	h, f, err := app.openWithin()
+	h, f, err := c.openWithin()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	at, err := flags.resolve(h, f)
+	at, err := c.resolve(h, f)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if flags.line != "" {
-		return audit.LineHistory(h, f, line, flags.End)
+	var entries []audit.Entry
+	switch {
+	case c.variable != "":
+		return c.followVariable(h, f)
+	case c.line != "":
+		entries, err = audit.LineHistory(h, f, line, c.End)
+	default:
+		entries, err = c.followValue(h, f, args[0], at)
 	}
-	value, err := audit.FindValue(h, f, args[0], at)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return audit.History(h, f, value, flags.HistoryOptions)
+	return c.write(entries)
 }
 
 // resolve returns where the value is spelled, and sets where its history ends.
-func (flags *historyFlags) resolve(h *history.History, f *history.Function) (history.Point, error) {
-	at, err := h.Resolve(cmp.Or(flags.at, flags.branch, "head"), f)
+func (c *historyCommand) resolve(h *history.History, f *history.Function) (at history.Point, err error) {
+	branches := h.Branches()
+	named := slices.IndexFunc(branches, func(b store.Branch) bool { return b.Name == cmp.Or(c.branch, c.at) })
+	if named < 0 && c.branch != "" {
+		return at, fmt.Errorf("there is no branch %s; 'sbstore branch' lists them", c.branch)
+	}
+	view, err := h.OnBranch(c.branch)
+	if err == nil {
+		at, err = view.Resolve(cmp.Or(c.at, "head"), f)
+	}
 	if err != nil {
 		return at, err
 	}
-	flags.End = audit.EndFor(h, at)
-	branches, name := h.Branches(), cmp.Or(flags.branch, flags.at)
-	if i := slices.IndexFunc(branches, func(b store.Branch) bool { return b.Name == name }); i >= 0 {
-		flags.End = branches[i].Head
-	} else if flags.branch != "" {
-		return at, fmt.Errorf("there is no branch %s; 'sbstore branch' lists them", flags.branch)
+	c.End = audit.EndFor(h, at)
+	if named >= 0 {
+		c.End = branches[named].Head
 	}
-	if !h.Line(flags.End).Contains(at.Step) {
-		return at, fmt.Errorf("revision %s is not on the branch %s; leave out --branch", flags.at, flags.branch)
+	if !h.Line(c.End).Contains(at.Step) {
+		return at, fmt.Errorf("revision %s is not on the branch %s; leave out --branch", c.at, c.branch)
 	}
 	return at, nil
+}
+
+func (c *historyCommand) followValue(h *history.History, f *history.Function, query string, at history.Point) ([]audit.Entry, error) {
+	value, err := audit.FindValue(h, f, query, at)
+	if err != nil {
+		return nil, err
+	}
+	return audit.History(h, f, value, c.HistoryOptions)
+}
+
+func (c *historyCommand) followVariable(h *history.History, f *history.Function) error {
+	life, err := audit.VariableHistory(h, f, c.variable, c.HistoryOptions)
+	if err == nil {
+		err = c.write(life.Entries)
+	}
+	if err == nil && !c.json {
+		c.out.Paint(term.Heading, "%s %s\n", term.Cell(c.variable), variableVerdict(life))
+	}
+	return err
+}
+
+func variableVerdict(life *audit.VariableLife) string {
+	var losses []audit.Entry
+	for _, e := range life.Entries {
+		if e.Kind == audit.Lost {
+			losses = append(losses, e)
+		}
+	}
+	var killed *audit.Entry
+	if len(life.Killed) > 0 {
+		killed = &life.Killed[len(life.Killed)-1]
+	}
+	switch {
+	case life.Live > 0 && len(losses) > 0:
+		return fmt.Sprintf("still has %s, but none where the rows marked lost say", phrase.Count(life.Live, "location"))
+	case life.Live > 0 && killed != nil:
+		return fmt.Sprintf("(%s) still has %s, but is optimized out after the record %s, which %s left with no value in step %d",
+			term.Cell(killed.Source.Short()), phrase.Count(life.Live, "location"), killed.Value, term.Cell(killed.Pass), killed.Step)
+	case life.Live > 0:
+		return fmt.Sprintf("still has %s at the end of the IR's history; code generation may lose more", phrase.Count(life.Live, "location"))
+	case len(losses) > 0:
+		last := losses[len(losses)-1]
+		return fmt.Sprintf("(%s) is optimized out: %s lost its last location in step %d", term.Cell(last.Source.Short()), term.Cell(last.Pass), last.Step)
+	case len(life.Entries) > 0 && len(life.Killed) == 0:
+		last := life.Entries[len(life.Entries)-1]
+		return fmt.Sprintf("went with its function, which %s erased in step %d", term.Cell(last.Pass), last.Step)
+	}
+	return "has no location even in the base: the front end, or an earlier stage, gave it none"
+}
+
+func (c *historyCommand) write(entries []audit.Entry) (err error) {
+	if !c.json {
+		c.writeText(entries)
+	}
+	for i := 0; c.json && i < len(entries) && err == nil; i++ {
+		err = c.out.JSON(describeEntry(&entries[i]))
+	}
+	return err
 }
 
 func describeEntry(e *audit.Entry) historyRow {
 	row := historyRow{
 		Stamp: e.Stamp, Kind: e.Kind, Text: e.Text, Role: e.Role, Depth: e.Depth, Function: e.Function, Block: e.Block, Was: e.Was,
-		Tried: e.Tried, Reason: e.Reason,
+		Fields: e.Source.Fields(), Variable: variableName(e.Variable), Tried: e.Tried, Reason: e.Reason,
+	}
+	if e.Variable != nil {
+		row.Live = &e.Live
 	}
 	if e.Value != 0 {
 		row.Value = e.Value.String()
 	}
 	if e.Link != nil {
-		if row.Link, row.Of, row.Basis = "inferred", e.Link.Of.String(), e.Link.Basis; e.Link.Observed {
+		row.Link, row.Of, row.Basis = "inferred", e.Link.Of.String(), e.Link.Basis
+		if e.Link.Observed {
 			row.Link = "observed"
-		}
-	}
-	for i, position := range e.Source {
-		if i == 0 {
-			row.Source = position.String()
-		} else {
-			row.InlinedAt = append(row.InlinedAt, position.String())
 		}
 	}
 	return row
 }
 
-// writeHistory prints a heading for each step, and under it a sentence for each entry.
-func writeHistory(out *term.Output, entries []audit.Entry) {
-	short, width := shortNames{}, 0
+// writeText prints a heading for each step, and under it a sentence for each entry.
+func (c *historyCommand) writeText(entries []audit.Entry) {
+	out, short, width := c.out, shortNames{}, 0
 	for i := range entries {
 		width = max(width, len(sentence(describeEntry(&entries[i]))))
 	}
 	function := ""
 	for i := range entries {
-		row := describeEntry(&entries[i])
-		if i == 0 || row.Step != entries[i-1].Step || workedIn(&entries[i]) != function {
-			function = workedIn(&entries[i])
+		e := &entries[i]
+		row := describeEntry(e)
+		if i == 0 || row.Step != entries[i-1].Step || workedIn(e) != function {
+			function = workedIn(e)
 			out.Paint(term.Revision, "%d %s", row.Step, term.Cell(row.Pass))
-			if out.Printf(" in %s", short.of(function)); row.Reason != "" {
+			out.Printf(" in %s", short.of(function))
+			if row.Reason != "" {
 				out.Printf(": %s", term.Cell(row.Reason))
 			}
 			out.Printf("\n")
 		}
-		out.Printf("  %-*s  %s", width, sentence(row), row.Text)
-		if notes := asides(row, function, short); len(notes) > 0 {
-			out.Paint(term.Faint, "  ; %s", term.Cell(strings.Join(notes, ", ")))
+		was := row.Was
+		if isMove(row) {
+			was = ""
 		}
-		if out.Printf("\n"); row.Was != "" && !isMove(row) {
-			out.Paint(term.Faint, "  %*s  %s\n", width, "was", row.Was)
+		out.Printf("  %-*s  %s", width, sentence(row), brief(row.Text, was, e.Variable, c.metadata))
+		endLine(out, asides(e, row, function, short)...)
+		if was != "" {
+			out.Paint(term.Faint, "  %*s  %s\n", width, "was", brief(was, row.Text, e.Variable, c.metadata))
 		}
 	}
 }
@@ -199,7 +268,7 @@ func sentence(row historyRow) string {
 	return row.Value + " " + string(row.Kind)
 }
 
-func asides(row historyRow, function string, short shortNames) (notes []string) {
+func asides(e *audit.Entry, row historyRow, function string, short shortNames) (notes []string) {
 	switch {
 	case row.Basis != "":
 		notes = append(notes, row.Link+" from "+row.Basis)
@@ -213,8 +282,8 @@ func asides(row historyRow, function string, short shortNames) (notes []string) 
 	if row.Function != function {
 		notes = append(notes, "in "+short.of(row.Function))
 	}
-	if row.Source != "" && (row.Kind == "create" || row.Kind == "attach" || row.Kind == audit.Origin) {
-		notes = append(notes, strings.Join(append([]string{row.Source}, row.InlinedAt...), " inlined at "))
+	if row.Source != "" && (row.Kind == "create" || row.Kind == "attach" || row.Kind == audit.Origin || row.Kind == audit.Lost) {
+		notes = append(notes, e.Source.Short())
 	}
 	return notes
 }

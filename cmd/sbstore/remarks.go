@@ -14,19 +14,24 @@ import (
 )
 
 type remarkRow struct {
-	Step     int           `json:"step"`
-	Pass     string        `json:"pass"`
-	Kind     string        `json:"kind"`
-	Function string        `json:"function"`
-	Message  string        `json:"message"`
-	Idle     bool          `json:"idle"`
-	Outcome  string        `json:"outcome"`
-	Origin   string        `json:"origin,omitempty"`
-	Name     string        `json:"name,omitempty"`
-	File     string        `json:"file,omitempty"`
-	Line     int           `json:"line,omitempty"`
-	Column   int           `json:"column,omitempty"`
-	Args     []argumentRow `json:"args"`
+	Step      int           `json:"step"`
+	Pass      string        `json:"pass"`
+	Kind      string        `json:"kind"`
+	Function  string        `json:"function"`
+	Message   string        `json:"message"`
+	Idle      bool          `json:"idle"`
+	Outcome   string        `json:"outcome"`
+	Origin    string        `json:"origin,omitempty"`
+	Name      string        `json:"name,omitempty"`
+	File      string        `json:"file,omitempty"`
+	Line      int           `json:"line,omitempty"`
+	Column    int           `json:"column,omitempty"`
+	Args      []argumentRow `json:"args"`
+	State     int           `json:"state"`
+	Count     int           `json:"count"`
+	InlinedAt []string      `json:"inlined_at,omitempty"`
+	Ambiguous bool          `json:"ambiguous,omitempty"`
+	Call      string        `json:"call,omitempty"`
 	origin
 }
 
@@ -39,11 +44,14 @@ type argumentRow struct {
 var remarkStyles = map[store.RemarkKind]term.Style{store.Passed: term.Added, store.Missed: term.Removed, store.Analysis: term.Hunk}
 
 type remarksCommand struct {
-	app     *app
-	filter  audit.RemarkFilter
-	unfold  bool
-	short   shortNames
-	written bool
+	app          *app
+	filter       audit.RemarkFilter
+	fold, unfold bool
+	short        shortNames
+	written      bool
+	// attempt counts the runs that have had a heading, of which last is the latest.
+	attempt int
+	last    placed[audit.Remark]
 	// recorded is set once a store is seen to have been asked for remarks.
 	recorded atomic.Bool
 }
@@ -59,7 +67,11 @@ func newRemarksCommand(app *app) *cobra.Command {
 		Long: `List LLVM's optimization remarks, which 'record --remarks' keeps. A remark from a run
 that changed nothing has the step before that run, marked with "+". The reason of a Go
 transaction is a remark too: passed if it was accepted, and missed if it was reverted.
-The text folds repeats; --json never does.
+The text folds repeats; --json does so only with --fold.
+
+--line also finds the remarks about code that was inlined at the line, such as a loop
+in a library's header, and the reasons that come with a missed one. With --line or
+--pass, each attempt has a heading with the revision that the pass saw, for 'show'.
 
 Given a folder, here or with -s, it reads each store in it.`,
 		Example: "  sbstore remarks --kind missed --pass inline\n  sbstore remarks --line main.c:12\n  sbstore remarks build/stores --json",
@@ -78,6 +90,8 @@ Given a folder, here or with -s, it reads each store in it.`,
 	cmd.Flags().StringSliceVar(&kinds, "kind", nil, "only these `KINDS`: passed, missed, analysis")
 	cmd.Flags().StringVar(&line, "line", "", "only those at the source line `FILE:N`")
 	cmd.Flags().BoolVar(&c.unfold, "no-fold", false, "print every repeat")
+	cmd.Flags().BoolVar(&c.fold, "fold", false, "fold repeats in JSON too")
+	cmd.MarkFlagsMutuallyExclusive("fold", "no-fold")
 	s.addFlags(cmd)
 	return cmd
 }
@@ -91,24 +105,21 @@ func (c *remarksCommand) parseFilter(kinds []string, line string) (err error) {
 		}
 		c.filter.Kinds = append(c.filter.Kinds, known[at])
 	}
-	if line != "" {
-		if c.filter.Line, err = debuginfo.ParseLine(line); err != nil {
-			return usageError{err}
-		}
-	}
-	return nil
+	c.filter.Line, err = parseLineFlag(line)
+	return err
 }
 
 func (c *remarksCommand) query(h *history.History, filter audit.Filter, emit func(audit.Repeat) error) error {
 	own := c.filter
-	if own.Filter = filter; h.Info().Remarks {
+	own.Filter = filter
+	if h.Info().Remarks {
 		c.recorded.Store(true)
 	}
 	remarks, err := audit.Remarks(h, own)
 	if err != nil {
 		return err
 	}
-	if !c.app.json && !c.unfold {
+	if c.fold || !c.app.json && !c.unfold {
 		for _, repeat := range audit.Fold(remarks) {
 			if err := emit(repeat); err != nil {
 				return err
@@ -135,15 +146,23 @@ func (c *remarksCommand) explainSilence() {
 
 func (c *remarksCommand) write(from origin, r audit.Repeat) error {
 	out := c.app.out
-	if c.written = true; c.app.json {
+	c.written = true
+	if c.app.json {
 		row := remarkRow{
 			Step: r.Step, Pass: r.Pass, Kind: r.Kind.String(), Function: r.Function, Message: r.Message, Idle: r.Idle, Outcome: outcomeOf(r.Reverted),
 			Origin: r.Origin, Name: r.Name, File: r.File, Line: r.Line, Column: r.Column, Args: make([]argumentRow, len(r.Args)), origin: from,
+			State: r.Saw, Count: r.Count, Ambiguous: r.Ambiguous, Call: r.Call,
+		}
+		for _, call := range r.InlinedAt {
+			row.InlinedAt = append(row.InlinedAt, call.String())
 		}
 		for i, arg := range r.Args {
 			row.Args[i] = argumentRow(arg)
 		}
 		return out.JSON(row)
+	}
+	if c.filter.Line.Line > 0 || c.app.pass != "" {
+		c.writeHeading(from, &r.Remark)
 	}
 	from.label(out)
 	idle := " "
@@ -154,9 +173,13 @@ func (c *remarksCommand) write(from origin, r audit.Repeat) error {
 	out.Paint(remarkStyles[r.Kind], " %-8s", r.Kind)
 	out.Printf(" %s in %s", term.Cell(r.Pass), c.short.of(r.Function))
 	if r.File != "" {
-		out.Printf(" at %s:%d:%d", term.Cell(r.File), r.Line, r.Column)
+		out.Printf(" at %s", term.Cell(append(debuginfo.Location{{File: r.File, Line: r.Line, Column: r.Column}}, r.InlinedAt...).Short()))
 	}
-	if out.Printf(": %s", term.Cell(r.Readable())); r.Reverted {
+	if r.Ambiguous {
+		out.Printf(" (or at another copy)")
+	}
+	out.Printf(": %s", term.Cell(r.Readable()))
+	if r.Reverted {
 		out.Paint(term.Removed, " (reverted)")
 	}
 	if r.Count > 1 {
@@ -164,4 +187,15 @@ func (c *remarksCommand) write(from origin, r audit.Repeat) error {
 	}
 	out.Printf("\n")
 	return nil
+}
+
+// writeHeading starts an attempt, unless a remark is of the same run as the last.
+func (c *remarksCommand) writeHeading(from origin, r *audit.Remark) {
+	if c.attempt > 0 && c.last.from == from && c.last.row.SameRun(r) {
+		return
+	}
+	c.attempt++
+	c.last = placed[audit.Remark]{from, *r}
+	from.label(c.app.out)
+	c.app.out.Paint(term.Heading, "attempt %d: %s saw %s as it is at revision %d\n", c.attempt, term.Cell(r.Pass), c.short.of(r.Function), r.Saw)
 }

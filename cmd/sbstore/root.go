@@ -49,6 +49,7 @@ func newRootCommand(app *app) *cobra.Command {
 	)
 	addGroup(root, "Travel in it:",
 		newInfoCommand(app),
+		newFuncsCommand(app),
 		newLogCommand(app),
 		newEventsCommand(app),
 		newShowCommand(app),

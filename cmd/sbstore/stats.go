@@ -42,8 +42,11 @@ type misreportRow struct {
 	origin
 }
 
+const debugLossSection = "debug-loss"
+
 var (
-	statsSections = []string{"pass", "function", "misreport"}
+	workSections  = []string{"pass", "function", "misreport"}
+	statsSections = append(workSections, debugLossSection)
 	eventKinds    = []events.Kind{events.Create, events.Erase, events.Move, events.UseSet, events.Reshape, events.Rename, events.Attach}
 	tallyOrders   = map[string]func(*audit.Tally) int64{
 		"time":   func(t *audit.Tally) int64 { return int64(t.Duration) },
@@ -65,6 +68,13 @@ type statsWriter struct {
 	several, started  bool
 	passes, functions []placed[audit.Tally]
 	misreports        []placed[audit.Misreport]
+	losses            []placed[audit.DebugLoss]
+}
+
+// counts is what one store gave.
+type counts struct {
+	audit.Stats
+	losses []audit.DebugLoss
 }
 
 // placed is a row with the store that it is from.
@@ -75,14 +85,7 @@ type placed[Row any] struct {
 
 func newStatsCommand(app *app) *cobra.Command {
 	w := statsWriter{app: app, short: shortNames{}}
-	s := survey[*audit.Stats]{app: app, write: w.take}
-	s.query = func(h *history.History, filter audit.Filter, emit func(*audit.Stats) error) error {
-		stats, err := audit.Count(h, filter)
-		if err != nil {
-			return err
-		}
-		return emit(stats)
-	}
+	s := survey[*counts]{app: app, query: w.count, write: w.take}
 	cmd := &cobra.Command{
 		Use:   "stats [FOLDER]",
 		Short: "Count the work and the growth, by pass and by function",
@@ -90,6 +93,9 @@ func newStatsCommand(app *app) *cobra.Command {
 by kind, the instructions gained and lost, and the time in the pass without the cost of
 recording. Then list the misreports: runs that changed the IR while reporting that they
 preserved everything.
+
+--by debug-loss counts, by pass, the variables that lost their last location, the
+instructions that lost their source line, and the new ones that were given none.
 
 Given a folder, here or with -s, it counts each store in it.`,
 		Example: "  sbstore stats\n  sbstore stats --by pass --func main\n  sbstore stats --by function --sort growth -n 10 build/stores",
@@ -99,14 +105,35 @@ Given a folder, here or with -s, it counts each store in it.`,
 				return err
 			}
 			err := s.run(args)
-			return errors.Join(w.writeTables(), err)
+			err = errors.Join(w.writeTables(), err)
+			if err == nil && !w.started && !app.json && slices.Contains(w.sections, debugLossSection) {
+				app.notef("no pass lost a variable or a source line; there are some to lose only in a module that was compiled with -g")
+			}
+			return err
 		},
 	}
-	cmd.Flags().StringSliceVar(&w.sections, "by", statsSections, "the `TABLES` to print")
+	cmd.Flags().StringSliceVar(&w.sections, "by", workSections, "the `TABLES` to print: pass, function, misreport, debug-loss")
 	cmd.Flags().StringVar(&w.order, "sort", "time", "sort by `KEY`: time, runs, events, growth or name")
 	cmd.Flags().IntVarP(&w.top, "max-count", "n", 0, "only the first `N` rows of each table")
 	s.addFlags(cmd)
 	return cmd
+}
+
+func (w *statsWriter) count(h *history.History, filter audit.Filter, emit func(*counts) error) (err error) {
+	var c counts
+	if slices.ContainsFunc(w.sections, func(section string) bool { return section != debugLossSection }) {
+		stats, err := audit.Count(h, filter)
+		if err != nil {
+			return err
+		}
+		c.Stats = *stats
+	}
+	if slices.Contains(w.sections, debugLossSection) {
+		if c.losses, err = audit.CountDebugLoss(h, filter); err != nil {
+			return err
+		}
+	}
+	return emit(&c)
 }
 
 func (w *statsWriter) checkFlags() error {
@@ -128,8 +155,12 @@ func place[Row any](list []placed[Row], from origin, rows []Row, wanted bool) []
 	return list
 }
 
-func (w *statsWriter) take(from origin, stats *audit.Stats) error {
+func (w *statsWriter) take(from origin, stats *counts) error {
 	w.several = from.several
+	if run := stats.Unfinished; run != nil && !w.app.json {
+		w.app.notef("%s: the counts include a run of %s on %s that never finished", from.Module, run.Pass, w.short.of(run.Function))
+	}
+	w.losses = place(w.losses, from, stats.losses, true)
 	w.passes = place(w.passes, from, stats.Passes, slices.Contains(w.sections, "pass"))
 	w.functions = place(w.functions, from, stats.Functions, slices.Contains(w.sections, "function"))
 	w.misreports = place(w.misreports, from, stats.Misreports, slices.Contains(w.sections, "misreport"))
@@ -141,8 +172,8 @@ func (w *statsWriter) take(from origin, stats *audit.Stats) error {
 
 // writeTables prints the rows that are held, and forgets them.
 func (w *statsWriter) writeTables() error {
-	defer func() { w.passes, w.functions, w.misreports = nil, nil, nil }()
-	return errors.Join(w.writeTallies("pass", w.passes), w.writeTallies("function", w.functions), w.writeMisreports())
+	defer func() { w.passes, w.functions, w.misreports, w.losses = nil, nil, nil, nil }()
+	return errors.Join(w.writeTallies("pass", w.passes), w.writeTallies("function", w.functions), w.writeMisreports(), w.writeDebugLoss())
 }
 
 func firstRows[Row any](rows []Row, top int) []Row {
@@ -157,7 +188,8 @@ func (w *statsWriter) table(title string) *term.Table {
 	if w.started {
 		w.app.out.Printf("\n")
 	}
-	if w.started = true; title != "" {
+	w.started = true
+	if title != "" {
 		w.app.out.Paint(term.Heading, "%s\n", title)
 	}
 	return w.app.out.Table()

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/sbstore/sbstore/internal/analysis/audit"
 	"github.com/sbstore/sbstore/internal/base/phrase"
 	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/history/build"
 	"github.com/sbstore/sbstore/internal/llvm/demangle"
 	"github.com/sbstore/sbstore/internal/ui/term"
 )
@@ -62,7 +62,7 @@ func (s *survey[Row]) run(args []string) error {
 		}
 		s.app.store = args[0]
 	}
-	if info, err := os.Stat(s.app.storePath()); err == nil && info.IsDir() {
+	if build.IsFolder(s.app.storePath()) {
 		return s.runFolder(s.app.storePath())
 	}
 	h, err := s.app.open()
@@ -105,13 +105,13 @@ func (s *survey[Row]) collect(h *history.History) (surveyed[Row], error) {
 
 // runFolder goes on past a bad store. A function or a pass need only be in one.
 func (s *survey[Row]) runFolder(folder string) error {
-	paths, err := audit.FindStores(folder)
+	paths, err := build.Find(folder)
 	if err != nil {
 		return err
 	}
 	var absent []*demangle.NotFound
 	bad := 0
-	for answer := range audit.EachStore(paths, s.collect) {
+	for answer := range build.Each(paths, s.collect) {
 		var notFound *demangle.NotFound
 		if errors.As(answer.Err, &notFound) && !notFound.Ambiguous {
 			absent = append(absent, notFound)

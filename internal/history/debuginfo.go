@@ -17,7 +17,14 @@ func (h *History) DebugInfo(step int) *debuginfo.Reader {
 		if err != nil {
 			return nil, err
 		}
-		n := state.Module.Ref(id)
-		return n, state.LoadNode(n)
+		return state.metadata(id)
 	})
+}
+
+// DebugInfo returns a reader that loads metadata into the state itself, which then keeps it up to date as it moves.
+func (s *State) DebugInfo() *debuginfo.Reader { return debuginfo.NewReader(s.metadata) }
+
+func (s *State) metadata(id events.ID) (*ir.Node, error) {
+	n := s.Module.Ref(id)
+	return n, s.LoadNode(n)
 }

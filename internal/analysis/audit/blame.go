@@ -2,12 +2,15 @@ package audit
 
 import (
 	"cmp"
+	"fmt"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/debuginfo"
+	"github.com/sbstore/sbstore/internal/llvm/demangle"
 )
 
 // BlameLine is an argument, a block's label or an instruction.
@@ -16,9 +19,12 @@ type BlameLine struct {
 	Class events.Class
 	// Text is as show prints it, on one line.
 	Text string
-	// Changed is the last step to make it, move it, or change an operand or a
-	// flag. A new name or new metadata does not count.
-	Created, Changed Stamp
+	// Changed is the last step to make it, move it, or change an operand or a flag. Touched also
+	// counts a new name, new metadata, and a block that was moved, split or merged around it.
+	Created, Changed, Touched Stamp
+	Source                    debuginfo.Location
+	// Debug is set for a call of a debug intrinsic.
+	Debug bool
 }
 
 // Blamed is a function with the steps that made it what it is.
@@ -27,33 +33,82 @@ type Blamed struct {
 	Header string
 	// Lines are in the order of the text.
 	Lines []BlameLine
+	// HasMachineCode is set if instruction selection has run on the function.
+	HasMachineCode bool
 }
+
+// Dialect picks between a function's IR and its machine code.
+type Dialect uint8
+
+// The dialects.
+const (
+	Latest Dialect = iota // machine code if there is any, as show has it
+	IR
+	Machine
+)
 
 // Blame says who made each part of a function as it is at a point, and who last changed it.
 func Blame(h *history.History, f *history.Function, at history.Point) (*Blamed, error) {
+	return BlameIn(h, f, at, Latest)
+}
+
+// BlameIn is [Blame] for one dialect.
+func BlameIn(h *history.History, f *history.Function, at history.Point, dialect Dialect) (*Blamed, error) {
 	state, err := h.At(at)
 	if err != nil {
 		return nil, err
 	}
-	index := newDateIndex(h, 0, at)
-	var reading errgroup.Group
-	if id := state.Lookup(f).ID(); id != 0 {
-		reading.Go(func() error { return index.read(id) })
+	blamed := &Blamed{HasMachineCode: state.Lookup(f).IsMachine()}
+	function, err := functionIn(state, f, dialect)
+	if err != nil {
+		return nil, err
 	}
-	function, err := state.Function(f)
+	index, id := newBlameIndex(), function.ID()
+	var reading errgroup.Group
+	reading.Go(func() error { return index.read(h, id, at) })
+	err = state.LoadFunction(function)
+	var nodes []*ir.Node
+	if err == nil {
+		nodes, err = blamed.describe(state, function)
+	}
 	if err := cmp.Or(err, reading.Wait()); err != nil {
 		return nil, err
 	}
-	printer, stamps := state.Printer(), stamps{history: h, known: map[int]Stamp{}}
-	printer.Number(function)
-	blamed := &Blamed{Header: printer.Text(function)}
-	for n := range function.Descendants() {
-		if isLocal(n.Class()) && !isDetached(n) {
-			d := index.values[n.ID()]
-			blamed.Lines = append(blamed.Lines, BlameLine{n.ID(), n.Class(), printer.Text(n), stamps.of(d.created), stamps.of(d.changed)})
-		}
+	stamps := stamps{history: h, known: map[int]Stamp{}}
+	for i, n := range nodes {
+		line, steps := &blamed.Lines[i], index.stepsOf(n)
+		line.Created, line.Changed, line.Touched = stamps.of(steps.created), stamps.of(steps.changed), stamps.of(steps.touched)
 	}
 	return blamed, stamps.err
+}
+
+// functionIn returns a function in one dialect, not yet loaded.
+func functionIn(state *history.State, f *history.Function, dialect Dialect) (*ir.Node, error) {
+	function := state.Lookup(f)
+	switch {
+	case function == nil:
+		return state.Function(f) // for its error
+	case dialect == Machine && !function.IsMachine():
+		return nil, fmt.Errorf("%s has no machine code at revision %s; 'sbstore record --codegen' records it, and 'sbstore log --stage codegen' lists its steps",
+			demangle.Short(f.Name), state.Point())
+	case dialect == IR && function.IsMachine():
+		return cmp.Or(state.Module.Global(function.Name()), function), nil
+	}
+	return function, nil
+}
+
+// describe fills in all but the steps, and returns the node of each line.
+func (b *Blamed) describe(state *history.State, function *ir.Node) (nodes []*ir.Node, err error) {
+	printer, debug := state.Printer(), state.DebugInfo()
+	printer.Number(function)
+	b.Header = printer.Text(function)
+	for n := range function.Descendants() {
+		if isLocal(n.Class()) && !isDetached(n) {
+			nodes = append(nodes, n)
+			b.Lines = append(b.Lines, BlameLine{Value: n.ID(), Class: n.Class(), Text: printer.Text(n), Source: debug.Of(n), Debug: debuginfo.IsRecord(n)})
+		}
+	}
+	return nodes, debug.Err()
 }
 
 // isDetached reports whether n is an instruction in no block, which show leaves out.

@@ -1,78 +1,60 @@
 package audit
 
 import (
+	"slices"
+
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/store"
 )
 
-// dates says when a value was made and last changed.
+// dates says when and where a value was made.
 type dates struct {
-	created, changed int
-	// function is the function that it was made in.
+	created  int
 	function events.ID
-}
-
-// createdWith reports whether one step made both values, in one function.
-func (d dates) createdWith(other dates) bool {
-	return d.created == other.created && d.function == other.function
 }
 
 // dateIndex dates the values of some functions. It reads events and builds no IR.
 type dateIndex struct {
 	history *history.History
 	end     history.Point
-	// after is -1 to read the base too. With 0 the base's values have no function, and their dates are zero.
-	after  int
-	values map[events.ID]dates
-	done   map[events.ID]bool
+	values  map[events.ID]dates
+	done    map[events.ID]bool
 }
 
-func newDateIndex(h *history.History, after int, end history.Point) *dateIndex {
-	return &dateIndex{history: h, after: after, end: end, values: map[events.ID]dates{}, done: map[events.ID]bool{}}
+func newDateIndex(h *history.History, end history.Point) *dateIndex {
+	return &dateIndex{history: h, end: end, values: map[events.ID]dates{}, done: map[events.ID]bool{}}
 }
 
-// read indexes functions, and those that they took blocks or instructions from.
-func (c *dateIndex) read(functions ...events.ID) error {
-	var donors []events.ID
-	for _, function := range functions {
-		if c.done[function] {
+func (c *dateIndex) note(step int, e *events.Event) {
+	if e.Kind == events.Create && isLocal(e.Class) {
+		c.values[e.Node] = dates{step, e.Func}
+	}
+}
+
+// scanWithDonors visits the events of functions that are not yet done, and then of those that they took blocks or instructions from.
+func scanWithDonors(h *history.History, functions []events.ID, end history.Point, done map[events.ID]bool, visit func(step int, e *events.Event)) error {
+	for queue := slices.Clone(functions); len(queue) > 0; queue = queue[1:] {
+		if done[queue[0]] {
 			continue
 		}
-		c.done[function] = true
-		err := scanFunction(c.history, function, c.after, c.end, func(step int, e *events.Event) {
-			c.note(step, e)
-			if e.From != 0 && isLocal(e.Class) {
-				donors = append(donors, e.From)
+		done[queue[0]] = true
+		err := scanFunction(h, queue[0], end, func(step int, e *events.Event) {
+			visit(step, e)
+			if e.From != 0 {
+				queue = append(queue, e.From)
 			}
 		})
 		if err != nil {
 			return err
 		}
 	}
-	if len(donors) == 0 {
-		return nil
-	}
-	return c.read(donors...)
+	return nil
 }
 
-// note updates a value's dates with an event. The order in which functions are read does not matter.
-func (c *dateIndex) note(step int, e *events.Event) {
-	if !isLocal(e.Class) || e.Kind == events.Rename || e.Kind == events.Attach || e.Kind == events.Erase {
-		return
-	}
-	d := c.values[e.Node]
-	d.changed = max(d.changed, step)
-	if e.Kind == events.Create {
-		d.created, d.function = step, e.Func
-	}
-	c.values[e.Node] = d
-}
-
-// scanFunction visits the events that lead to a function's body as it is at end, from the steps
-// above after. An after of -1 takes in the base.
-func scanFunction(h *history.History, function events.ID, after int, end history.Point, visit func(step int, e *events.Event)) error {
-	touches, err := h.Touches(events.Unit(function), h.Line(end.Step), after)
+// scanFunction visits the events that lead to a function's body as it is at end. Those of the base come first.
+func scanFunction(h *history.History, function events.ID, end history.Point, visit func(step int, e *events.Event)) error {
+	touches, err := h.Touches(events.Unit(function), h.Line(end.Step), -1)
 	for i := 0; i < len(touches) && err == nil; i++ {
 		touch := &touches[i]
 		each := func(e *events.Event) error {
@@ -115,7 +97,7 @@ func scanModule(h *history.History, line store.Line, visit func(*store.Step, *ev
 	}
 	var base store.Step
 	for function := range functions {
-		if err := scanFunction(h, function, -1, history.Point{}, func(_ int, e *events.Event) { visit(&base, e) }); err != nil {
+		if err := scanFunction(h, function, history.Point{}, func(_ int, e *events.Event) { visit(&base, e) }); err != nil {
 			return err
 		}
 	}

@@ -18,6 +18,8 @@ const (
 	Origin Kind = "origin"
 	// Dropped is the erasure of a successor that has no known successor itself.
 	Dropped Kind = "dropped"
+	// Lost is the end of the last location of a source variable.
+	Lost Kind = "lost"
 )
 
 // Role says how the value of an [Entry] is related to the one that was asked about.
@@ -47,6 +49,9 @@ type Entry struct {
 	Was string
 	// Source is where Value is in the source code, then each call that it was inlined through.
 	Source debuginfo.Location
+	// Variable is set if Value is a debug record, and Live if Text gives the variable a location.
+	Variable *debuginfo.Variable
+	Live     bool
 	// Tried is what an Attempt would have done.
 	Tried Kind
 	// Reason is the step's own, if it gave one.

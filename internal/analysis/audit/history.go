@@ -95,7 +95,7 @@ type relative struct {
 func newTracer(h *history.History, end int) (*tracer, error) {
 	names, err := functionNames(h)
 	return &tracer{
-		history: h, line: h.Line(end), names: names, index: newDateIndex(h, -1, history.Point{Step: end}), debug: h.DebugInfo(end),
+		history: h, line: h.Line(end), names: names, index: newDateIndex(h, history.Point{Step: end}), debug: h.DebugInfo(end),
 		cursor: cursor{history: h}, waiting: map[events.ID][]*watch{}, watched: map[events.ID]*watch{}, ancestors: map[events.ID]*relative{},
 	}, err
 }
@@ -168,7 +168,7 @@ func (t *tracer) traceAncestors() error {
 		latest := slices.MaxFunc(t.untraced, func(a, b *relative) int { return cmp.Compare(a.dates.created, b.dates.created) }).dates
 		var batch []*relative
 		t.untraced = slices.DeleteFunc(t.untraced, func(r *relative) bool {
-			together := r.dates.createdWith(latest)
+			together := r.dates == latest
 			if together {
 				batch = append(batch, r)
 			}

@@ -19,7 +19,7 @@ import (
 // at the line. F, which may be nil, keeps to one function.
 func LineHistory(h *history.History, f *history.Function, line debuginfo.Line, end int) ([]Entry, error) {
 	if h.Info().Partial {
-		return nil, errors.New("a function-scope dump does not say where its locations are; dump again with -print-module-scope, or use record")
+		return nil, errNoMetadata
 	}
 	t, err := newTracer(h, end)
 	if err != nil {

@@ -45,7 +45,7 @@ func (t *tracer) changeAt(number int, function events.ID) (stepChange, error) {
 
 // creatingChange is changeAt for the step that made a value. That of the value asked about was started in the background.
 func (t *tracer) creatingChange(d dates) (stepChange, error) {
-	if d.createdWith(t.subject) {
+	if d == t.subject {
 		return t.subjectChange()
 	}
 	return t.changeAt(d.created, d.function)

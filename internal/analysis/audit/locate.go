@@ -17,7 +17,7 @@ func (c *dateIndex) locate(value events.ID, functions ...events.ID) (dates, erro
 			return c.values[value], err
 		}
 	}
-	if err := c.read(functions...); err != nil || c.values[value].function != 0 {
+	if err := scanWithDonors(c.history, functions, c.end, c.done, c.note); err != nil || c.values[value].function != 0 {
 		return c.values[value], err
 	}
 	var found dates
@@ -56,5 +56,5 @@ func (c *dateIndex) bisect(value, function events.ID) error {
 	if err != nil || low > 0 || c.values[value].function != 0 {
 		return err
 	}
-	return scanFunction(c.history, function, -1, history.Point{}, c.note)
+	return scanFunction(c.history, function, history.Point{}, c.note)
 }

@@ -27,6 +27,22 @@ type Remark struct {
 	store.Remark
 	// Reverted is set if its step was undone.
 	Reverted bool
+	// Saw is the step after which the module was as the run found it.
+	Saw int
+
+	// The rest is filled in only for a filter that has a function or a line.
+
+	// InlinedAt lists the calls that the remark's code was inlined through, if the state that the run saw tells.
+	InlinedAt debuginfo.Location
+	// Ambiguous is set if the same code is inlined elsewhere in the function too, so that the remark may be about that copy.
+	Ambiguous bool
+	// Call is the call at the remark's position in that state, if there is one.
+	Call string
+}
+
+// SameRun reports whether two remarks come from one pass, on one function and one state.
+func (r *Remark) SameRun(other *Remark) bool {
+	return r.Saw == other.Saw && r.Pass == other.Pass && r.Function == other.Function
 }
 
 // Remarks returns the optimizer's reasons, oldest first. The reason of a
@@ -37,7 +53,10 @@ func Remarks(h *history.History, filter RemarkFilter) ([]Remark, error) {
 	if err != nil {
 		return nil, err
 	}
-	type stepFacts struct{ ofPass, reverted bool }
+	type stepFacts struct {
+		ofPass, reverted bool
+		parent           int
+	}
 	var found []Remark
 	steps := map[int]stepFacts{}
 	for step, err := range h.Select(filter.Span, nil, "") {
@@ -45,7 +64,7 @@ func Remarks(h *history.History, filter RemarkFilter) ([]Remark, error) {
 			return nil, err
 		}
 		ofPass := filter.Pass == "" || history.IsPass(&step, filter.Pass)
-		steps[step.Number] = stepFacts{ofPass, step.Reverted}
+		steps[step.Number] = stepFacts{ofPass, step.Reverted, step.Parent}
 		if r := reasonOf(&step); r.Message != "" && ofPass && filter.takes(&r.Remark, step.Units) {
 			found = append(found, r)
 		}
@@ -54,12 +73,12 @@ func Remarks(h *history.History, filter RemarkFilter) ([]Remark, error) {
 	for _, r := range stored {
 		step, held := steps[r.Step]
 		if r.Idle {
-			step, held = stepFacts{}, holdsIdle(r.Step)
+			step, held = stepFacts{parent: r.Step}, holdsIdle(r.Step)
 		}
 		if filter.Pass == "" || step.ofPass || r.Origin == filter.Pass || passes.Matches(filter.Pass, r.Pass) {
 			passRan = true
 			if held && filter.takes(&r, nil) {
-				found = append(found, Remark{r, step.reverted})
+				found = append(found, Remark{Remark: r, Reverted: step.reverted, Saw: step.parent})
 			}
 		}
 	}
@@ -67,7 +86,10 @@ func Remarks(h *history.History, filter RemarkFilter) ([]Remark, error) {
 		return nil, h.CheckPass(filter.Pass)
 	}
 	slices.SortStableFunc(found, func(a, b Remark) int { return cmp.Compare(a.Step, b.Step) })
-	return found, nil
+	if filter.Line.Line > 0 && len(found) > 0 || filter.Function != nil {
+		found, err = locateRemarks(h, found, filter.Line, filter.Span.To.Step)
+	}
+	return slices.DeleteFunc(found, func(r Remark) bool { return len(filter.Kinds) > 0 && !slices.Contains(filter.Kinds, r.Kind) }), err
 }
 
 func reasonOf(step *store.Step) Remark {
@@ -75,15 +97,13 @@ func reasonOf(step *store.Step) Remark {
 	if step.Reverted {
 		r.Kind, r.Message = store.Missed, cmp.Or(r.Message, "reverted, with no reason given")
 	}
-	return Remark{r, step.Reverted}
+	return Remark{Remark: r, Reverted: step.Reverted, Saw: step.Parent}
 }
 
-// takes applies all but the span and the pass. Units are those that the remark's step changed, if it is the step's own reason.
+// takes applies the function. Units are those that the remark's step changed, if it is the step's own reason.
 func (f *RemarkFilter) takes(r *store.Remark, units []events.Unit) bool {
 	changed := func(id events.ID) bool { return slices.Contains(units, events.Unit(id)) }
-	return (len(f.Kinds) == 0 || slices.Contains(f.Kinds, r.Kind)) &&
-		(f.Function == nil || r.Function == f.Function.Name || slices.ContainsFunc(f.Function.IDs, changed)) &&
-		(f.Line.Line == 0 || f.Line.Holds(debuginfo.Position{File: r.File, Line: r.Line}))
+	return f.Function == nil || r.Function == f.Function.Name || slices.ContainsFunc(f.Function.IDs, changed)
 }
 
 // Repeat is a remark that stands for all that say the same of the same place.
@@ -98,10 +118,11 @@ func Fold(remarks []Remark) (folded []Repeat) {
 		kind                    store.RemarkKind
 		pass, function, message string
 		place                   debuginfo.Position
+		inlinedAt               string
 	}
 	at := map[key]int{}
 	for _, r := range remarks {
-		k := key{r.Kind, r.Pass, r.Function, r.Readable(), debuginfo.Position{File: r.File, Line: r.Line, Column: r.Column}}
+		k := key{r.Kind, r.Pass, r.Function, r.Readable(), r.position(), r.InlinedAt.String()}
 		if _, seen := at[k]; !seen {
 			at[k], folded = len(folded), append(folded, Repeat{Remark: r})
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -22,10 +23,12 @@ type SearchOptions struct {
 	Net bool
 	// Reverted takes in what reverted steps tried.
 	Reverted bool
+	// Line, if not zero, keeps to the code of a source line and what was inlined at it.
+	Line debuginfo.Line
 }
 
-// Hit is a matching instruction that a step added or removed. A change in place
-// removes the old text and adds the new.
+// Hit is a matching instruction, debug record or function attribute that a step added or
+// removed. A change in place removes the old text and adds the new.
 type Hit struct {
 	Stamp
 	Function string
@@ -37,56 +40,63 @@ type Hit struct {
 	Other    string
 	Both     bool
 	Reverted bool
+	Source   debuginfo.Location
+	// Variable is set for a debug record.
+	Variable *debuginfo.Variable
+	// Header is set if Text is a function's header.
+	Header bool
+	// Attributes are those of a function or a call that the other side lacks. Of a header's, only those that match.
+	Attributes []string
 }
 
 // Search visits the hits of each step, oldest first, as git log -G finds them in
 // the text that show prints. New numbers for unnamed values and a move within a
-// function are no change.
+// function are no change. A debug record also matches with its variable's name spelled out.
 func Search(h *history.History, options SearchOptions, visit func(Hit) error) error {
 	names, err := functionNames(h)
 	if err != nil {
 		return err
 	}
 	s := searcher{
-		SearchOptions: options, names: names, cursor: cursor{history: h}, seen: map[events.ID]bool{},
+		SearchOptions: options, names: names, walker: newStepWalker(h, options.Function), debug: h.DebugInfo(options.Span.To.Step), visit: visit,
 		anchored: strings.Contains(options.Pattern.String(), "^") || strings.Contains(options.Pattern.String(), `\A`),
 	}
+	s.walker.span, s.walker.text = &options.Span, true
+	s.groups = slices.DeleteFunc(slices.Clone(h.Pages()), func(page events.Unit) bool { return events.ID(page).Space() != events.AttributeGroups })
 	for step, err := range h.Select(options.Span, options.Function, options.Pass) {
 		if err == nil && (!step.Reverted || options.Reverted) {
-			err = s.search(&step, visit)
+			err = s.search(&step)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return s.debug.Err()
 }
 
 type searcher struct {
 	SearchOptions
 	names    map[events.ID]string
-	cursor   cursor
+	walker   *stepWalker
+	debug    *debuginfo.Reader
+	groups   []events.Unit // the pages of attribute groups
 	anchored bool
+	visit    func(Hit) error
 
 	// These are of one step, and their memory is reused.
-	seen       map[events.ID]bool
-	candidates []candidate
-	text       []byte
-	operands   []operandKey
-}
-
-// candidate is an instruction that a step may have changed.
-type candidate struct {
-	value, function events.ID
-	before, after   version
-}
-
-// version is an instruction in one state. It is zero if the instruction is not there.
-type version struct {
-	function events.ID
+	changes  []transition[version]
 	text     []byte
-	shape    *ir.Shape
 	operands []operandKey
+}
+
+// version is an instruction, a debug record or a header in one state. It is zero if that is not there.
+type version struct {
+	function, location, variable events.ID
+	header                       bool
+	text                         []byte
+	shape                        *ir.Shape
+	group                        *ir.Node
+	operands                     []operandKey
 }
 
 // operandKey is how a name, an operand or an attachment is spelled, apart from numbering.
@@ -95,128 +105,33 @@ type operandKey struct {
 	node *ir.Node
 }
 
-func (s *searcher) search(step *store.Step, visit func(Hit) error) error {
-	if err := s.prepare(step); err != nil {
-		return err
+func (s *searcher) search(step *store.Step) error {
+	err := s.walker.prepare(step)
+	if err == nil {
+		err = s.walker.cursor.state.Load(s.groups...)
 	}
-	for i := range s.candidates {
-		s.candidates[i].before = s.look(s.candidates[i].value)
+	if err == nil {
+		s.text, s.operands = s.text[:0], s.operands[:0]
+		s.changes, err = crossStep(s.walker, step, s.changes, s.look)
 	}
-	err := s.cursor.across(step, func() {
-		for i := range s.candidates {
-			s.candidates[i].after = s.look(s.candidates[i].value)
-		}
-	})
-	for i := 0; i < len(s.candidates) && err == nil; i++ {
-		err = s.report(step, &s.candidates[i], visit)
+	for i := 0; i < len(s.changes) && err == nil; i++ {
+		err = s.report(step, &s.changes[i])
 	}
 	return err
 }
 
-// prepare puts the cursor before a step, and lists the step's candidates by function.
-func (s *searcher) prepare(step *store.Step) error {
-	if err := s.cursor.seek(step.Parent); err != nil {
-		return err
-	}
-	for _, unit := range step.Units {
-		if id := events.ID(unit); id.Space() == events.Values && (s.covers(id) || step.Crossing) {
-			if err := s.cursor.state.Load(unit); err != nil {
-				return err
-			}
-		}
-	}
-	for _, old := range s.candidates {
-		delete(s.seen, old.value)
-	}
-	s.candidates, s.text, s.operands = s.candidates[:0], s.text[:0], s.operands[:0]
-	number := 0
-	err := s.cursor.history.Events(step, func(e *events.Event) error {
-		number++
-		if !s.Span.Holds(step.Number, number) {
-			return nil
-		}
-		return s.addAffected(e)
-	})
-	slices.SortStableFunc(s.candidates, func(a, b candidate) int { return cmp.Compare(a.function, b.function) })
-	return err
-}
-
-func (s *searcher) covers(function events.ID) bool {
-	return s.Function == nil || slices.Contains(s.Function.IDs, function)
-}
-
-// addAffected lists the instructions whose text an event may change.
-func (s *searcher) addAffected(e *events.Event) error {
-	if e.Class == events.Instruction && (e.Kind != events.Move || e.From != 0 || s.detaches(e)) && (s.covers(e.Func) || s.covers(e.From)) {
-		s.add(e.Node, e.Func)
-	}
-	if e.Kind != events.Erase && e.Kind != events.Rename && e.From == 0 {
-		return nil
-	}
-	n := s.cursor.lookup(e.Node)
-	switch {
-	case n == nil:
-	case e.Kind != events.Rename:
-		for held := range n.Descendants() {
-			s.addNode(held)
-		}
-	case !isLocal(e.Class) && s.Function == nil:
-		// Its users may be in functions that no step has touched yet.
-		if err := s.cursor.state.LoadBodies(); err != nil {
-			return err
-		}
-		fallthrough
-	default:
-		s.addUsers(n)
-	}
-	return nil
-}
-
-// detaches reports whether a move takes an instruction out of all blocks, or brings it back.
-func (s *searcher) detaches(e *events.Event) bool {
-	n := s.cursor.lookup(e.Node)
-	return e.Parent == e.Func || n != nil && isDetached(n)
-}
-
-func (s *searcher) addUsers(n *ir.Node) {
-	var users []*ir.Node
-	for use := n.FirstUse(); use != nil; use = use.Next() {
-		if user := use.User(); user.Class() == events.Constant {
-			s.addUsers(user)
-		} else {
-			users = append(users, user)
-		}
-	}
-	slices.SortFunc(users, func(a, b *ir.Node) int { return cmp.Compare(a.ID(), b.ID()) })
-	for _, user := range users {
-		s.addNode(user)
-	}
-}
-
-func (s *searcher) addNode(n *ir.Node) {
-	if n.Class() == events.Instruction {
-		s.add(n.ID(), n.Function().ID())
-	}
-}
-
-func (s *searcher) add(value, function events.ID) {
-	if !s.seen[value] {
-		s.seen[value], s.candidates = true, append(s.candidates, candidate{value: value, function: function})
-	}
-}
-
-func (s *searcher) look(value events.ID) version {
-	n := s.cursor.lookup(value)
-	if n == nil || isDetached(n) || !s.covers(n.Function().ID()) {
-		return version{}
-	}
+func (s *searcher) look(n *ir.Node) version {
 	textStart, operandStart := len(s.text), len(s.operands)
-	s.text = s.cursor.printerFor(n).AppendNode(append(s.text, indent...), n)
+	s.text = s.walker.cursor.printerFor(n).AppendNode(append(s.text, asm.Indent(n)...), n)
 	s.addKeys(n)
 	for _, a := range n.Attachments() {
 		s.operands = append(s.operands, operandKey{a.Kind, a.Node})
 	}
-	return version{n.Function().ID(), s.text[textStart:], n.Shape(), s.operands[operandStart:]}
+	record, _ := debuginfo.RecordOf(n)
+	return version{
+		function: n.Function().ID(), location: debuginfo.LocationID(n), variable: record.Variable, header: n.Class() == events.Function,
+		text: s.text[textStart:], shape: n.Shape(), group: groupOf(n), operands: s.operands[operandStart:],
+	}
 }
 
 func (s *searcher) addKeys(n *ir.Node) {
@@ -232,53 +147,93 @@ func (s *searcher) addKeys(n *ir.Node) {
 	}
 }
 
-// indent is what show puts before an instruction.
-const indent = "  "
-
-func (s *searcher) report(step *store.Step, c *candidate, visit func(Hit) error) error {
+func (s *searcher) report(step *store.Step, c *transition[version]) error {
 	before, after := &c.before, &c.after
-	inPlace := before.text != nil && after.text != nil && s.names[before.function] == s.names[after.function]
+	inPlace := before.text != nil && after.text != nil && (before.header || s.names[before.function] == s.names[after.function])
 	if inPlace && (bytes.Equal(before.text, after.text) || before.shape == after.shape && slices.Equal(before.operands, after.operands)) {
 		return nil
 	}
-	removed, added := s.matches(before.text), s.matches(after.text)
+	lost, removed := s.matchSide(before, after, inPlace)
+	gained, added := s.matchSide(after, before, inPlace)
 	both := inPlace && removed && added
-	if both && s.Net {
+	if both && s.Net && !before.header {
 		return nil
 	}
-	emit := func(own, other *version) error {
+	emit := func(own, other *version, attributes []string) error {
 		hit := Hit{
-			Stamp: stampOf(step), Function: s.names[own.function], Value: c.value, Added: own == after, Text: oneLine(own.text),
-			Both: both, Reverted: step.Reverted,
+			Stamp: stampOf(step), Function: s.names[own.function], Value: c.id, Added: own == after, Text: oneLine(own.text), Both: both,
+			Reverted: step.Reverted, Variable: s.debug.Variable(own.variable), Header: own.header, Attributes: attributes,
 		}
+		hit.Source = sourceOf(s.debug.Location(own.location), hit.Variable)
 		if inPlace {
 			hit.Other = oneLine(other.text)
 		}
-		return visit(hit)
+		if s.Line.Line > 0 && !slices.ContainsFunc(hit.Source, s.Line.Holds) {
+			return nil
+		}
+		return s.visit(hit)
 	}
 	if removed {
-		if err := emit(before, after); err != nil {
+		if err := emit(before, after, lost); err != nil {
 			return err
 		}
 	}
 	if added {
-		return emit(after, before)
+		return emit(after, before, gained)
 	}
 	return nil
 }
 
-// matches tries each line as show prints it; then, for a pattern that could tell the difference, the text as a hit has it.
-func (s *searcher) matches(text []byte) bool {
-	if text == nil {
-		return false
+// matchSide reports whether one side of a change is a hit, and returns its [Hit.Attributes].
+func (s *searcher) matchSide(own, other *version, inPlace bool) (attributes []string, matches bool) {
+	if own.text == nil {
+		return nil, false
 	}
-	for line := range bytes.SplitSeq(text, []byte("\n")) {
+	if own.header && !own.shape.IsMachine() || inPlace && own.group != other.group {
+		attributes = lacking(own.attributes(), other.attributes())
+	}
+	matching := slices.DeleteFunc(slices.Clone(attributes), func(text string) bool { return !matchesWords(s.Pattern, text) })
+	switch {
+	case !own.header || own.shape.IsMachine():
+		return attributes, len(matching) > 0 || s.matches(own)
+	case len(matching) > 0:
+		return matching, true
+	}
+	// A pattern may span several words, as "define.*norecurse" does.
+	return attributes, inPlace && matchesWords(s.Pattern, own.spelledHeader()) && !matchesWords(s.Pattern, other.spelledHeader())
+}
+
+func (v *version) attributes() []attribute {
+	if v.header {
+		return append(attributesIn(strings.ReplaceAll(v.shape.Text(), ir.Hole, "...")), attributesIn(groupText(v.group))...)
+	}
+	return attributesIn(groupText(v.group))
+}
+
+func (v *version) spelledHeader() string {
+	return debuginfo.HideAttachments(string(v.text), "") + " " + groupText(v.group)
+}
+
+// matches tries each line as show prints it. It tries the text on one line too, if that could match when they do not.
+func (s *searcher) matches(v *version) bool {
+	for line := range bytes.SplitSeq(v.text, []byte("\n")) {
 		if s.Pattern.Match(line) {
 			return true
 		}
 	}
-	return (s.anchored || bytes.IndexByte(text, '\n') >= 0) && s.Pattern.MatchString(oneLine(text))
+	if variable := s.debug.Variable(v.variable); variable != nil && s.Pattern.MatchString(variable.Spell(oneLine(v.text))) {
+		return true
+	}
+	return (s.anchored || bytes.IndexByte(v.text, '\n') >= 0) && s.Pattern.MatchString(oneLine(v.text))
 }
 
-// oneLine joins the lines of a switch, an invoke or a landingpad.
-func oneLine(text []byte) string { return asm.OneLine(string(text[len(indent):])) }
+// oneLine drops the indent, and joins the lines of a switch, an invoke or a landingpad.
+func oneLine(text []byte) string { return asm.OneLine(string(bytes.TrimLeft(text, " "))) }
+
+// sourceOf returns a node's location. A debug record's own often has no line, so it gets that of its variable.
+func sourceOf(location debuginfo.Location, variable *debuginfo.Variable) debuginfo.Location {
+	if variable == nil || location.HasLine() || len(location) == 0 {
+		return location
+	}
+	return append(debuginfo.Location{cmp.Or(variable.Declared, location[0])}, location[1:]...)
+}

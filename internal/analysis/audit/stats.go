@@ -63,6 +63,8 @@ type Stats struct {
 	// on, which alone gets its time, and for each other that it changed.
 	Passes, Functions []Tally
 	Misreports        []Misreport
+	// Unfinished is the run that the tool died or was stopped in, if one was counted.
+	Unfinished *store.PassRun
 }
 
 // Count tallies the runs and the changes that pass a filter.
@@ -83,7 +85,8 @@ func Count(h *history.History, filter Filter) (*Stats, error) {
 	if err := c.countIdleRuns(); err != nil {
 		return nil, err
 	}
-	return &Stats{c.passes.sorted(), c.functions.sorted(), c.misreports}, nil
+	unfinished := c.countUnfinishedRun()
+	return &Stats{c.passes.sorted(), c.functions.sorted(), c.misreports, unfinished}, nil
 }
 
 type tallies map[string]*Tally
@@ -166,14 +169,36 @@ func (c *counter) countIdleRuns() error {
 	runs, err := c.history.Runs()
 	holds := idleHolder(c.history, c.Span)
 	for _, run := range runs {
-		ofPass := c.Pass == "" || c.passes[run.Pass] != nil || passes.Matches(c.Pass, run.Pass)
-		if ofPass && holds(run.Step) && c.covers(run.Function) {
-			idle := &Tally{Runs: run.Runs, Duration: run.Duration}
-			c.passes.of(run.Pass).Add(idle)
-			c.functions.of(run.Function).Add(idle)
+		if c.isWanted(run.Pass) && holds(run.Step) && c.covers(run.Function) {
+			c.addIdle(run.Pass, run.Function, &Tally{Runs: run.Runs, Duration: run.Duration})
 		}
 	}
 	return err
+}
+
+// countUnfinishedRun counts the run that ended the branch. It made no step, but may have taken nearly all the time.
+func (c *counter) countUnfinishedRun() *store.PassRun {
+	for _, branch := range append([]store.Branch{c.history.Current()}, c.history.Branches()...) {
+		if (history.Point{Step: branch.Head}) != c.Span.To {
+			continue
+		}
+		run := &branch.Outcome.FailedIn
+		if run.Pass == "" || !c.isWanted(run.Pass) || !c.covers(run.Function) {
+			return nil
+		}
+		c.addIdle(run.Pass, run.Function, &Tally{Runs: 1, Duration: run.Duration})
+		return run
+	}
+	return nil
+}
+
+func (c *counter) isWanted(pass string) bool {
+	return c.Pass == "" || c.passes[pass] != nil || passes.Matches(c.Pass, pass)
+}
+
+func (c *counter) addIdle(pass, function string, idle *Tally) {
+	c.passes.of(pass).Add(idle)
+	c.functions.of(function).Add(idle)
 }
 
 // idleHolder returns a test of whether a span holds what came just after a step and changed nothing.

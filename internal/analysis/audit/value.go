@@ -78,7 +78,7 @@ func spellPresent(h *history.History, f *history.Function, at history.Point, spe
 
 func spellPast(h *history.History, f *history.Function, at history.Point, spelled map[string]events.ID) error {
 	for _, function := range f.IDs {
-		err := scanFunction(h, function, -1, at, func(_ int, e *events.Event) {
+		err := scanFunction(h, function, at, func(_ int, e *events.Event) {
 			if isLocal(e.Class) && e.Name != "" {
 				spelled[string(asm.AppendName([]byte("%"), e.Name))] = e.Node
 			}

@@ -90,14 +90,14 @@ func (c *Change) addCallees(state *history.State) error {
 	m := c.matcher
 	remade := map[*ir.Node]int{}
 	for _, f := range m.made {
-		remade[calleeOf(f.shape, f.operands)]++
+		remade[Callee(f.shape, f.operands)]++
 	}
 	copies, own := map[*ir.Node]bool{}, len(m.eligible)
 	calls := slices.Clone(m.erased)
 	for i := 0; i < len(calls); i++ {
 		call := calls[i]
 		operands := call.AppendOperands(nil)
-		callee := calleeOf(call.Shape(), operands)
+		callee := Callee(call.Shape(), operands)
 		if callee == nil || callee.Shape().Opcode() != "define" {
 			continue
 		}
@@ -118,16 +118,24 @@ func (c *Change) addCallees(state *history.State) error {
 	return nil
 }
 
-// calleeOf returns the function that a direct call or invoke calls, or nil.
-func calleeOf(shape *ir.Shape, operands []*ir.Node) *ir.Node {
-	if opcode := shape.Opcode(); opcode != "call" && opcode != "invoke" {
-		return nil
-	}
-	before, _, found := strings.Cut(shape.Text(), ir.Hole+"(")
-	if at := strings.Count(before, ir.Hole); found && at < len(operands) && operands[at].Class() == events.Function {
+// Callee returns the function that a direct call or invoke calls, or nil.
+func Callee(shape *ir.Shape, operands []*ir.Node) *ir.Node {
+	if at := calleeIndex(shape); at >= 0 && at < len(operands) && operands[at].Class() == events.Function {
 		return operands[at]
 	}
 	return nil
+}
+
+// calleeIndex returns which operand of a call or an invoke is called, or -1.
+func calleeIndex(shape *ir.Shape) int {
+	if opcode := shape.Opcode(); opcode != "call" && opcode != "invoke" {
+		return -1
+	}
+	before, _, found := strings.Cut(shape.Text(), ir.Hole+"(")
+	if !found {
+		return -1
+	}
+	return strings.Count(before, ir.Hole)
 }
 
 func (m *matcher) relation(f *newInst, source, body *ir.Node) Relation {

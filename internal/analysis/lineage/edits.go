@@ -19,13 +19,15 @@ type Edits struct {
 func (l *Edits) Read(h *history.History, step *store.Step, touch *store.Touch) error {
 	expected := min(touch.Events, step.Events)
 	l.Events, l.operands = slices.Grow(l.Events[:0], expected), slices.Grow(l.operands[:0], expected)
-	if !step.Crossing || !touch.Snapshot {
+	outer := history.OuterEvents(step)
+	if outer == 0 && (!step.Crossing || !touch.Snapshot) {
 		if touch.Events == 0 {
 			return nil
 		}
 		return h.TouchEvents(touch, l.add)
 	}
 	err := h.Events(step, l.add)
+	l.Events = slices.Delete(l.Events, 0, min(outer, len(l.Events))) // those are not the reverted step's own
 	function := events.ID(touch.Unit)
 	partners := map[events.ID]bool{function: true}
 	for _, e := range l.Events {

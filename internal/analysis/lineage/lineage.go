@@ -78,6 +78,7 @@ func (c *Change) Links(only []events.ID) []Link {
 	}
 	if c.matcher != nil {
 		c.findCopies(only)
+		c.addIdioms()
 	}
 	c.linker.addFolds()
 	return c.linker.links

@@ -41,7 +41,7 @@ func (m *matcher) similarity(f *newInst, n *ir.Node) (score float64) {
 	own, other := m.operationOf(f.shape), m.operationOf(n.Shape())
 	switch {
 	case own.key == "call" && other.key == "call":
-		if !sameCallee(calleeOf(f.shape, f.operands), calleeOf(n.Shape(), operands), own.lanes > other.lanes) {
+		if !sameCallee(Callee(f.shape, f.operands), Callee(n.Shape(), operands), own.lanes > other.lanes) {
 			return 0
 		}
 	case f.shape.Opcode() != n.Shape().Opcode():

@@ -52,7 +52,7 @@ func TestLocationsAndRecords(t *testing.T) {
 		}
 		if record, ok := RecordOf(n); ok {
 			live = append(live, record.Live)
-			if got := fmt.Sprint(*r.Variable(record.Variable), r.InlinedAt(record.Location)); got != "{line: 9 b.h:5:0 !2 f} !7" {
+			if got := fmt.Sprint(*r.Variable(record.Variable), r.InlinedAt(record.Location)); got != "{!4 line: 9 b.h:5:0 !2 f} !7" {
 				t.Errorf("the variable is %s", got)
 			}
 		}

@@ -36,15 +36,18 @@ func (l Location) String() string {
 }
 
 // Short is String for the end of a line of text. It names files without their folders,
-// and of a long chain it keeps the first position and the last two.
+// leaves out column 0, and of a long chain keeps the first position and the last two.
 func (l Location) Short() string {
 	const kept = 2
 	var parts []string
 	for i, p := range l {
-		p.File = path.Base(rooted(p.File))
+		spelled := path.Base(rooted(p.File)) + ":" + strconv.Itoa(p.Line)
+		if p.Column > 0 {
+			spelled += ":" + strconv.Itoa(p.Column)
+		}
 		switch {
 		case i == 0 || i >= len(l)-kept || len(l) == kept+2:
-			parts = append(parts, p.String())
+			parts = append(parts, spelled)
 		case i == 1:
 			parts = append(parts, "...")
 		}

@@ -36,7 +36,7 @@ func (r *Reader) Err() error { return r.err }
 
 // LocationID returns the DILocation of an instruction or a debug record, or the DISubprogram of a function, or zero.
 func LocationID(n *ir.Node) events.ID {
-	if n.Class() == events.DebugRecord && n.NumOperands() > 0 {
+	if n.Class() == events.DebugRecord && n.NumOperands() > 0 && !n.IsMachine() {
 		return n.Operand(n.NumOperands() - 1).ID()
 	}
 	return n.Attachment("dbg").ID()
@@ -93,6 +93,17 @@ func (r *Reader) fileOf(scope *ir.Node) Position {
 	}
 	r.files[scope] = p
 	return p
+}
+
+// Checksum is the digest that a source file had when it was compiled. Kind is CSK_MD5, CSK_SHA1 or CSK_SHA256, or empty if it has none.
+type Checksum struct{ Kind, Hex string }
+
+// Checksum returns that of a scope's file.
+func (r *Reader) Checksum(scope events.ID) Checksum {
+	if file := r.enclosing(r.node(scope), "!DIFile", "file"); file != nil {
+		return Checksum{textField(file, "checksumkind"), textField(file, "checksum")}
+	}
+	return Checksum{}
 }
 
 // enclosing returns the first node of a kind on the way from n up its scopes. A shortcut field is taken where a node has it.

@@ -2,6 +2,7 @@ package debuginfo
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sbstore/sbstore/events"
@@ -10,11 +11,21 @@ import (
 
 // Variable is a local variable or a parameter of the source.
 type Variable struct {
+	ID       events.ID
 	Name     string
 	Declared Position
 	// Subprogram is the DISubprogram of the function that declares it, and Function that function's name in the source.
 	Subprogram events.ID
 	Function   string
+}
+
+// Spell returns the text of one of the variable's records with its name in place of its number, and no location.
+func (v *Variable) Spell(record string) string {
+	record = strings.Replace(HideAttachments(record, ""), " "+v.ID.String()+",", " "+strconv.Quote(v.Name)+",", 1)
+	if at := strings.LastIndex(record, ", !"); strings.HasPrefix(record, "#dbg_") && at >= 0 {
+		return record[:at] + ")"
+	}
+	return record
 }
 
 // Variable returns the DILocalVariable with an ID, or nil if the ID is not one.
@@ -24,7 +35,7 @@ func (r *Reader) Variable(id events.ID) *Variable {
 		return v
 	}
 	if n := r.node(id); n != nil && n.Shape().Opcode() == "!DILocalVariable" {
-		v = &Variable{Name: textField(n, "name"), Declared: r.position(n)}
+		v = &Variable{ID: id, Name: textField(n, "name"), Declared: r.position(n)}
 		if subprogram := r.enclosing(n, "!DISubprogram", "scope"); subprogram != nil {
 			v.Subprogram, v.Function = subprogram.ID(), textField(subprogram, "name")
 		}
@@ -62,7 +73,7 @@ type Record struct {
 	Live bool
 }
 
-// IsRecord reports whether n is a debug record or a call of an llvm.dbg intrinsic.
+// IsRecord reports whether n is a debug record of the IR, or a call of an llvm.dbg intrinsic.
 func IsRecord(n *ir.Node) bool {
 	kind, _ := recordKind(n)
 	return kind != ""
@@ -70,6 +81,9 @@ func IsRecord(n *ir.Node) bool {
 
 // recordKind returns "value", "declare", "assign" and so on, and the index of the first operand that is an argument.
 func recordKind(n *ir.Node) (kind string, first int) {
+	if n.IsMachine() {
+		return "", 0
+	}
 	if n.Class() == events.DebugRecord {
 		return strings.TrimPrefix(n.Shape().Opcode(), "#dbg_"), 0
 	}
