@@ -8,6 +8,7 @@ import (
 
 	"github.com/sbstore/sbstore/internal/base/gctune"
 	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ir"
 )
 
 type showRow struct {
@@ -17,11 +18,15 @@ type showRow struct {
 }
 
 func newShowCommand(app *app) *cobra.Command {
+	var onlyIR bool
 	cmd := &cobra.Command{
 		Use:   "show [REV]",
 		Short: "Print the IR at a revision",
 		Long: `Print the IR at a revision, or at the head. Without --func it is a whole module
-that opt, llc and lli accept. See 'sbstore help revisions'.`,
+that opt, llc and lli accept. See 'sbstore help revisions'.
+
+After instruction selection a function is shown as machine code, and the module
+is followed by that of each function. --ir shows the IR alone.`,
 		Example:           "  sbstore show 37 > then.ll\n  sbstore show 'licm#2' --func main",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: app.completeRevision,
@@ -36,10 +41,10 @@ that opt, llc and lli accept. See 'sbstore help revisions'.`,
 				return err
 			}
 			if !app.json {
-				return writeIR(app.out, h, point, f)
+				return writeState(app.out, h, point, f, onlyIR)
 			}
 			var text strings.Builder
-			if err := writeIR(&text, h, point, f); err != nil {
+			if err := writeState(&text, h, point, f, onlyIR); err != nil {
 				return err
 			}
 			row := showRow{Revision: point.String(), Text: text.String()}
@@ -49,22 +54,29 @@ that opt, llc and lli accept. See 'sbstore help revisions'.`,
 			return app.out.JSON(row)
 		},
 	}
+	cmd.Flags().BoolVar(&onlyIR, "ir", false, "show the IR even where there is machine code")
 	app.addFuncFlag(cmd)
 	app.addJSONFlag(cmd)
 	return cmd
 }
 
-func writeIR(w io.Writer, h *history.History, point history.Point, f *history.Function) error {
+func writeState(w io.Writer, h *history.History, point history.Point, f *history.Function, onlyIR bool) error {
 	state, err := h.At(point)
 	if err != nil {
 		return err
 	}
 	if f == nil {
-		return state.WriteModule(w)
+		if err := state.WriteModule(w); err != nil || onlyIR {
+			return err
+		}
+		return state.WriteMachineCode(w)
 	}
 	function, err := state.Function(f)
 	if err != nil {
 		return err
+	}
+	if selectedFrom := function.Attachment(ir.AttachedIR); onlyIR && function.IsMachine() && selectedFrom != nil {
+		function = selectedFrom
 	}
 	return state.WriteFunction(w, function)
 }

@@ -12,11 +12,13 @@ const (
 	touchCost = 8
 	// minDebt keeps small units from being stored whole after every few steps.
 	minDebt = 256
+	// machineDebtFactor spaces out the snapshots of machine functions, which several passes rewrite whole.
+	machineDebtFactor = 4
 )
 
 // replayDebts decides when a unit is stored whole: once replaying it since its
 // last snapshot costs as much as reading a new one. So loading a unit costs at
-// most about twice its size, however long the history.
+// most about twice its size (a machine function: five times), however long the history.
 type replayDebts map[events.Unit]replayDebt
 
 type replayDebt struct {
@@ -66,6 +68,9 @@ func (d replayDebts) add(m *ir.Module, unit events.Unit, cost int) (due bool) {
 		debt.size = 0
 		for range m.Members(unit) {
 			debt.size++
+		}
+		if m.Lookup(events.ID(unit)).IsMachine() {
+			debt.size *= machineDebtFactor
 		}
 	}
 	d[unit] = debt

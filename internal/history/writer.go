@@ -112,6 +112,9 @@ func (w *Writer) load(h *History, cut *store.Step, count int) error {
 	if err != nil {
 		return err
 	}
+	for range s.Module.MachineFunctions() {
+		return fmt.Errorf("revision %s holds machine code, which no pass can carry on from; choose one before the stage codegen", s.Point())
+	}
 	for unit, cost := range s.loaded {
 		w.debts[unit] = replayDebt{cost: cost}
 	}

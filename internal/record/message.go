@@ -99,9 +99,12 @@ func (m *messages) count() int {
 	return int(n)
 }
 
-func (m *messages) text() string {
+func (m *messages) text() string { return string(m.bytes()) }
+
+// bytes reads a text, which is good until the next message.
+func (m *messages) bytes() []byte {
 	n := m.count()
-	text := string(m.rest[:n])
+	text := m.rest[:n]
 	m.rest = m.rest[n:]
 	return text
 }

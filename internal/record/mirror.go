@@ -30,6 +30,7 @@ type mirror struct {
 	kinds     []string
 	reorders  map[events.Class][]*ir.Node
 	nodes     []*ir.Node // scratch
+	machine   machineMirror
 }
 
 // sample is a shape, and the operands of the text that it was read from.
@@ -102,6 +103,8 @@ func (r *mirror) handle(kind uint64) error {
 		return r.wantText(r.needed(r.value()), r.in.text(), nil)
 	case msgNode:
 		r.wantNode()
+	case msgMachineNode:
+		r.wantMachineNode()
 	case msgChildren:
 		r.wantChildren()
 	case msgPlace:
@@ -227,7 +230,7 @@ func (r *mirror) reorder() error {
 			left[n] = true
 		}
 		for i, n := range order {
-			if n.Class() == class {
+			if n.Class() == class && !n.IsMachine() {
 				if !left[n] {
 					return fmt.Errorf("%s %s is not in the module", class, n.ID())
 				}

@@ -10,7 +10,9 @@ import (
 // passClass is a pass as instrumentation knows it. Its name is the one in a pipeline.
 type passClass struct {
 	class, name string
-	runsOthers  bool
+	// backEndPlace is its place in the pipeline of code generation, from 1; else zero.
+	backEndPlace int
+	runsOthers   bool
 }
 
 // cursor follows the passes that run along the elements of one adaptor.
@@ -48,6 +50,8 @@ func spell(pass passClass, on passes.Unit, found, adaptor *passes.Element) strin
 	text := pass.name
 	if text == "" || pass.runsOthers {
 		return ""
+	} else if pass.backEndPlace != 0 {
+		return text
 	}
 	if found != nil && found.Parameters != "<>" {
 		text += found.Parameters

@@ -100,9 +100,11 @@ func (r *recording) handle(kind uint64) error {
 		r.pipelineText = r.in.text()
 		r.pipeline = &cursor{within: passes.ParsePipeline(r.pipelineText)}
 	case msgPass:
-		r.passes = append(r.passes, passClass{r.in.text(), r.in.text(), r.in.number() != 0})
+		r.passes = append(r.passes, passClass{class: r.in.text(), name: r.in.text(), runsOthers: r.in.number() != 0})
 	case msgBegin:
 		r.begin()
+	case msgCodegen:
+		return r.startCodegen()
 	case msgBase:
 		return r.base()
 	case msgEnd, msgInterlude, msgUnplaced, msgRemark, msgFinish:
@@ -197,6 +199,9 @@ func (r *recording) finish(text string) error {
 		return r.warn(fmt.Errorf("the last state could not be checked against LLVM's: %w", err))
 	}
 	if _, err := match.Identical(printed, r.writer.Module, true); err != nil {
+		if r.mirror.machine.functions != nil { // a correction would erase the machine code
+			return r.warn(fmt.Errorf("the plugin missed a change to the IR, so states may lack it; %w", err))
+		}
 		missed := fmt.Errorf("the plugin missed a change, so the last step makes up for it and earlier states may lack it; %w", err)
 		return errors.Join(r.warn(missed), r.correct(text, passUnknown, missed.Error()))
 	}
@@ -278,6 +283,8 @@ func (r *recording) commit(run passRun, end ending) error {
 	}
 	if run.found != nil {
 		step.Place = run.found.Place
+	} else if run.backEndPlace != 0 {
+		r.placeInBackEnd(&step, run)
 	}
 	if !run.runsOthers { // or the time of the passes within would count twice
 		step.Duration = end.duration
