@@ -25,6 +25,7 @@ func (i *Info) optional(c *codec.Codec) {
 	c.Optional(2, len(i.Stages) > 0, func(c *codec.Codec) { codec.List(c, &i.Stages, (*StageInfo).fields) })
 	c.Optional(3, len(i.Unrecorded) > 0, func(c *codec.Codec) { codec.Numbers(c, &i.Unrecorded) })
 	c.Optional(4, len(i.Follows) > 0, func(c *codec.Codec) { codec.List(c, &i.Follows, (*Predecessor).fields) })
+	c.Optional(5, len(i.Job) > 0, func(c *codec.Codec) { c.Strings(&i.Job) })
 }
 
 func (s *StageInfo) fields(c *codec.Codec) {
@@ -108,6 +109,7 @@ func (b *Branch) optional(c *codec.Codec) {
 	c.Optional(1, b.Outcome.TimedOut, func(c *codec.Codec) { c.Flags(&b.Outcome.TimedOut) })
 	codec.OptionalNumber(c, 2, &b.Outcome.FailedIn.Stage)
 	codec.OptionalNumber(c, 3, &b.Outcome.FailedIn.Duration)
+	codec.OptionalNumber(c, 4, &b.Outcome.FailedIn.Offer)
 	c.EndOptional()
 }
 

@@ -30,6 +30,8 @@ type Info struct {
 
 	// Dir is the folder that Command ran in, and Output the file that it made.
 	Dir, Output string
+	// Job is the line of the front end or linker that ran the passes, with its response files expanded.
+	Job []string
 	// Stages lists what was recorded, in order. Empty means [Optimize] alone.
 	Stages []StageInfo
 	// Unrecorded lists the later stages that the module is known to go through outside this store.
@@ -182,6 +184,7 @@ type PassRun struct {
 	BisectLimit              int
 	Stage                    Stage
 	Duration                 time.Duration
+	Offer                    int
 }
 
 // Tag names the state after a step; or, if Event is not zero, after that event of the step.

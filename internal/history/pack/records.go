@@ -133,6 +133,7 @@ func (c *coder) info(i *store.Info) {
 		return
 	}
 	c.texts(&i.Dir, &i.Output)
+	c.command(&i.Job)
 	list(&c.columns, miscColumn, &i.Stages, func(s *store.StageInfo) {
 		number(&c.columns, miscColumn, &s.Stage)
 		number(&c.columns, miscColumn, &s.Identity)
@@ -253,5 +254,6 @@ func (c *coder) branch(b *store.Branch) {
 		c.flags(miscColumn, &b.Outcome.TimedOut)
 		number(&c.columns, miscColumn, &failed.Stage)
 		number(&c.columns, miscColumn, &failed.Duration)
+		number(&c.columns, miscColumn, &failed.Offer)
 	}
 }
