@@ -223,24 +223,24 @@ func (j *job) chooseRoute(ctx context.Context) (driver.Line, Route, error) {
 			return line, Any, fmt.Errorf("cannot use the plugin: %w", noPlugin)
 		}
 	}
-	if call.Linker != "" {
-		call.Skipped = "link-time optimization, which is recorded only through the plugin"
+	if call.Linker != "" || !compiles {
+		call.Skipped = "link time and code generation, which are recorded only through the plugin"
 	}
-	line, err := j.tool.PrintChanges(j.line, !j.Partial)
+	line, noDumps := j.tool.PrintChanges(j.line, !j.Partial)
 	switch {
-	case (err != nil || !compiles) && noPlugin != nil:
-		stage := "link-time optimization"
-		if compiles {
-			stage = "optimization"
-		} else if call.Has(store.Codegen) {
-			stage = "code generation"
-		}
-		call.Skipped = fmt.Sprintf("%s: %v", stage, noPlugin)
+	case call.Has(store.Codegen) && noPlugin != nil:
+		call.Skipped = "code generation: " + noPlugin.Error()
 		return line, Any, nil
-	case err != nil:
-		return line, Any, err
 	case !compiles:
+		if noPlugin != nil {
+			call.Skipped = "link-time optimization: " + noPlugin.Error()
+		}
 		return line, Any, nil
+	case noDumps != nil && noPlugin != nil:
+		call.Skipped = fmt.Sprintf("%v; and %v", noPlugin, noDumps)
+		return line, Any, nil
+	case noDumps != nil:
+		return line, Any, noDumps
 	case noPlugin != nil:
 		var lacking []string
 		for what, asked := range map[string]bool{", without remarks": j.Remarks, ", without code generation": j.Codegen} {

@@ -41,6 +41,9 @@ func (s *stores) infoFor(job driver.Job) store.Info {
 	info := store.Info{
 		Tool: s.Call.String(), Command: s.Command, Remarks: s.Remarks, Dir: s.Call.Dir, Stages: []store.StageInfo{{Stage: job.Stage}},
 	}
+	if !slices.Equal(job.Command, s.Command) && s.From == "" {
+		info.Job = job.Command
+	}
 	if job.Output != driver.Stream {
 		info.Output = job.Output
 	}
@@ -69,8 +72,12 @@ func (s *stores) contentNote(job driver.Job) []store.Note {
 	return []store.Note{{Key: contentKey, Value: s.contents[job.Output]}}
 }
 
-// combinedModule is LLVM's name for the module that full LTO makes of all others.
-const combinedModule = "ld-temp.o"
+const (
+	// combinedModule is LLVM's name for the module that full LTO makes of all others.
+	combinedModule = "ld-temp.o"
+	// flang and zig give all their modules one name.
+	flangModule, zigModule = "FIRModule", "BitcodeBuffer"
+)
 
 var (
 	unsafeInName = regexp.MustCompile(`[^\pL\pN_.+-]+`)
@@ -84,6 +91,8 @@ var (
 func (s *stores) stem(module, pipeline string) string {
 	if module == combinedModule {
 		module = s.Call.Output
+	} else if sources := s.Call.AnyCompile().Inputs; (module == flangModule || module == zigModule) && len(sources) == 1 {
+		module = sources[0]
 	} else if match := temporaryObject.FindStringSubmatch(filepath.Base(module)); match != nil && s.Call.Linker != "" {
 		module = match[1] + ".o"
 	}

@@ -12,10 +12,7 @@ import (
 
 // readDumps takes the IR that the tool prints after each change out of its standard error.
 func (r *reading) readDumps(log io.Reader, messages io.Writer) error {
-	info := r.stores.infoFor(r.Call.Jobs[0])
-	if len(r.Call.Jobs) > 1 {
-		info.Output = r.Call.Output
-	}
+	info := r.stores.infoFor(r.Call.AnyCompile())
 	info.Remarks, info.Stages = false, nil
 	importer := dump.New(dump.Options{
 		StoreFor: func(module string) string {

@@ -41,7 +41,7 @@ const Stream = "-"
 type Job struct {
 	// Stage is the first that the job runs.
 	Stage store.Stage
-	// Command is the line that the compiler's driver runs for the job, or else the call's own.
+	// Command is the line that the compiler's driver runs for the job, or else the call's own, with response files expanded.
 	Command []string
 	// Inputs are absolute paths or [Stream]: the source; or a link's objects and archives that hold bitcode.
 	Inputs []string
@@ -58,7 +58,12 @@ func (t *Tool) Classify(command []string) Call {
 	t.driver().classify(&c)
 	key := sha256.New()
 	fmt.Fprintf(key, "%q %q %q", c.Kind, c.Dir, c.Output)
-	for _, job := range c.Jobs {
+	split := splitWords
+	if c.Kind == Rustc {
+		split = splitLines
+	}
+	for i, job := range c.Jobs {
+		c.Jobs[i].Command = c.expanded(job.Command, split)
 		if job.Stage != store.Link {
 			fmt.Fprintf(key, "%q", job.Inputs)
 		}
@@ -94,12 +99,22 @@ func (c *Call) JobOf(module, pipeline string) Job {
 	switch {
 	case compile >= 0:
 		return c.Jobs[compile]
-	case link >= 0 && (c.Linker != "" || pipeline == "lto" || pipeline == "thinlto"):
+	case link >= 0 && (objectModule.MatchString(module) || pipeline == "lto" || pipeline == "thinlto"):
 		return c.Jobs[link]
-	case len(c.Jobs) == 0:
-		return Job{}
 	}
-	return c.Jobs[0]
+	return c.AnyCompile()
+}
+
+// objectModule matches a linker's name for a module: an object file, or a member of an archive.
+var objectModule = regexp.MustCompile(`\.(o|obj|bc)$|\)$`)
+
+// AnyCompile returns what holds for a module whose own job is not known. The call must have a job.
+func (c *Call) AnyCompile() Job {
+	job := c.Jobs[0]
+	if len(c.Jobs) > 1 && c.Jobs[1].Stage == job.Stage {
+		job.Command, job.Inputs, job.Output = nil, nil, ""
+	}
+	return job
 }
 
 // probeFiles matches the sources and outputs of the trial compiles of CMake, autoconf and Meson.

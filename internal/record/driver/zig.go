@@ -45,8 +45,8 @@ func (zig) loadPlugin(_ *Tool, line Line, _ string) (Line, error) {
 	return line, errors.New("zig has no option for plugins")
 }
 
-func (zig) printChanges(t *Tool, line Line, wholeModule bool) (Line, error) {
-	return line.inserting(len(t.Launch)+1, prefixed("-mllvm", printFlags(wholeModule))...), nil
+func (zig) printChanges(_ *Tool, line Line, _ bool) (Line, error) {
+	return line, errors.New("zig prints no dumps; have it write its IR with --verbose-llvm-ir=FILE, and record opt on that")
 }
 
 func (zig) trial(_ *Tool, dir, _ string) ([]string, error) {
