@@ -41,7 +41,7 @@ func (p *diffPosition) pass(rows []diff.Row) {
 		}
 		if row.InNew() {
 			p.new++
-			if row.New.Class == events.Block {
+			if row.New.Class == events.Block && !row.New.Continues {
 				p.label = " " + row.New.Text
 			}
 		}

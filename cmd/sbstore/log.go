@@ -230,7 +230,11 @@ func writeStepLine(out *term.Output, s *store.Step, refs []string) {
 		subject = "(module)"
 	}
 	out.Paint(term.Revision, "%6d", s.Number)
-	out.Printf("  %-30s %-28s %11s  %s", term.Cell(s.Pass), term.Cell(subject), phrase.Count(s.Events, "event"), fmt.Sprintf("+%d -%d", s.Gained, s.Lost))
+	passWidth := 30
+	if s.Stage == store.Codegen { // whose passes are named in words
+		passWidth = 48
+	}
+	out.Printf("  %-*s %-28s %11s  %s", passWidth, term.Cell(s.Pass), term.Cell(subject), phrase.Count(s.Events, "event"), fmt.Sprintf("+%d -%d", s.Gained, s.Lost))
 	if s.Reverted {
 		out.Paint(term.Removed, "  reverted")
 	}

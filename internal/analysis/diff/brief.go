@@ -89,6 +89,13 @@ func (l *Line) isMarked(span Span) bool {
 
 // hideAttachments takes out the attachments that are not marked.
 func (l *Line) hideAttachments() {
+	if at, ok := debuginfo.FindMachineLocation(l.Text); ok {
+		l.replace(Span{at.CommentStart, at.CommentEnd}, "")
+		if location := (Span{at.Start, at.End}); !l.isMarked(location) {
+			l.replace(location, "")
+		}
+		return
+	}
 	text := l.Text
 	if l.Class == events.Function {
 		text = strings.TrimSuffix(text, " {")

@@ -68,7 +68,7 @@ func (c *comparison) pairTopLevel() {
 }
 
 func (c *comparison) pairBodies(f functionPair) {
-	if f.old == nil || f.new == nil || c.relation == oneStep && f.old.ID() == f.new.ID() {
+	if f.old == nil || f.new == nil || f.old.IsMachine() != f.new.IsMachine() || c.relation == oneStep && f.old.ID() == f.new.ID() {
 		return
 	}
 	sameArity := countArguments(f.old) == countArguments(f.new)

@@ -1,6 +1,7 @@
 package asm
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -84,7 +85,7 @@ func (p *Printer) expand(dst []byte, n *ir.Node) []byte {
 			}
 		case ir.OwnName[0]:
 			if machine {
-				dst = append(dst, n.Name()...)
+				dst = append(dst, cmp.Or(p.renamed[n], n.Name())...)
 			} else {
 				dst = p.AppendOperand(dst, n)
 			}
