@@ -122,6 +122,10 @@ func TestRows(t *testing.T) {
 			func(m *ir.Module, in []*ir.Node) { replaceWithCopy(m, in[2]) },
 			[]string{"-  %4 = xor i32 %3, 5", "+  %4 = xor i32 %3, 5"},
 		},
+		"a new name changes one line": {
+			func(m *ir.Module, in []*ir.Node) { m.Rename(in[2], "mixed") },
+			[]string{"-  %old.4 = xor i32 %3, 5", "+  %mixed = xor i32 %3, 5"},
+		},
 		"an attachment shows if it changed": {
 			func(m *ir.Module, in []*ir.Node) { m.Attach(in[1], nil) },
 			[]string{"-  %3 = mul nsw i32 %0, 2, !note !0", "+  %3 = mul nsw i32 %0, 2"},

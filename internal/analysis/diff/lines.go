@@ -27,8 +27,9 @@ type side struct {
 	debug          *debuginfo.Reader
 	hasher         *match.Hasher
 	// paired has the nodes that stand for one of the other state that has another ID.
-	paired map[*ir.Node]*ir.Node
-	buffer []byte
+	paired   map[*ir.Node]*ir.Node
+	spelling *ir.Node // the node whose text is being made
+	buffer   []byte
 }
 
 func (c *comparison) start(s *side, other *ir.Module) {
@@ -37,7 +38,11 @@ func (c *comparison) start(s *side, other *ir.Module) {
 	s.printer, s.keyer = s.state.Printer(), asm.NewPrinter(s.state.Module)
 	s.keyer.Spell = func(dst []byte, n *ir.Node) ([]byte, bool) {
 		if n.ID().Space() == events.Values {
-			return strconv.AppendUint(append(dst, '%'), s.sharedID(n).Index(), 10), true
+			dst = strconv.AppendUint(append(dst, "%v"...), s.sharedID(n).Index(), 10)
+			if n.Name() != "" && (n == s.spelling || n.Class() == events.Argument && n.Parent() == s.spelling) { // a new name changes the line that gives it
+				dst = strconv.AppendUint(append(dst, '.'), uint64(match.HashOf(n.Name())), 10)
+			}
+			return dst, true
 		}
 		if c.relation != twoBranches {
 			return dst, false
@@ -113,6 +118,7 @@ func (s *side) sharedID(n *ir.Node) events.ID {
 }
 
 func (s *side) spell(p *asm.Printer, n *ir.Node, suffix string) string {
+	s.spelling = n
 	s.buffer = append(p.AppendNode(append(s.buffer[:0], asm.Indent(n)...), n), suffix...)
 	return string(s.buffer)
 }

@@ -37,7 +37,7 @@ func eventsSay(t *testing.T, h *history.History, step *store.Step) map[events.ID
 			if inBody(e.Class) {
 				says[e.Node] = diff.Removed
 			}
-		case !inBody(e.Class) || e.Kind == events.Move || e.Kind == events.Rename || says[e.Node] == diff.Added:
+		case !inBody(e.Class) || e.Kind == events.Move || says[e.Node] == diff.Added:
 		case e.Kind == events.Create:
 			says[e.Node] = diff.Added
 		case e.Kind == events.UseSet && remade(state, n.Operand(int(e.Index)).ID(), e.Value):
