@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sbstore/sbstore/internal/history/build"
 	"github.com/sbstore/sbstore/internal/ui/web"
 )
 
@@ -27,7 +28,8 @@ func newServeCommand(app *app) *cobra.Command {
 		Use:   "serve",
 		Short: "View the history in a browser",
 		Long: `Serve the viewer until Ctrl-C, and print its URL. It only reads the store, and
-follows a recording or a session that is still writing.
+follows a recording or a session that is still writing. Given a folder of stores, it
+goes from module to module and from stage to stage.
 
 By default it is open to this machine alone, and takes a free port if its own is in use.
 It has no password: on any other address, whoever can reach it can read the IR.`,
@@ -41,11 +43,10 @@ It has no password: on any other address, whoever can reach it can read the IR.`
 			if host == "" { // an open port must be asked for by name
 				host, address = "127.0.0.1", "127.0.0.1"+address
 			}
-			h, err := app.open()
+			viewer, err := openViewer(app, host)
 			if err != nil {
 				return err
 			}
-			viewer := web.New(h, host)
 			defer viewer.Close()
 			listener, err := net.Listen("tcp", address)
 			if err != nil && !cmd.Flags().Changed("addr") {
@@ -59,6 +60,18 @@ It has no password: on any other address, whoever can reach it can read the IR.`
 	}
 	cmd.Flags().StringVar(&address, "addr", defaultAddress, "listen on `HOST:PORT`; port 0 is any free one")
 	return cmd
+}
+
+func openViewer(app *app, host string) (*web.Server, error) {
+	if build.IsFolder(app.storePath()) {
+		_, err := app.openBuild()
+		return web.NewForBuild(app.storePath(), host), err
+	}
+	h, err := app.open()
+	if err != nil {
+		return nil, err
+	}
+	return web.New(h, host), nil
 }
 
 func serve(app *app, viewer http.Handler, listener net.Listener, host string) error {

@@ -46,9 +46,17 @@ type Line struct {
 	Marks []Span
 	// Comment spells out the metadata that is among the marks, or else what the text leaves unsaid.
 	Comment string
+	// Arguments are those that a function's header names.
+	Arguments []Argument
 
 	key      string   // the exact text, with references spelled alike in both states
 	identity identity // pairs it with a line of the other state
+}
+
+// Argument is a function's argument, and how its line spells it.
+type Argument struct {
+	Node events.ID
+	Name string
 }
 
 // Span is a range of bytes, of tokens or of rows.

@@ -183,6 +183,12 @@ func entryBlock(function *ir.Node) *ir.Node {
 func (s *side) headerLines(function *ir.Node, suffix string) []Line {
 	lines := s.appendLines(nil, function, nil, suffix)
 	lines[0].identity = identity{part: "header"}
+	for n := range function.Children() {
+		if n.Class() != events.Argument {
+			break
+		}
+		lines[0].Arguments = append(lines[0].Arguments, Argument{n.ID(), string(s.printer.AppendOperand(nil, n))})
+	}
 	return lines
 }
 

@@ -26,15 +26,15 @@ func withoutParameters(name string) string {
 // withoutResult drops the result type that a function template's name starts with.
 func withoutResult(name string) string { return from(Demangle(name), withoutParameters(name)) }
 
-// signature is [Short] with the parameters, and those without their template arguments too.
-func signature(name string) string {
+// Signature is [Short] with the parameters, and those without their template arguments too.
+func Signature(name string) string {
 	return from(demangle.Filter(name, demangle.MaxLength(maxDemangled), demangle.NoTemplateParams), Short(name))
 }
 
 func from(text, start string) string { return text[max(strings.Index(text, start+"("), 0):] }
 
 // spellings are the ways to write a function's name, the fullest first.
-var spellings = [...]func(string) string{Demangle, withoutResult, withoutParameters, signature, Short}
+var spellings = [...]func(string) string{Demangle, withoutResult, withoutParameters, Signature, Short}
 
 var abiTag = regexp.MustCompile(`\[abi:\w+\]`)
 

@@ -40,8 +40,8 @@ func (e *NotFound) Error() string {
 			return text + fmt.Sprintf("\n  and %d more, which 'sbstore funcs' lists", len(e.Candidates)-i)
 		}
 		unique := label != name
-		if !unique || len(label) < len(signature(name)) {
-			label = signature(name)
+		if !unique || len(label) < len(Signature(name)) {
+			label = Signature(name)
 		}
 		if label != name && (!unique || len(name) <= maxMangled) {
 			label = name + "  (" + label + ")"

@@ -2,6 +2,7 @@ package demangle
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -37,5 +38,13 @@ func TestDistinctSpellingsPickTheirFunctions(t *testing.T) {
 		if got, err := MatchFunction(label, known); label != want[i] || got != known[i] {
 			t.Errorf("%s is spelled %s, which picks %q, %v; want %s", known[i], label, got, err, want[i])
 		}
+	}
+}
+
+func TestCaptionsTellOverloadsApart(t *testing.T) {
+	got := Captions([]string{"main", "_ZN1a1b3Box3addEi", "_ZN1a1b3Box3addEd", "_ZN3BoxC1Ev", "_ZN3BoxC2Ev", "_ZN1a3BoxltERKS0_"})
+	want := []Caption{{"main", ""}, {"Box::add", "…int)"}, {"Box::add", "…double)"}, {"Box::Box", "…1Ev"}, {"Box::Box", "…2Ev"}, {"Box::operator<", ""}}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

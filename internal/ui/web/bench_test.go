@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/sbstore/sbstore/internal/record"
@@ -50,9 +49,9 @@ func BenchmarkPage(b *testing.B) {
 	if path == "" {
 		path = recordDuktape(b)
 	}
-	tab, site := startBrowser(b), serve(b, path)
-	run(tab, call(page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: timer}))
-	tab.do(chromedp.Navigate(address(site+"/", "rev", "0"))) // the browser's own start is not the page's
+	tab, site := startChromium(b), serve(b, path)
+	check(b, tab.tab.(chromium).run(call(page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: timer})))
+	tab.open(site, "rev", "0") // the browser's own start is not the page's
 	functions := slices.DeleteFunc(get[functionList](b, site+"/api/functions").Functions, func(f function) bool { return f.Sizes[len(f.Sizes)-1] == 0 })
 	slices.SortStableFunc(functions, func(f, g function) int { return cmp.Compare(slices.Max(f.Sizes), slices.Max(g.Sizes)) })
 	median, largest := functions[len(functions)/2], functions[len(functions)-1]
@@ -60,7 +59,7 @@ func BenchmarkPage(b *testing.B) {
 		get[summary](b, site+"/api/summary").Steps, slices.Max(median.Sizes), slices.Max(largest.Sizes))
 
 	b.Run("first page", func(b *testing.B) {
-		measure(browser{b, tab.ctx}, func(tab browser) { tab.open(serve(b, path)) }) // a new server has nothing cached
+		measure(browser{b, tab.tab}, func(tab browser) { tab.open(serve(b, path)) }) // a new server has nothing cached
 	})
 	for _, c := range []struct {
 		name     string
@@ -69,7 +68,7 @@ func BenchmarkPage(b *testing.B) {
 	}{{"median", median, ""}, {"largest", largest, ""}, {"largest as a graph", largest, "graph"}} {
 		b.Run("next step/"+c.name, func(b *testing.B) {
 			left := 0
-			measure(browser{b, tab.ctx}, func(tab browser) {
+			measure(browser{b, tab.tab}, func(tab browser) {
 				if left == 0 {
 					tab.open(site, "func", c.function.Name, "rev", "0", "view", c.view)
 					left = c.function.Steps

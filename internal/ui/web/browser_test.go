@@ -1,82 +1,52 @@
 package web
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"strings"
 	"testing"
 	"time"
-
-	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/css"
-	"github.com/chromedp/cdproto/dom"
-	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
-
-	"github.com/sbstore/sbstore/internal/testutil/testenv"
 )
 
 // patience is far above any real wait, so that a busy machine fails no test.
-const patience = 45 * time.Second
+const patience = 6 * time.Second
+
+// startPatience is for a browser to start.
+const startPatience = 3 * time.Minute
 
 const pollInterval = 40 * time.Millisecond
 
-// browser is a tab of headless Chromium. Its methods end the test on an error.
+// The size of a small laptop's window.
+const windowWidth, windowHeight = 1280, 720
+
+type point [2]float64
+
+// driver is what a test needs of a browser.
+type driver interface {
+	// evaluate waits for an expression, and returns its value.
+	evaluate(expression string) (json.RawMessage, error)
+	navigate(url string) error
+	// press takes a character, or one of package kb's keys.
+	press(key rune) error
+	// drag is a click if the two points are the same.
+	drag(from, to point) error
+}
+
+// browser is a tab. Its methods end the test on an error.
 type browser struct {
 	tb  testing.TB
-	ctx context.Context
+	tab driver
 }
 
-// startBrowser also fails the test on a script error, or on anything that the content policy refuses.
-func startBrowser(tb testing.TB) browser {
-	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(testenv.Tool(tb, "chromium")), chromedp.WSURLReadTimeout(patience)}
-	for _, flag := range strings.Fields("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync") {
-		options = append(options, chromedp.Flag(flag, true))
-	}
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	check(tb, chromedp.Do(ctx, chromedp.EmulateViewport(1440, 860)))
-	messages, done := chromedp.Console(ctx), make(chan struct{})
-	go func() {
-		defer close(done)
-		for message, err := range messages {
-			if err == nil && (message.IsException() || message.Source == "security") {
-				tb.Errorf("in the page: %s", message)
-			}
-		}
-	}()
-	tb.Cleanup(func() {
-		closeTab()
-		stop()
-		<-done
-	})
-	b := browser{tb, ctx}
-	// Reports of each change to the page would cost more than making it.
-	for _, disable := range []cdp.Command[cdp.Empty, cdp.Empty]{css.Disable, dom.Disable, network.Disable} {
-		run(b, call(disable, cdp.Empty{}))
-	}
-	return b
+func asJSON(expression string) string {
+	return fmt.Sprintf(`Promise.resolve(%s).then((value) => JSON.stringify(value ?? null))`, expression)
 }
 
-func run[T any](b browser, action chromedp.Action[T]) T {
+func evaluate[T any](b browser, expression string) (value T) {
 	b.tb.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
-	defer cancel()
-	result, err := chromedp.Run(ctx, action)
+	text, err := b.tab.evaluate(expression)
 	check(b.tb, err)
-	return result
-}
-
-func evaluate[T any](b browser, script string) T {
-	b.tb.Helper()
-	return run(b, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
+	check(b.tb, json.Unmarshal(text, &value))
+	return value
 }
 
 func quote(text string) string {
@@ -90,20 +60,27 @@ func (b browser) until(condition string) {
 	script := fmt.Sprintf(`document.body?.ariaBusy === 'false' && Boolean(%s)`, condition)
 	for start := time.Now(); !evaluate[bool](b, script); time.Sleep(pollInterval) {
 		if time.Since(start) > patience {
-			b.tb.Fatalf("never true: %s\nat %s", condition, evaluate[string](b, `location.search + '\n' + document.body.innerText`))
+			b.tb.Fatalf("never true: %s\nat %s", condition, evaluate[string](b, `location.search + '\n' + document.body.innerText.replace(/\s+/g, ' ').slice(0, 1500)`))
 		}
 	}
 }
 
-func (b browser) do(action chromedp.Action[chromedp.Void]) {
+// settle waits for what an action has started.
+func (b browser) settle(err error) {
 	b.tb.Helper()
-	run(b, action)
+	check(b.tb, err)
 	b.until("true")
+}
+
+func (b browser) run(expression string) {
+	b.tb.Helper()
+	_, err := b.tab.evaluate(expression)
+	b.settle(err)
 }
 
 func (b browser) open(site string, parameters ...string) {
 	b.tb.Helper()
-	b.do(chromedp.Navigate(address(site+"/", parameters...)))
+	b.settle(b.tab.navigate(address(site+"/", parameters...)))
 }
 
 // press types each text, and waits after each.
@@ -111,19 +88,10 @@ func (b browser) press(texts ...string) {
 	b.tb.Helper()
 	for _, text := range texts {
 		for _, key := range text {
-			// As from a keyboard, the character comes with the key, so a page that takes the key can hold it back.
-			strokes := kb.Encode(key)
-			down, up := strokes[0], strokes[len(strokes)-1]
-			down.Text = strokes[1].Text
-			run(b, call(input.DispatchKeyEvent, *down))
-			run(b, call(input.DispatchKeyEvent, *up))
+			check(b.tb, b.tab.press(key))
 		}
 		b.until("true")
 	}
-}
-
-func call[P, R any](command cdp.Command[P, R], parameters P) chromedp.Action[R] {
-	return func(ctx context.Context, t *chromedp.Target) (R, error) { return cdp.Call(ctx, t, command, parameters) }
 }
 
 func holding(selector, text string) string {
@@ -139,13 +107,19 @@ func (b browser) see(selector, text string) {
 // click puts the mouse on an element that holds some text, near its left end.
 func (b browser) click(selector, text string) {
 	b.tb.Helper()
+	at := b.find(selector, text)
+	b.settle(b.tab.drag(at, at))
+}
+
+// find returns a point near the left end of an element that holds some text, and brings that into sight.
+func (b browser) find(selector, text string) point {
+	b.tb.Helper()
 	b.see(selector, text)
-	at := evaluate[[2]float64](b, `{
-		const element = `+holding(selector, text)+`;
+	return evaluate[point](b, `((element) => {
 		element.scrollIntoView({block: 'nearest'});
 		const box = element.getBoundingClientRect();
-		[box.x + 5, box.y + Math.min(box.height / 2, 10)]}`)
-	b.do(chromedp.MouseClickXY(at[0], at[1]))
+		return [box.x + Math.min(box.width / 2, 5), box.y + Math.min(box.height / 2, 10)];
+	})(`+holding(selector, text)+`)`)
 }
 
 // isAt waits for a parameter of the URL to have a value.

@@ -1,6 +1,8 @@
 package web
 
 import (
+	"cmp"
+
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/analysis/diff"
 	"github.com/sbstore/sbstore/internal/history"
@@ -47,6 +49,8 @@ type line struct {
 	Text    string   `json:"text"`
 	Marks   [][2]int `json:"marks,omitempty"`
 	Comment string   `json:"comment,omitempty"`
+	// Arguments are those of a function's header: the ID of each, by its name.
+	Arguments map[string]string `json:"arguments,omitempty"`
 }
 
 func (s *Server) describeDiff(q *query) (*diffView, error) {
@@ -58,7 +62,7 @@ func (s *Server) describeDiff(q *query) (*diffView, error) {
 	if view.Step, view.Remarks, err = s.describeStep(q, c.at.Step); err != nil {
 		return nil, err
 	}
-	sections, err := diff.Compare(q.history, c.before, c.after, diff.Options{Function: q.function, Exact: true})
+	sections, err := diff.Compare(q.history, c.before, c.after, diff.Options{Function: q.function, Exact: q.params.Get("brief") == ""})
 	if err != nil {
 		return nil, err
 	}
@@ -92,9 +96,7 @@ func describeSections(q *query, sections []diff.Section) ([]section, error) {
 	}
 	nameOf := map[events.ID]string{}
 	for _, f := range listed {
-		if nameOf[f.ID] = f.Name; f.Name == "" {
-			nameOf[f.ID] = f.ID.String()
-		}
+		nameOf[f.ID] = cmp.Or(f.Name, f.ID.String())
 	}
 	described, room := make([]section, len(sections)), maxRows
 	for i, s := range sections {
@@ -103,7 +105,8 @@ func describeSections(q *query, sections []diff.Section) ([]section, error) {
 		if id := max(s.New, s.Old); id != 0 {
 			d.Title, d.Function = demangle.Demangle(nameOf[id]), funcParam(nameOf[id])
 		}
-		if d.count(s.Rows); room > 0 || d.Function == "" {
+		d.count(s.Rows)
+		if room > 0 || d.Function == "" {
 			d.Rows, room = describeRows(s.Rows), room-len(s.Rows)
 		}
 	}
@@ -149,6 +152,12 @@ func describeRows(rows []diff.Row) []row {
 // describeLine keeps byte offsets, which are also characters': the printer escapes all but ASCII.
 func describeLine(l *diff.Line) *line {
 	described := &line{Value: valueOf(l), Text: l.Text, Comment: l.Comment}
+	if len(l.Arguments) > 0 {
+		described.Arguments = map[string]string{}
+	}
+	for _, argument := range l.Arguments {
+		described.Arguments[argument.Name] = argument.Node.String()
+	}
 	for _, span := range l.Marks {
 		described.Marks = append(described.Marks, [2]int{span.Start, span.End})
 	}

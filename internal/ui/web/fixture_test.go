@@ -134,7 +134,8 @@ func annotate(tb testing.TB, path string) {
 	check(tb, h.SwitchBranch(store.MainBranch))
 	check(tb, h.SetTag(store.Tag{Name: "hoisted", Step: 1}, false))
 	check(tb, h.SaveVerdicts(store.Verdict{Test: "earlier", Step: 5, Result: "good"},
-		store.Verdict{Test: "last", Step: 2, Result: "good"}, store.Verdict{Test: "last", Step: 4, Result: "bad", Detail: "exit status 1"}))
+		store.Verdict{Test: "last", Step: 2, Result: "good"}, store.Verdict{Test: "last", Step: 4, Result: "bad", Detail: "exit status 1"},
+		store.Verdict{Test: "last", Step: 4, Result: "culprit", Detail: "the first bad step"}, store.Verdict{Test: "aborted", Step: 1, Result: "bad"}))
 }
 
 // rename adds a step that renames the loop's phi, and leaves the writer open.

@@ -1,12 +1,15 @@
 package web
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/analysis/diff"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/asm"
 )
 
 // flow is a function's control flow after a change, with the blocks and edges that the change removed.
@@ -29,8 +32,8 @@ type flowBlock struct {
 type flowEdge struct {
 	from, to     *flowBlock
 	inOld, inNew bool
-	// label is "T" or "F" on the two ways out of a conditional branch.
-	label string
+	// labels say when the edge is taken: T or F, the cases of a switch, normal or unwind.
+	labels []string
 }
 
 func newFlow(h *history.History, c comparison, s *diff.Section) (*flow, error) {
@@ -46,10 +49,14 @@ func newFlow(h *history.History, c comparison, s *diff.Section) (*flow, error) {
 	for i, n := range newBlocks {
 		f.add(n.ID(), &flowBlock{new: n, label: newLabels[i]})
 	}
-	f.pairTwins(s.Rows)
+	f.pairBlocks(s.Rows)
 	for i, n := range oldBlocks {
 		if f.byID[n.ID()] == nil {
-			f.add(n.ID(), &flowBlock{label: oldLabels[i]})
+			label := oldLabels[i]
+			if slices.Contains(newLabels, label) {
+				label = "%old." + label[1:]
+			}
+			f.add(n.ID(), &flowBlock{label: label})
 		}
 		f.byID[n.ID()].old = n
 	}
@@ -81,8 +88,8 @@ func blocksAt(h *history.History, p history.Point, function events.ID) (blocks [
 
 func (f *flow) add(id events.ID, b *flowBlock) { f.blocks, f.byID[id] = append(f.blocks, b), b }
 
-// pairTwins makes one block of two that the comparison has paired although their IDs differ.
-func (f *flow) pairTwins(rows []diff.Row) {
+// pairBlocks makes one block of two that the comparison has paired although their IDs differ.
+func (f *flow) pairBlocks(rows []diff.Row) {
 	for _, r := range rows {
 		if r.Old != nil && r.New != nil && r.Old.Class == events.Block && f.byID[r.Old.Block] == nil {
 			f.byID[r.Old.Block] = f.byID[r.New.Block]
@@ -140,11 +147,11 @@ func (f *flow) connect() {
 				edge := known[[2]*flowBlock{b, to}]
 				if edge == nil {
 					edge = &flowEdge{from: b, to: to}
-					if version.Last().Shape().Opcode() == "br" && len(targets) == 2 && targets[0] != targets[1] {
-						edge.label = "TF"[i : i+1]
-					}
 					known[[2]*flowBlock{b, to}], f.edges = edge, append(f.edges, edge)
 					b.neighbours, to.neighbours = append(b.neighbours, to), append(to.neighbours, b)
+				}
+				if version == b.new || !edge.inNew {
+					edge.labels = append(edge.labels, edgeLabel(version.Last(), i, len(targets)))
 				}
 				edge.inNew, edge.inOld = edge.inNew || version == b.new, edge.inOld || version == b.old
 			}
@@ -152,8 +159,36 @@ func (f *flow) connect() {
 	}
 }
 
+// edgeLabel names the way to the i'th of a terminator's successors.
+func edgeLabel(terminator *ir.Node, i, successors int) string {
+	switch opcode := terminator.Shape().Opcode(); {
+	case opcode == "br" && successors == 2:
+		return "TF"[i : i+1]
+	case opcode == "invoke" && successors == 2:
+		return [...]string{"normal", "unwind"}[i]
+	case opcode == "switch" && i == 0:
+		return "default"
+	case opcode == "switch" && 2*i < terminator.NumOperands(): // the condition and the default, then pairs
+		return terminator.Operand(2 * i).Shape().Text()
+	}
+	return ""
+}
+
+// maxCases is how many cases of a switch one edge spells out.
+const maxCases = 3
+
+func (e *flowEdge) label() string {
+	if e.labels[0] == "" || len(e.labels) <= maxCases {
+		return strings.Trim(strings.Join(e.labels, ","), ",")
+	}
+	return fmt.Sprintf("%s +%d", strings.Join(e.labels[:maxCases-1], ","), len(e.labels)-maxCases+1)
+}
+
 // successors goes by the last instruction's operands, so that it knows a terminator of any release.
 func successors(block *ir.Node) []*ir.Node {
+	if block.IsMachine() {
+		return asm.MachineSuccessors(block)
+	}
 	if block == nil || block.Last() == nil || block.Last().Shape().Opcode() == "phi" {
 		return nil
 	}
@@ -192,9 +227,16 @@ func (f *flow) holder(value events.ID) *flowBlock {
 	return f.byID[value]
 }
 
-// around returns the blocks nearest to one, up to a limit; or all, if they are within it.
+// around returns all blocks, if they are within a limit. Otherwise it returns one
+// with its neighbours, then the changed ones from there on, and then those nearest to these.
 func (f *flow) around(centre *flowBlock, limit int) map[*flowBlock]bool {
-	queue := []*flowBlock{centre}
+	queue := append([]*flowBlock{centre}, centre.nextToDraw()...)
+	at := slices.Index(f.blocks, centre)
+	for _, b := range slices.Concat(f.blocks[at:], f.blocks[:at]) {
+		if b.change() != diff.Same {
+			queue = append(queue, b)
+		}
+	}
 	if len(f.blocks) <= limit {
 		queue = slices.Clone(f.blocks)
 	}

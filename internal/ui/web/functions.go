@@ -23,6 +23,10 @@ type function struct {
 	Short     string `json:"short"`
 	Steps     int    `json:"steps"`
 	Sizes     []int  `json:"sizes"`
+	// Signature leaves out template arguments. Title and Detail are a [demangle.Caption].
+	Signature string `json:"signature"`
+	Title     string `json:"title"`
+	Detail    string `json:"detail,omitempty"`
 }
 
 // listFunctions lists those that have a body at some point of the branch.
@@ -32,14 +36,22 @@ func listFunctions(q *query) (*functionList, error) {
 		return nil, err
 	}
 	list, line := &functionList{Functions: []function{}}, q.line()
+	var names []string
 	for _, f := range all {
 		growth, err := growthOf(q.history, f, line)
 		if err != nil {
 			return nil, err
 		}
 		if slices.ContainsFunc(growth, func(s sizeAfter) bool { return s.size > 0 }) {
-			list.Functions = append(list.Functions, function{funcParam(f.Name), demangle.Demangle(f.Name), demangle.Short(f.Name), len(growth) - 1, plot(growth)})
+			names = append(names, f.Name)
+			list.Functions = append(list.Functions, function{
+				Name: funcParam(f.Name), Demangled: demangle.Demangle(f.Name), Short: demangle.Short(f.Name), Signature: demangle.Signature(f.Name),
+				Steps: len(growth) - 1, Sizes: plot(growth),
+			})
 		}
+	}
+	for i, caption := range demangle.Captions(names) {
+		list.Functions[i].Title, list.Functions[i].Detail = caption.Title, caption.Detail
 	}
 	return list, nil
 }

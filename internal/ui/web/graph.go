@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/analysis/diff"
@@ -58,6 +59,8 @@ type edge struct {
 	Change string   `json:"change"`
 	Label  string   `json:"label,omitempty"`
 	Points [][2]int `json:"points"`
+	// LabelAt is the middle of a label that does not stand at the edge's start.
+	LabelAt *[2]int `json:"label_at,omitempty"`
 }
 
 func describeGraph(q *query) (*graph, error) {
@@ -93,7 +96,7 @@ func (g *graph) draw(f *flow, drawn map[*flowBlock]bool) {
 	}
 	for _, e := range f.edges {
 		if drawn[e.from] && drawn[e.to] {
-			g.Edges = append(g.Edges, edge{From: e.from.value(), To: e.to.value(), Change: e.change().String(), Label: e.label})
+			g.Edges = append(g.Edges, edge{From: e.from.value(), To: e.to.value(), Change: e.change().String(), Label: e.label()})
 		}
 	}
 }
@@ -107,7 +110,7 @@ func flowOf(q *query) (*flow, error) {
 	if err != nil {
 		return nil, err
 	}
-	sections, err := diff.Compare(q.history, c.before, c.after, diff.Options{Function: q.function})
+	sections, err := diff.Compare(q.history, c.before, c.after, diff.Options{Function: q.function, Renumber: true})
 	if err != nil {
 		return nil, err
 	}
@@ -122,14 +125,14 @@ func flowOf(q *query) (*flow, error) {
 func (b *flowBlock) value() string { return cmp.Or(b.new, b.old).ID().String() }
 
 func describeBlock(b *flowBlock, drawn map[*flowBlock]bool) block {
-	described := block{Value: b.value(), Label: cut(b.label), Change: b.change().String(), Lines: []blockLine{}}
+	described := block{Value: b.value(), Label: cutMiddle(b.label), Change: b.change().String(), Lines: []blockLine{}}
 	var rows []diff.Row
 	if len(drawn) <= fewBlocks || b.change() != diff.Same {
 		rows = telling(b.rows)
 	}
 	for _, r := range rows {
 		l := shownLine(r)
-		described.Lines = append(described.Lines, blockLine{valueOf(l), r.Op.String(), cut(strings.TrimSpace(l.Text))})
+		described.Lines = append(described.Lines, blockLine{valueOf(l), r.Op.String(), cutLine(l)})
 	}
 	described.More = len(b.rows) - len(rows)
 	for _, neighbour := range b.neighbours {
@@ -155,9 +158,26 @@ func telling(rows []diff.Row) []diff.Row {
 	return picked
 }
 
-func cut(text string) string {
-	if len(text) > blockColumns {
-		return text[:blockColumns-1] + "…"
+// cutMiddle keeps the end of a label, where LLVM puts what makes it unique.
+func cutMiddle(label string) string {
+	if len(label) <= blockColumns {
+		return label
 	}
-	return text
+	return label[:blockColumns/3] + "…" + label[len(label)-blockColumns*2/3:]
+}
+
+// cutLine keeps the start of a line, and its first change.
+func cutLine(l *diff.Line) string {
+	const kept = blockColumns / 3
+	text := []rune(strings.TrimLeft(l.Text, " "))
+	if len(l.Marks) > 0 {
+		mark := utf8.RuneCountInString(strings.TrimLeft(l.Text[:l.Marks[0].Start], " "))
+		if mark > blockColumns-kept {
+			text = slices.Concat(text[:kept], []rune("…"), text[mark-kept/2:])
+		}
+	}
+	if len(text) > blockColumns {
+		return string(text[:blockColumns-1]) + "…"
+	}
+	return string(text)
 }

@@ -27,7 +27,7 @@ func (g *graph) layOut() error {
 	}
 	for _, e := range g.Edges {
 		if e.From != e.To { // the library routes these far from their block
-			layout.SetEdge(e.From, e.To, dagro.Attrs{})
+			layout.SetEdge(e.From, e.To, e.room())
 		}
 	}
 	if err := dagro.Layout(layout); err != nil {
@@ -51,11 +51,26 @@ func (g *graph) readPlaces(layout *dagro.Graph) {
 			e.Points = byValue[e.From].loop()
 			continue
 		}
-		for _, p := range layout.EdgeByArgs(e.From, e.To).(dagro.Attrs)["points"].([]dagro.Point) {
+		route := layout.EdgeByArgs(e.From, e.To)
+		if e.hasLongLabel() {
+			e.LabelAt = &[2]int{pixels(route, "x"), pixels(route, "y")}
+		}
+		for _, p := range route.(dagro.Attrs)["points"].([]dagro.Point) {
 			e.Points = append(e.Points, [2]int{int(p.X), int(p.Y)})
 			g.Width, g.Height = max(g.Width, int(p.X)+spacing), max(g.Height, int(p.Y)+spacing)
 		}
 	}
+}
+
+// hasLongLabel is false for T and F, which fit at the start of their edges.
+func (e *edge) hasLongLabel() bool { return len(e.Label) > 0 && e.Label != "T" && e.Label != "F" }
+
+// room asks the layout for a place for a long label.
+func (e *edge) room() dagro.Attrs {
+	if !e.hasLongLabel() {
+		return dagro.Attrs{}
+	}
+	return dagro.Attrs{"width": float64(len(e.Label)) * characterWidth, "height": lineHeight, "labelpos": "c"}
 }
 
 // loop returns a route from the block's right side back to it.

@@ -12,17 +12,17 @@ import (
 // mark is something that a timeline shows at a step.
 type mark struct {
 	Step int `json:"step"`
-	// Kind is "tag", "branch", "fork", "good", "bad", "skip" or "died".
+	// Kind is "tag", "branch", "fork", "good", "bad", "skip", "culprit", "suspect", "wrong", "stage" or "died".
 	Kind string `json:"kind"`
 	Text string `json:"text"`
 }
 
 func tagPoint(t store.Tag) history.Point { return history.Point{Step: t.Step, Event: t.Event} }
 
-// listMarks returns the marks of the branch, oldest first.
-func listMarks(q *query) ([]mark, error) {
+// listMarks returns the marks of the branch and some more, oldest first.
+func listMarks(q *query, more []mark) ([]mark, error) {
 	h, line := q.history, q.line()
-	marks := []mark{}
+	marks := append([]mark{}, more...)
 	for _, t := range h.Tags() {
 		if line.Contains(t.Step) {
 			marks = append(marks, mark{t.Step, "tag", t.Name})
@@ -35,7 +35,7 @@ func listMarks(q *query) ([]mark, error) {
 			marks = append(marks, mark{b.Head, "branch", b.Name})
 		}
 	}
-	verdicts, err := latestVerdicts(h)
+	verdicts, err := shownVerdicts(h)
 	for _, v := range verdicts {
 		if line.Contains(v.Step) {
 			marks = append(marks, mark{v.Step, v.Result, v.Detail})
@@ -56,15 +56,45 @@ func lastShared(own, other store.Line) int {
 	return other.At(i)
 }
 
-// latestVerdicts returns the last verdict on each step by the test that ran last.
-// Those of another test would contradict them.
-func latestVerdicts(h *history.History) ([]store.Verdict, error) {
+// shownVerdicts returns the steps that a checker found wrong, and the verdicts of one bisection, since those of
+// two tests would contradict each other. That is the last one that reached an answer, or else the last of all.
+func shownVerdicts(h *history.History) ([]store.Verdict, error) {
 	all, err := h.Verdicts()
-	byStep := map[int]store.Verdict{}
+	if err != nil {
+		return nil, err
+	}
+	byKind := map[string][]store.Verdict{}
 	for _, v := range all {
-		if v.Test == all[len(all)-1].Test {
-			byStep[v.Step] = v
+		kind := verdictKinds[v.Result]
+		byKind[kind] = append(byKind[kind], v)
+	}
+	answers, tests := lastAnswer(all), byKind["test"]
+	if len(answers) == 0 && len(tests) == 0 {
+		return lastOnEachStep(byKind["wrong"]), nil
+	}
+	name := slices.Concat(tests, answers)[len(tests)+len(answers)-1].Test
+	tests = slices.DeleteFunc(tests, func(v store.Verdict) bool { return v.Test != name })
+	return slices.Concat(lastOnEachStep(tests), answers, lastOnEachStep(byKind["wrong"])), nil
+}
+
+var verdictKinds = map[string]string{"good": "test", "bad": "test", "skip": "test", "culprit": "answer", "suspect": "answer", "wrong": "wrong"}
+
+// lastAnswer returns the culprit or the suspects that the last finished bisection saved together.
+func lastAnswer(all []store.Verdict) (answer []store.Verdict) {
+	for _, v := range slices.Backward(all) {
+		if verdictKinds[v.Result] == "answer" && (answer == nil || v.Test == answer[0].Test) {
+			answer = append(answer, v)
+		} else if answer != nil {
+			break
 		}
 	}
-	return slices.Collect(maps.Values(byStep)), err
+	return lastOnEachStep(answer)
+}
+
+func lastOnEachStep(verdicts []store.Verdict) []store.Verdict {
+	byStep := map[int]store.Verdict{}
+	for _, v := range verdicts {
+		byStep[v.Step] = v
+	}
+	return slices.Collect(maps.Values(byStep))
 }

@@ -3,19 +3,25 @@ package web
 import (
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/sbstore/sbstore/internal/history"
 )
 
 func TestPage(t *testing.T) {
-	tab, site := startBrowser(t), serve(t, writeStory(t))
-	for name, test := range map[string]func(browser, string){
-		"pick, step and go back": pickAndStep, "follow a value": followValue, "deep link": deepLink, "HTML stays text": htmlStaysText,
-		"timeline": useTimeline, "keyboard": useKeyboard, "graph": useGraph, "long function": useLongFunction, "live writer": followWriter,
-	} {
-		t.Run(name, func(t *testing.T) { test(browser{t, tab.ctx}, site) })
+	site := serve(t, writeStory(t))
+	for name, start := range map[string]func(testing.TB) browser{"chromium": startChromium, "firefox": startFirefox} {
+		t.Run(name, func(t *testing.T) {
+			tab := start(t).tab
+			for name, test := range map[string]func(browser, string){
+				"pick, step and go back": pickAndStep, "follow a value": followValue, "deep link": deepLink, "HTML stays text": htmlStaysText,
+				"timeline": useTimeline, "keyboard": useKeyboard, "graph": useGraph, "long function": useLongFunction, "live writer": followWriter,
+				"branches": useBranches, "remarks": listRemarksByPass, "death": followDeath, "controls": useControls, "recovery": recoverFromChanges,
+				"build": useBuild,
+			} {
+				t.Run(name, func(t *testing.T) { test(browser{t, tab}, site) })
+			}
+		})
 	}
 }
 
@@ -41,7 +47,7 @@ func pickAndStep(b browser, site string) {
 	b.see(".changed .before .mark", "%twice")
 	b.see(".changed .after .mark", "%shifted")
 
-	evaluate[chromedp.Void](b, `history.back()`)
+	b.run(`history.back()`)
 	b.see("#title", "Step 3")
 	b.see("#steps .current", "try-shift")
 }
@@ -108,13 +114,13 @@ func useTimeline(b browser, site string) {
 	}
 	b.see("#outcome", "died in GVN on demo::scale")
 
-	track := evaluate[[3]float64](b, `{const box = document.getElementById('scrub').getBoundingClientRect(); [box.left, box.right, box.y + 20]}`)
-	b.do(chromedp.DragAndDropXY(track[0]+2, track[2], track[1]-2, track[2]))
+	b.settle(b.tab.drag(b.onStrip(0.01), b.onStrip(0.99)))
 	b.see("#title", "Step 5")
 	b.isAt("rev", "5")
 
 	b.press("f", "L")
 	b.see("#step-count", "1 of 4 steps")
+	b.see("#findings", "bisect: step 4 InstCombine")
 	b.press(kb.ArrowLeft)
 	b.see("#title", "Step 1")
 
@@ -122,6 +128,12 @@ func useTimeline(b browser, site string) {
 	b.click("#steps a", "forks here")
 	b.press(kb.End)
 	b.see("#title", "Step 6")
+}
+
+// onStrip returns the point that lies some share of the way along the strip.
+func (b browser) onStrip(share float64) point {
+	box := evaluate[struct{ Left, Width, Bottom float64 }](b, `document.getElementById('track').getBoundingClientRect().toJSON()`)
+	return point{box.Left + share*box.Width, box.Bottom - 12}
 }
 
 func useKeyboard(b browser, site string) {

@@ -9,12 +9,12 @@ import (
 
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir/asm"
-	"github.com/sbstore/sbstore/internal/llvm/demangle"
 	"github.com/sbstore/sbstore/store"
 )
 
 // query is a request's parameters, with those that all routes share resolved.
 type query struct {
+	// history counts revisions such as head on the branch that was asked for.
 	history *history.History
 	params  url.Values
 	branch  store.Branch
@@ -22,27 +22,19 @@ type query struct {
 	function *history.Function
 }
 
-func newQuery(h *history.History, params url.Values) (q *query, err error) {
-	q = &query{history: h, params: params, branch: h.Current()}
-	if name := params.Get("branch"); name != "" {
-		if q.branch, err = findBranch(h, name); err != nil {
-			return nil, err
-		}
+func (s *Server) newQuery(params url.Values) (*query, error) {
+	h, err := s.stores.choose(params.Get("store"), params.Get("func"))
+	if err == nil {
+		h, err = h.OnBranch(params.Get("branch"))
 	}
+	if err != nil {
+		return nil, err
+	}
+	q := &query{history: h, params: params, branch: h.Current()}
 	if name := params.Get("func"); name != "" {
 		q.function, err = h.FindFunction(name)
 	}
 	return q, err
-}
-
-func findBranch(h *history.History, name string) (store.Branch, error) {
-	var known []string
-	for _, branch := range h.Branches() {
-		if known = append(known, branch.Name); branch.Name == name {
-			return branch, nil
-		}
-	}
-	return store.Branch{}, &demangle.NotFound{What: "branch", Query: name, Candidates: demangle.Nearest(name, known)}
 }
 
 func (q *query) line() store.Line { return q.history.Line(q.branch.Head) }

@@ -21,6 +21,7 @@ type stepDetail struct {
 	Reverted    bool   `json:"reverted,omitempty"`
 	Reason      string `json:"reason,omitempty"`
 	Notes       []note `json:"notes,omitempty"`
+	Stage       string `json:"stage"`
 }
 
 type note struct {
@@ -46,7 +47,7 @@ func (s *Server) describeStep(q *query, number int) (stepDetail, []remark, error
 	}
 	detail := stepDetail{
 		Step: step.Number, Pass: step.Pass, Function: funcParam(step.Function), Scope: step.Scope, Pipeline: step.Pipeline,
-		Events: step.Events, BisectLimit: step.BisectLimit, Reverted: step.Reverted, Reason: step.Reason,
+		Events: step.Events, BisectLimit: step.BisectLimit, Reverted: step.Reverted, Reason: step.Reason, Stage: step.Stage.String(),
 	}
 	for _, n := range step.Notes {
 		detail.Notes = append(detail.Notes, note(n))
@@ -108,14 +109,14 @@ func (s *Server) laterIdleSteps(q *query, step int) ([]int, error) {
 // idleIndex lists, by function, the steps that have idle remarks on it. Thousands
 // of steps may lie between two of a function's, and are too many to read for each.
 type idleIndex struct {
-	history *history.History
-	refs    store.Refs // tells whether the store has been written to since
-	steps   map[string][]int
+	store *store.Store
+	refs  store.Refs // tells whether the store has been written to since
+	steps map[string][]int
 }
 
 func (s *Server) idleIndexOf(h *history.History) (*idleIndex, error) {
-	index := &idleIndex{h, h.Refs(), map[string][]int{}}
-	if last := s.lastIdleIndex.Load(); last != nil && last.history == h && reflect.DeepEqual(last.refs, index.refs) {
+	index := &idleIndex{h.Store, h.Refs(), map[string][]int{}}
+	if last := s.lastIdleIndex.Load(); last != nil && last.store == h.Store && reflect.DeepEqual(last.refs, index.refs) {
 		return last, nil
 	}
 	all, err := h.Remarks(0, h.NumSteps())

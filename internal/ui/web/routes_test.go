@@ -35,7 +35,7 @@ func each[T any](list []T, spell func(T) string) (spelled []string) {
 func TestEveryListedFunctionOpens(t *testing.T) {
 	site := serve(t, writeStory(t))
 	list := get[functionList](t, site+"/api/functions").Functions
-	equal(t, "the first", list[0], function{scale, "demo::scale(int, int)", "demo::scale", 4, []int{8, 8, 8, 8, 7}})
+	equal(t, "the first", list[0], function{scale, "demo::scale(int, int)", "demo::scale", 4, []int{8, 8, 8, 8, 7}, "demo::scale(int, int)", "demo::scale", ""})
 	equal(t, "how many have a body", len(list), 4)
 	for _, f := range list {
 		d := get[diffView](t, site+"/api/diff", "func", f.Name)
@@ -49,7 +49,7 @@ func TestTimeline(t *testing.T) {
 	all := get[stepList](t, steps, "func", "demo::scale")
 	equal(t, "steps", each(all.Steps, spell), []string{"0 8 0 false", "1 8 0 false", "3 8 0 true", "4 8 0 false", "5 7 -1 false"})
 	equal(t, "marks", all.Marks, []mark{
-		{1, "tag", "hoisted"}, {1, "fork", "other"}, {2, "good", ""}, {4, "bad", "exit status 1"},
+		{1, "tag", "hoisted"}, {1, "fork", "other"}, {2, "good", ""}, {4, "bad", "exit status 1"}, {4, "culprit", "the first bad step"},
 		{5, "branch", "main"}, {5, "died", "failed (SIGSEGV) in GVNPass on demo::scale(int, int)"},
 	})
 	equal(t, "of one pass", each(get[stepList](t, steps, "pass", "simplifycfg").Steps, spell), []string{"5 11 -1 false"})

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"sync"
 	"sync/atomic"
 
 	"github.com/sbstore/sbstore/internal/history"
@@ -18,27 +17,36 @@ import (
 //go:embed assets
 var assets embed.FS
 
-// Server is the viewer of one store. Each request sees all that has been written by then.
+// Server is the viewer of one store, or of a folder of them. Each request sees all that has been written by then.
 type Server struct {
 	hostName string
 	routes   *http.ServeMux
+	stores   *stores
 
 	lastLife      atomic.Pointer[life]
 	lastIdleIndex atomic.Pointer[idleIndex]
-
-	mu      sync.Mutex
-	history *history.History
 }
 
 // New returns the viewer of a history, and takes over closing it. It answers to
 // loopback names, to the address that a request came in on, and to hostName.
 func New(h *history.History, hostName string) *Server {
-	s := &Server{hostName: hostName, routes: http.NewServeMux(), history: h}
+	return newServer(&stores{open: []*history.History{h}}, hostName)
+}
+
+// NewForBuild is [New] for a folder of stores.
+func NewForBuild(folder, hostName string) *Server {
+	return newServer(&stores{folder: folder}, hostName)
+}
+
+func newServer(served *stores, hostName string) *Server {
+	s := &Server{hostName: hostName, routes: http.NewServeMux(), stores: served}
 	s.routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
 		http.ServeFileFS(w, r, assets, "assets/page.html")
 	})
 	s.routes.HandleFunc("GET /assets/{file}", serveAsset)
-	s.routes.Handle("GET /api/summary", route(s, describeHistory))
+	s.routes.Handle("GET /api/summary", route(s, s.describeHistory))
+	s.routes.Handle("GET /api/stores", route(s, s.listStores))
+	s.routes.Handle("GET /api/remarks", route(s, listRemarks))
 	s.routes.Handle("GET /api/functions", route(s, listFunctions))
 	s.routes.Handle("GET /api/steps", route(s, listSteps))
 	s.routes.Handle("GET /api/diff", route(s, s.describeDiff))
@@ -47,12 +55,8 @@ func New(h *history.History, hostName string) *Server {
 	return s
 }
 
-// Close lets go of the store.
-func (s *Server) Close() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.history.Close()
-}
+// Close lets go of the stores.
+func (s *Server) Close() error { return s.stores.close() }
 
 // ServeHTTP implements [http.Handler].
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -62,22 +66,6 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	s.routes.ServeHTTP(w, r)
-}
-
-// latest takes in new steps, or the new store that has taken the old one's path.
-func (s *Server) latest() (*history.History, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	err := s.history.Refresh()
-	if !errors.Is(err, store.ErrReplaced) {
-		return s.history, err
-	}
-	h, err := history.Open(s.history.Path())
-	if err == nil {
-		s.history.Close()
-		s.history = h
-	}
-	return h, err
 }
 
 type failure struct {
@@ -92,17 +80,14 @@ func route[T any](s *Server, answer func(*query) (T, error)) http.HandlerFunc {
 				writeJSON(w, http.StatusInternalServerError, failure{fmt.Sprintf("internal error: %v; please report it, with this URL and the store", fault)})
 			}
 		}()
-		h, err := s.latest()
-		if err != nil {
-			writeJSON(w, http.StatusInternalServerError, failure{err.Error()})
-			return
-		}
 		var result T
-		q, err := newQuery(h, r.URL.Query())
+		q, err := s.newQuery(r.URL.Query())
 		if err == nil {
 			result, err = answer(q)
 		}
 		switch {
+		case errors.As(err, new(unreadable)):
+			writeJSON(w, http.StatusInternalServerError, failure{err.Error()})
 		case errors.Is(err, store.ErrDamaged):
 			writeJSON(w, http.StatusInternalServerError, failure{err.Error() + "; 'sbstore verify --salvage FILE' copies what is intact to a new store"})
 		case err != nil:

@@ -31,6 +31,8 @@ func listSteps(q *query) (list *stepList, err error) {
 		return nil, err
 	}
 	pass, size := q.params.Get("pass"), sizeAfter(&base)
+	stage := history.Stages(q.history.Info())[0].Stage
+	var stageMarks []mark
 	list = &stepList{Steps: []listedStep{}}
 	if pass == "" {
 		list.Steps = append(list.Steps, listedStep{Size: size})
@@ -39,8 +41,12 @@ func listSteps(q *query) (list *stepList, err error) {
 		if err != nil {
 			return nil, err
 		}
+		if step.Stage != stage {
+			stage, stageMarks = step.Stage, append(stageMarks, mark{step.Number, "stage", step.Stage.String()})
+		}
 		before := size
-		if size = sizeAfter(&step); pass == "" || history.IsPass(&step, pass) {
+		size = sizeAfter(&step)
+		if pass == "" || history.IsPass(&step, pass) {
 			list.Steps = append(list.Steps, listedStep{step.Number, step.Pass, funcParam(step.Function), size, size - before, step.Reverted})
 		}
 	}
@@ -49,7 +55,7 @@ func listSteps(q *query) (list *stepList, err error) {
 			return nil, err
 		}
 	}
-	list.Marks, err = listMarks(q)
+	list.Marks, err = listMarks(q, stageMarks)
 	return list, err
 }
 

@@ -21,6 +21,11 @@ type summary struct {
 	Branches []branch `json:"branches"`
 	Tags     []tag    `json:"tags"`
 	Warning  string   `json:"warning,omitempty"`
+	Stages   []string `json:"stages"`
+	// Unrecorded lists the later stages that the module goes through outside this store.
+	Unrecorded []string `json:"unrecorded,omitempty"`
+	// Key is the store's place in the folder that is served, if one is.
+	Key string `json:"key,omitempty"`
 }
 
 type branch struct {
@@ -40,7 +45,7 @@ type tag struct {
 	Rev  string `json:"rev"`
 }
 
-func describeHistory(q *query) (*summary, error) {
+func (s *Server) describeHistory(q *query) (*summary, error) {
 	h := q.history
 	base, err := h.Step(0)
 	if err != nil {
@@ -48,18 +53,24 @@ func describeHistory(q *query) (*summary, error) {
 	}
 	verdicts, err := h.Verdicts()
 	info := h.Info()
-	s := &summary{
+	described := &summary{
 		ID: base.ID.String(), Store: h.Path(), Tool: info.Tool, Command: phrase.ShellLine(info.Command...), Module: info.Module,
 		Identity: info.Identity.String(), Steps: h.NumSteps(), Events: h.NumEvents(), Verdicts: len(verdicts),
-		Branch: h.Current().Name, Tags: []tag{}, Warning: h.Warning(),
+		Branch: h.Store.Current().Name, Stages: stageNames(info), Tags: []tag{}, Warning: h.Warning(),
 	}
 	for _, b := range h.Branches() {
-		s.Branches = append(s.Branches, describeBranch(b))
+		described.Branches = append(described.Branches, describeBranch(b))
 	}
 	for _, t := range h.Tags() {
-		s.Tags = append(s.Tags, tag{t.Name, tagPoint(t).String()})
+		described.Tags = append(described.Tags, tag{t.Name, tagPoint(t).String()})
 	}
-	return s, err
+	for _, stage := range info.Unrecorded {
+		described.Unrecorded = append(described.Unrecorded, stage.String())
+	}
+	if s.stores.folder != "" {
+		described.Key = s.stores.key(h.Path())
+	}
+	return described, err
 }
 
 func describeBranch(b store.Branch) branch {

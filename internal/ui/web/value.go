@@ -8,6 +8,8 @@ import (
 	"github.com/sbstore/sbstore/internal/analysis/audit"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/debuginfo"
+	"github.com/sbstore/sbstore/store"
 )
 
 type valueView struct {
@@ -20,7 +22,16 @@ type valueView struct {
 	Created  *audit.Stamp `json:"created,omitempty"`
 	Changed  *audit.Stamp `json:"changed,omitempty"`
 	Life     []lifeEntry  `json:"life"`
+	place
 }
+
+// place is a source location, whole and as a narrow pane has room for it.
+type place struct {
+	debuginfo.Fields
+	Where string `json:"where,omitempty"`
+}
+
+func placeOf(l debuginfo.Location) place { return place{l.Fields(), l.Short()} }
 
 // relative is an operand or a user. A constant or a global has no Value.
 type relative struct {
@@ -37,14 +48,14 @@ type lifeEntry struct {
 	Text     string     `json:"text"`
 	Block    string     `json:"block,omitempty"`
 	Was      string     `json:"was,omitempty"`
-	Source   string     `json:"source,omitempty"`
+	place
 	// Inferred is what a link that was not observed rests on.
 	Inferred string `json:"inferred,omitempty"`
 }
 
 // life is a value's, as far as a step. The last is kept: it can take long to trace, and each step of a selected value asks for it.
 type life struct {
-	history *history.History
+	store   *store.Store
 	value   events.ID
 	end     int
 	entries []lifeEntry
@@ -107,6 +118,7 @@ func (v *valueView) lookAt(q *query, id events.ID, p history.Point) error {
 		return relative{Text: string(printer.AppendOperand(nil, n))}
 	}
 	v.At, v.Text = p.String(), printer.Text(n)
+	v.place = placeOf(q.history.DebugInfo(p.Step).Of(n))
 	for _, operand := range n.AppendOperands(nil) {
 		if operand.ID().Space() != events.AttributeGroups {
 			v.Operands = append(v.Operands, describe(operand))
@@ -133,7 +145,7 @@ func (v *valueView) blame(q *query, id events.ID, p history.Point) error {
 }
 
 func (s *Server) lifeOf(q *query, id events.ID, end int) ([]lifeEntry, error) {
-	if last := s.lastLife.Load(); last != nil && last.history == q.history && last.value == id && last.end == end {
+	if last := s.lastLife.Load(); last != nil && last.store == q.history.Store && last.value == id && last.end == end {
 		return last.entries, nil
 	}
 	entries, err := audit.History(q.history, q.function, id, audit.HistoryOptions{End: end})
@@ -144,7 +156,7 @@ func (s *Server) lifeOf(q *query, id events.ID, end int) ([]lifeEntry, error) {
 	for i := range entries {
 		described[i] = describeEntry(&entries[i])
 	}
-	s.lastLife.Store(&life{q.history, id, end, described})
+	s.lastLife.Store(&life{q.history.Store, id, end, described})
 	return described, nil
 }
 
@@ -153,9 +165,7 @@ func describeEntry(e *audit.Entry) lifeEntry {
 	if e.Value != 0 {
 		described.Value = e.Value.String()
 	}
-	if len(e.Source) > 0 {
-		described.Source = e.Source[0].String()
-	}
+	described.place = placeOf(e.Source)
 	if e.Link != nil && !e.Link.Observed {
 		described.Inferred = e.Link.Basis
 	}

@@ -1,6 +1,6 @@
-import {queryString} from './route.js';
+import {queryString, route} from './route.js';
 
-const keptAnswers = 12;
+const keptAnswers = 16;
 const answers = new Map(); // by URL, the least recently used first
 
 export async function fetchJSON(url) {
@@ -14,7 +14,7 @@ export async function fetchJSON(url) {
 
 // ask gives the very same object for a recent question, so a pane can tell that it has nothing to redraw.
 export function ask(path, parameters = {}) {
-  const url = `api/${path}${queryString(parameters)}`;
+  const url = `api/${path}${queryString({store: route.store, ...parameters})}`;
   let answer = answers.get(url);
   if (!answer) {
     answer = fetchJSON(url);

@@ -9,21 +9,43 @@ import {countsOf, stateName} from './step.js';
 
 const rowHeight = 20;
 const gutter = 28;
-// A side has this many characters before its text, each about this wide.
+// A side has this many characters before its text.
 const margin = 9;
-const characterWidth = 7.25;
+// A comment on a changed line is cut to this many lines.
+const commentLines = 2;
 
 const list = new List(byId('diff'), rowHeight, drawItem);
+list.heightOf = ({row}) => rowHeight * Math.max(1, ...sides.map((side) => (wraps(row) ? Math.ceil(wrapped(row[side]).length / columns) : 1)));
+list.onResize = () => list.element.offsetParent && columns !== measureColumns() && layOut();
 const arrows = list.rows.appendChild(svg('svg', {class: 'arrows', 'aria-hidden': 'true'}));
 
 let diff = {sections: []};
 let whole = false;
-let columns = 0; // that a side has room for
+let columns = 1; // that a side has room for
 let opened = new Set(); // rows that stay unfolded
 let placeOf = new Map(); // of each row among the items
 let moves = []; // as pairs of places
 let selected = {}; // the value, its rows, and its name on each side
 let related = new Map(); // its operands and users
+
+function measureColumns() {
+  const probe = list.rows.appendChild(html('code', {style: {width: '100ch'}}));
+  const characterWidth = probe.getBoundingClientRect().width / 100;
+  probe.remove();
+  return Math.max(16, Math.floor((list.element.clientWidth - gutter) / 2 / characterWidth) - margin);
+}
+
+// A line with marks wraps, so that all of them are in sight. Any other scrolls.
+const wraps = (row) => sides.some((side) => row?.[side]?.marks);
+
+function wrapped(line) {
+  if (!line) return {length: 0};
+  const {text, marks} = whole && line.text.length <= maxColumns ? line : shorten(line, columns);
+  const room = line.marks || whole ? maxColumns : columns;
+  const shown = text.length > room ? `${text.slice(0, room - 1)}…` : text;
+  const comment = line.comment ? `  ; ${line.comment}`.slice(0, commentLines * columns) : '';
+  return {text: shown, marks, comment, length: shown.length + comment.length};
+}
 
 function drawItem({heading, gap, next, row, section}) {
   if (heading) return drawHeading(heading);
@@ -48,9 +70,9 @@ function drawSide(row, side, section) {
     title: line.text.length > columns && line.text.trim().slice(0, maxColumns),
     click: (event) => pick(event, line, side, section),
   };
-  const {text, marks} = whole ? line : shorten(line, row, columns);
-  const code = [highlight(text, marks, selected[side]), line.comment && span('faint', `  ; ${line.comment}`)];
-  return html('div', attributes, span('number', line.number), span('sign', signs[row.change]), span('text', html('code', {}, code)));
+  const {text, marks, comment = line.comment && `  ; ${line.comment}`} = wraps(row) ? wrapped(line) : line;
+  const code = html('code', {class: wraps(row) && 'wraps'}, highlight(text, marks, selected[side]), comment && span('faint', comment));
+  return html('div', attributes, span('number', line.number), span('sign', signs[row.change]), span('text', code));
 }
 
 function drawMove(row, partner) {
@@ -62,24 +84,29 @@ function drawMove(row, partner) {
 
 // A move is a line across the gutter, from its old row to its new one.
 list.onDraw = (first, end) => {
-  const middle = (place) => (place - first + 0.5) * rowHeight;
+  const middle = (place) => list.topOf(place) - list.topOf(first) + rowHeight / 2;
   const near = moves.filter((ends) => ends.some((place) => place >= first && place < end));
-  Object.assign(arrows.style, {top: `${first * rowHeight}px`, height: `${(end - first) * rowHeight}px`});
+  Object.assign(arrows.style, {top: `${list.topOf(first)}px`, height: `${list.topOf(end) - list.topOf(first)}px`});
   show(arrows, near.map(([from, to]) =>
     svg('path', {d: `M0 ${middle(from)}C${gutter * 0.7} ${middle(from)} 0 ${middle(to)} ${gutter - 6} ${middle(to)}H${gutter - 1}m-4 -3l4 3l-4 3`})));
 };
+
+const headerOf = (section, side) => section.rows.find((row) => row[side]?.arguments);
+
+const argumentsOf = (section, side) => headerOf(section, side)?.[side].arguments ?? {};
 
 // A click on an operand picks that; elsewhere, the line's own value.
 function pick(event, line, side, section) {
   if (!getSelection().isCollapsed) return;
   const operand = event.target.closest('.local')?.textContent;
   const definition = operand && section.rows.find((row) => row[side] && definedName(row[side].text) === operand);
-  const {value} = definition?.[side] ?? line;
+  const value = argumentsOf(section, side)[operand] ?? (definition?.[side] ?? line).value;
   if (value) go({func: section.function, value});
 }
 
 function layOut(startOf = () => undefined) {
-  columns = (list.element.clientWidth - gutter) / 2 / characterWidth - margin;
+  columns = measureColumns();
+  list.element.style.setProperty('--columns', `${columns + 0.5}ch`);
   const items = itemsOf(diff, whole, opened);
   placeOf = new Map(items.map((item, place) => [item.row, place]));
   moves = items.filter(({row}) => row?.change === 'moved-from').map(({row, section}) => [placeOf.get(row), placeOf.get(section.rows[row.partner])]);
@@ -95,6 +122,10 @@ function unfold(rows) {
 
 function select(value) {
   selected = {value};
+  for (const side of value && diff.sections[0]?.rows ? sides : []) {
+    [selected[side]] = Object.entries(argumentsOf(diff.sections[0], side)).find(([, id]) => id === value) ?? [];
+    if (selected[side]) selected.row = headerOf(diff.sections[0], side);
+  }
   for (const row of (value && diff.sections[0]?.rows) || []) {
     for (const side of sides) {
       if (row[side]?.value !== value) continue;
@@ -126,7 +157,7 @@ export function showDiff(answer, view, wasHidden) {
 // revealSelected stays put if either row of a moved value is in sight.
 export function revealSelected() {
   const {scrollTop, clientHeight} = list.element;
-  const inSight = list.items.slice(Math.ceil(scrollTop / rowHeight), Math.floor((scrollTop + clientHeight) / rowHeight));
+  const inSight = list.items.slice(list.indexAt(scrollTop + rowHeight - 1), list.indexAt(scrollTop + clientHeight));
   const isSelected = ({row}) => sides.some((side) => row?.[side]?.value === selected.value);
   if (selected.row && !inSight.some(isSelected)) list.reveal(placeOf.get(selected.row));
 }
@@ -139,7 +170,7 @@ export function showRelatives({operands, users}) {
 
 // selectLine selects the next line in a direction that passes a test.
 function selectLine(direction, test) {
-  const start = selected.row ? placeOf.get(selected.row) + direction : Math.ceil(list.element.scrollTop / rowHeight);
+  const start = selected.row ? placeOf.get(selected.row) + direction : list.indexAt(list.element.scrollTop + rowHeight - 1);
   for (let place = start; list.items[place]; place += direction) {
     const {row, section} = list.items[place];
     const value = row && row.change !== 'moved-from' && lineOf(row).value;

@@ -11,6 +11,8 @@ const padding = 8;
 const changes = ['same', 'changed', 'added', 'removed'];
 // Unless the user has zoomed, a graph shrinks toward fitting, but no further than this.
 const legibleZoom = 0.8;
+// A mouse that moves no more pixels than this has clicked.
+const clickSlack = 4;
 const frame = byId('graph');
 
 let graph;
@@ -37,12 +39,13 @@ function curve(points) {
   return `M${points[0]}${corners.join('')}L${points.at(-1)}`;
 }
 
-function drawEdge({points, change, label}) {
+function drawEdge({points, change, label, label_at: labelAt}) {
   const [[x, y], [nextX, nextY]] = points;
   const along = Math.min(1, 14 / Math.hypot(nextX - x, nextY - y));
+  const [labelX, labelY] = labelAt ?? [x + (nextX - x) * along, y + (nextY - y) * along];
   return svg('g', {class: `edge ${change}`},
     svg('path', {d: curve(points), 'marker-end': `url(#arrow-${change})`}),
-    label && svg('text', {x: x + (nextX - x) * along, y: y + (nextY - y) * along + 4}, label));
+    label && svg('text', {x: labelX, y: labelY + 4}, label));
 }
 
 const drawArrowhead = (change) =>
@@ -51,9 +54,11 @@ const drawArrowhead = (change) =>
 
 function drawLegend() {
   const partial = graph.blocks.length < graph.total;
+  const missing = graph.changed.filter((value) => !graph.blocks.some((block) => block.value === value));
   const button = (text, label, click) => html('button', {title: label, 'aria-label': label, click}, text);
   show(byId('legend'),
     span('clip', partial ? `${graph.blocks.length} of ${number(graph.total)} blocks; click one to see around it` : count(graph.total, 'block')),
+    missing.length > 0 && html('a', {href: link({value: missing[0]})}, `${missing.length} of ${count(graph.changed.length, 'changed block')} not drawn`),
     changes.slice(1).map((change) => span(`chip ${change}`, change)),
     button('−', 'Zoom out (-)', () => zoomBy(0.8)), button('+', 'Zoom in (+)', () => zoomBy(1.25)), button('Fit', 'Fit (0)', zoomToFit));
 }
@@ -105,9 +110,20 @@ export const selectNextBlock = (direction) => graph && selectAmong(graph.blocks.
 
 export const selectNextChangedBlock = (direction) => graph && selectAmong(graph.changed, direction);
 
+// A drag pans, and the click that ends it selects nothing.
+let dragged = 0;
+frame.addEventListener('pointerdown', () => (dragged = 0));
+frame.addEventListener('dragstart', (event) => event.preventDefault());
 frame.addEventListener('pointermove', (event) => {
-  if (event.buttons === 1 && event.pointerType === 'mouse') frame.scrollBy(-event.movementX, -event.movementY);
+  if (event.buttons !== 1 || event.pointerType !== 'mouse') return;
+  dragged += Math.hypot(event.movementX, event.movementY);
+  frame.scrollBy(-event.movementX, -event.movementY);
 });
+frame.addEventListener('click', (event) => {
+  if (dragged <= clickSlack || event.detail === 0) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, true);
 frame.addEventListener('wheel', (event) => {
   if (!event.ctrlKey) return;
   event.preventDefault();

@@ -2,36 +2,42 @@
 
 import {byId, count, html, number, passName, show, span} from './dom.js';
 import {shortName} from './functions.js';
-import {go, link} from './route.js';
+import {go, link, route} from './route.js';
 
 const branches = byId('branch');
 const [from, rev] = [byId('from'), byId('rev')];
 
 let summary;
 
+// The pass that died made no step, so its link shows the state that it was given.
+export const deathLink = (head, failed) => link({func: failed?.function, from: '', rev: head, alone: 1, pass: '', value: '', view: ''});
+
 function outcomeOf({outcome, head, failed_in: failed}) {
   if (failed) {
-    const href = link({func: failed.function, rev: head, from: '', pass: '', value: ''});
-    return html('a', {class: 'chip died', href}, `died in ${passName(failed.pass)}`, failed.function && ` on ${shortName(failed.function)}`);
+    return html('a', {class: 'chip died', href: deathLink(head, failed)}, `died in ${passName(failed.pass)}`, failed.function && ` on ${shortName(failed.function)}`);
   }
   return outcome !== 'finished' && span(`chip ${outcome === 'failed' ? 'died' : 'changed'}`, outcome);
 }
 
-export function showHeader(answer, view) {
+export function showHeader(answer, view, trouble) {
   const branch = answer.branches.find(({name}) => name === (view.branch || answer.branch));
   if (answer !== summary) {
     summary = answer;
-    show(byId('origin'), summary.module || summary.store, span('faint', '  ', summary.tool));
+    show(byId('origin'), !summary.key && (summary.module || summary.store), span('faint', '  ', summary.tool));
     show(branches, summary.branches.map(({name}) => html('option', {value: name}, name))).hidden = summary.branches.length < 2;
     show(byId('refs'), [{name: 'base'}, {name: 'head'}, ...summary.tags, ...summary.branches].map(({name}) => html('option', {value: name})));
   }
   branches.value = branch?.name;
-  show(byId('outcome'), branch && outcomeOf(branch), summary.warning && html('span', {class: 'chip died', title: summary.warning}, 'the last steps may be lost'));
+  const warn = (text, title) => html('span', {class: 'chip died', title}, text);
+  show(byId('outcome'), branch && outcomeOf(branch), summary.warning && warn('the last steps may be lost', summary.warning),
+    summary.unrecorded?.includes('link') && span('chip changed', 'stops before link time'), trouble && warn('waiting for the server', trouble));
 }
+
+let typedAt; // the route during which a revision was last typed
 
 // showRevisions leaves alone what is being typed.
 export function showRevisions(view) {
-  if (byId('revisions').contains(document.activeElement)) return;
+  if (typedAt === route) return;
   from.value = view.from;
   rev.value = view.rev;
 }
@@ -39,7 +45,7 @@ export function showRevisions(view) {
 export function overview(answer) {
   const {head} = answer.branches.find(({name}) => name === branches.value) ?? answer.branches[0];
   const identity = {exact: 'exact', inferred: 'inferred from names, structure and operands'}[answer.identity];
-  const facts = {Store: answer.store, Tool: answer.tool, Command: answer.command, Identity: identity, Warning: answer.warning};
+  const facts = {Store: answer.store, Tool: answer.tool, Command: answer.command, Stages: answer.stages.join(', '), Identity: identity, Warning: answer.warning};
   return html('div', {class: 'overview'},
     html('h2', {}, answer.module || answer.store),
     html('p', {class: 'faint'}, `${count(answer.steps, 'step')}, ${number(answer.events)} events`),
@@ -57,7 +63,8 @@ export function toggleTheme() {
 
 if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
 byId('theme').addEventListener('click', toggleTheme);
-branches.addEventListener('change', () => go({branch: branches.value, rev: summary.branches[branches.selectedIndex].head}));
+branches.addEventListener('change', () => go({branch: branches.value, rev: summary.branches[branches.selectedIndex].head, from: '', value: ''}));
+byId('revisions').addEventListener('input', () => (typedAt = route));
 byId('revisions').addEventListener('submit', (event) => {
   event.preventDefault();
   document.activeElement.blur();

@@ -10,6 +10,7 @@ const symbols = {ArrowLeft: '←', ArrowRight: '→', ArrowUp: '↑', ArrowDown:
 
 const inGraph = () => route.view === 'graph';
 const focus = (id) => () => byId(id).focus();
+const toggleView = (view) => () => document.querySelector(`#views [data-view="${route.view === view ? '' : view}"]`)?.click();
 const step = (distance) => (event) => stepBy(event.shiftKey ? 10 * distance : distance, event.repeat ? amend : go);
 const line = (direction) => () => (inGraph() ? selectNextBlock : selectNextLine)(direction);
 const change = (direction) => () => (inGraph() ? selectNextChangedBlock : selectNextChange)(direction);
@@ -26,7 +27,8 @@ const bindings = [
   ['Type a revision', {r: () => byId('rev').select()}],
   ['Compare others with this revision, or stop', {c: () => go({from: route.from ? '' : byId('rev').value})}],
   ['All lines, or just the changes', {a: () => go({view: '', lines: route.lines && !inGraph() ? '' : 'all'})}],
-  ['Graph, or IR', {g: () => byId('views').children[inGraph() ? 0 : 2]?.click()}],
+  ['Graph, or IR', {g: toggleView('graph')}],
+  ['Remarks, or IR', {e: toggleView('remarks')}],
   ['Zoom the graph', {'-': () => zoomBy(0.8), '+': () => zoomBy(1.25), 0: zoomToFit}],
   ['Light or dark', {t: toggleTheme}],
   ['Drop the selection, or leave a field', {Escape: () => go({value: ''})}],
@@ -37,9 +39,9 @@ const actions = new Map(bindings.flatMap(([, keys]) => Object.entries(keys)));
 show(help, html('h2', {}, 'Keys'), html('dl', {}, bindings.map(([meaning, keys]) => [
   html('dt', {}, Object.keys(keys).map((key) => html('kbd', {}, symbols[key] ?? key))), html('dd', {}, meaning)])));
 
-// A list that is closed has no use for ← and →, so a step can follow straight on a choice.
+// A drop-down list keeps ↑ and ↓. The page's other keys work straight after a choice, and leave the choice alone.
 function ownsKey(target, key) {
-  if (target.matches('select')) return !['ArrowLeft', 'ArrowRight'].includes(key);
+  if (target.matches('select')) return ['ArrowUp', 'ArrowDown', 'Escape'].includes(key);
   return target.matches('input:not([type=range])');
 }
 
@@ -50,6 +52,7 @@ addEventListener('keydown', (event) => {
     if (key === 'Escape') target.blur();
   } else if (actions.has(key)) {
     event.preventDefault();
+    if (target.matches('select')) target.blur();
     actions.get(key)(event);
   }
 });

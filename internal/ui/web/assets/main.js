@@ -1,30 +1,30 @@
 // Joins the route to the panes: each asks the server for what it shows, so a slow one holds up no other.
 
-import {ask, fetchJSON, forgetAnswers, pane} from './api.js';
+import {ask, pane} from './api.js';
 import {revealSelected, showDiff, showRelatives} from './diff.js';
 import {byId, html, show} from './dom.js';
 import {showFunctions} from './functions.js';
 import {revealFocus, showGraph} from './graph.js';
 import {overview, showHeader, showRevisions} from './header.js';
 import './keys.js';
-import {amend, onRoute, route} from './route.js';
+import {showRemarkList} from './remarks.js';
+import {amend, link, onRoute, route} from './route.js';
+import './splitters.js';
 import {showHeading, showRemarks} from './step.js';
+import {showStores} from './stores.js';
+import {isReady, onSummary, summary, trouble} from './summary.js';
 import {failTimeline, markStep, redrawSteps, showTimeline, stepAfter} from './timeline.js';
 import {failValue, hideValue, showValue} from './value.js';
 
-const pollInterval = 2000;
-
-let summary;
-
 const askSteps = ({branch, func}, pass) => ask('steps', {branch, func, pass});
-const askDiff = ({branch, func, from, rev}) => ask('diff', {branch, func, from, rev});
+const askDiff = ({branch, func, from, rev, lines}) => ask('diff', {branch, func, from, rev, brief: lines === 'all' ? '' : 1});
 const askValue = ({branch, func, from, rev, value}) => ask('value', {branch, func, from, rev, value});
 const askGraph = ({branch, func, from, rev, value}) => ask('graph', {branch, func, from, rev, value});
 
 // currentView is the route with its revision filled in: a function opens at its first step, the module at the base.
 async function currentView() {
   const view = route;
-  if (view.rev) return view;
+  if (view.rev) return view.alone ? {...view, from: view.rev} : view;
   const first = (view.func || view.pass) && (await askSteps(view, view.pass)).steps.find(({step}) => step > 0);
   return {...view, rev: String(first?.step ?? 0)};
 }
@@ -32,7 +32,7 @@ async function currentView() {
 // askAhead has the next step ready. If it fails, so will the real question, which says why.
 function askAhead(view, diff) {
   const rev = stepAfter(diff.step.step);
-  if (rev) askDiff({...view, rev}).catch(() => {});
+  if (rev && !view.alone) askDiff({...view, rev}).catch(() => {});
 }
 
 function stage(id) {
@@ -40,18 +40,23 @@ function stage(id) {
   return byId(id);
 }
 
-const tell = (message) => show(stage('notice'), html('p', {class: 'message'}, message));
+const tell = (message, ...more) => show(stage('notice'), html('p', {class: 'message'}, message), more);
 
 async function updateChange() {
   showRevisions(route);
   const asked = route;
   const view = await currentView();
   const diff = await askDiff(view);
-  if (asked === route && diff.branch !== (view.branch || summary.branch)) amend({branch: diff.branch});
-  showRevisions(view);
-  showHeading(diff, view);
+  // Where there is a choice the URL names the branch, so that a link outlasts a switch of the store's current one.
+  if (asked === route && summary.branches.length > 1 && diff.branch !== view.branch) amend({branch: diff.branch});
+  showRevisions({...view, from: asked.from});
+  showHeading(diff, view, summary);
   showRemarks(diff, view);
-  if (diff.absent) {
+  if (view.view === 'remarks') {
+    const remarks = await ask('remarks', {branch: view.branch, func: view.func});
+    stage('remarked');
+    if (asked === route) showRemarkList(remarks, view);
+  } else if (diff.absent) {
     tell(diff.absent);
   } else if (view.view === 'graph') {
     await askGraph(view).then((graph) => stage('drawing') && showGraph(graph, view), (error) => tell(error.message));
@@ -63,15 +68,17 @@ async function updateChange() {
   } else if (diff.after === '0' && !view.from) {
     show(stage('notice'), overview(summary));
   } else {
-    tell('The IR is the same on both sides.');
+    tell(diff.before === diff.after ? 'Choose a function to see it in this state.' : 'The IR is the same on both sides.');
   }
 }
+
+const start = {branch: '', func: '', pass: '', from: '', rev: '', value: '', view: ''};
 
 function failChange(error) {
   for (const id of ['counts', 'views']) show(byId(id));
   show(byId('title'), 'Nothing to show');
   byId('remarks').hidden = true;
-  tell(error.message);
+  tell(error.message, html('p', {}, html('a', {href: summary && isReady() ? link(start) : '?'}, 'Start over')));
 }
 
 async function updateTimeline() {
@@ -113,27 +120,15 @@ const panes = [
   pane(updateTimeline, failTimeline),
   pane(updateValue, failValue),
   pane(updateFunctions, () => {}), // what fails here fails the change as well, which says so
+  pane(async () => route.store && showStores(await ask('stores', {store: ''})), () => {}),
 ];
 
 function update() {
-  showHeader(summary, route);
+  if (!isReady()) return trouble && failChange(new Error(trouble));
+  showHeader(summary, route, trouble);
   for (const updatePane of panes) updatePane();
 }
 
-// watch follows a store that is being written, tagged, bisected or replaced.
-async function watch() {
-  try {
-    const latest = !summary || !document.hidden ? await fetchJSON('api/summary') : summary;
-    if (JSON.stringify(latest) !== JSON.stringify(summary)) {
-      if (!summary) onRoute(update);
-      forgetAnswers(latest.id === summary?.id);
-      summary = latest;
-      update();
-    }
-  } catch (error) {
-    if (!summary) failChange(error);
-  }
-  setTimeout(watch, pollInterval);
-}
-
-watch();
+onRoute(update);
+onSummary(update);
+update();

@@ -33,15 +33,28 @@ export const isChange = (item) => item?.row !== undefined && item.row.change !==
 
 export const differs = (section) => section.added + section.removed + section.changed + section.moved > 0;
 
-// shorten drops the middle of a line whose first mark would otherwise lie beyond a column.
-export function shorten(line, row, columns) {
-  const {text, marks = []} = line;
-  const first = (side) => row[side]?.marks?.[0];
-  if (!sides.some((side) => first(side) && Math.min(first(side)[1], first(side)[0] + 12) > columns)) return line;
-  const start = text.lastIndexOf(' ', columns / 3) + 1;
-  const end = text.lastIndexOf(' ', (marks[0] ?? first('before') ?? first('after'))[0] - columns / 4);
-  if (end - start < 8) return line;
-  return {text: `${text.slice(0, start)}…${text.slice(end)}`, marks: marks.map((mark) => mark.map((at) => at - (end - start - 1)))};
+// A cut saves at least this many characters.
+const leastCut = 8;
+
+// shorten drops what lies far from the marks of a line that is too long for its columns.
+export function shorten({text, marks = []}, columns) {
+  if (text.length <= columns || !marks.length) return {text, marks};
+  const reach = Math.max(6, Math.floor(columns / 5));
+  const kept = [[0, Math.floor(columns / 3)]];
+  for (const [start, end] of marks) {
+    if (start - reach < kept.at(-1)[1] + leastCut) kept.at(-1)[1] = Math.max(kept.at(-1)[1], end + reach);
+    else kept.push([start - reach, end + reach]);
+  }
+  // The rest of the last line is free.
+  const length = kept.reduce((sum, [start, end]) => sum + end - start + 1, 0);
+  kept.at(-1)[1] += Math.ceil(length / columns) * columns - length;
+  const short = {text: '', marks: []};
+  for (const [start, end] of kept) {
+    const shift = short.text.length - start;
+    short.marks.push(...marks.filter(([at]) => at >= start && at < end).map((mark) => mark.map((at) => at + shift)));
+    short.text += text.slice(start, end) + (end < text.length ? '…' : '');
+  }
+  return short;
 }
 
 // keptRows says which rows are near a change, or near one that has been opened.

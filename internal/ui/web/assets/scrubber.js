@@ -1,4 +1,4 @@
-// The strip above the IR: size over the timeline's steps, with its marks. An unseen slider lies over it.
+// The strip above the IR: size over the timeline's steps, with its marks. An unseen slider serves the keyboard.
 
 import {byId, html, number, show, span} from './dom.js';
 import {sizePlot} from './plot.js';
@@ -20,7 +20,7 @@ function ticks(marks) {
     while (steps[index + 1]?.step <= step) index++;
     const place = (index + (steps[index].step === step && kind !== 'died' ? 0.5 : 1)) / steps.length;
     const key = `${kind} ${Math.round(place * resolution)}`;
-    if (!drawn.has(key)) drawn.set(key, html('i', {class: `tick ${kind}`, style: {left: `${100 * place}%`}}));
+    if (!drawn.has(key)) drawn.set(key, html('i', {class: `tick ${kind}`, 'data-index': index, style: {left: `${100 * place}%`}}));
   }
   return [...drawn.values()];
 }
@@ -44,10 +44,19 @@ export function placeNeedle(index) {
 
 // onScrub tells the listener whether a move is the first of its drag.
 export function onScrub(listener) {
-  let isFirst = true;
-  slider.addEventListener('input', () => {
-    listener(slider.valueAsNumber, isFirst);
-    isFirst = false;
+  const track = byId('track');
+  const indexAt = ({clientX}) => {
+    const {left, width} = track.getBoundingClientRect();
+    return Math.max(0, Math.min(Math.floor(((clientX - left) / width) * steps.length), steps.length - 1));
+  };
+  let pressedAt;
+  track.addEventListener('pointerdown', (event) => {
+    pressedAt = event.clientX;
+    listener(Number(event.target.dataset.index ?? indexAt(event)), true); // a mark may be wider than its step
+    track.setPointerCapture(event.pointerId);
   });
-  for (const end of ['change', 'pointerup']) slider.addEventListener(end, () => (isFirst = true));
+  track.addEventListener('pointermove', (event) => {
+    if (track.hasPointerCapture(event.pointerId) && event.clientX !== pressedAt) listener(indexAt(event), false);
+  });
+  slider.addEventListener('input', () => listener(slider.valueAsNumber, true));
 }

@@ -1,7 +1,7 @@
 // What stands around the IR: the step's heading, and its reasons and remarks.
 
 import {byId, count, html, number, passName, show, span} from './dom.js';
-import {shortName} from './functions.js';
+import {longName, shortName} from './functions.js';
 import {link} from './route.js';
 
 const maxRemarks = 500;
@@ -13,9 +13,15 @@ export function countsOf(totals) {
     totals[kind] > 0 && html('span', {class: `figure ${kind}`, title: `${count(totals[kind], 'line')} ${kind}`}, sign, number(totals[kind])));
 }
 
-function titleOf(diff, view) {
+function titleOf(diff, view, summary) {
   const {step} = diff;
-  const subject = diff.demangled ?? 'the module';
+  const subject = diff.function ? longName(diff.function, diff.demangled) : 'the module';
+  if (view.view === 'remarks') return [span('pass', 'Remarks'), span('faint', ' on '), subject];
+  if (view.alone) {
+    const {head, failed_in: failed} = summary.branches.find(({name}) => name === diff.branch) ?? {};
+    const died = failed && diff.after === String(head);
+    return [span('pass', died ? `What ${failed.pass} died on` : stateName(diff.after)), span('faint', ' in '), subject];
+  }
   if (view.from) return [span('pass', diff.before, ' → ', diff.after), span('faint', ' in '), subject];
   if (!step.step) return [span('pass', 'Base'), span('faint', ' of '), subject];
   const elsewhere = step.function && step.function !== diff.function;
@@ -28,22 +34,24 @@ function titleOf(diff, view) {
   ];
 }
 
-export function showHeading(diff, view) {
-  const title = show(byId('title'), titleOf(diff, view));
+export function showHeading(diff, view, summary) {
+  const title = show(byId('title'), titleOf(diff, view, summary));
   const {pipeline, events, bisect_limit: limit} = diff.step;
-  title.title = [title.textContent, count(events, 'event'), pipeline && `-passes=${pipeline}`, limit && `-opt-bisect-limit=${limit}`].filter(Boolean).join('\n');
+  title.title = [title.textContent, diff.demangled, count(events, 'event'), pipeline && `-passes=${pipeline}`, limit && `-opt-bisect-limit=${limit}`].filter(Boolean).join('\n');
   document.title = `${title.textContent} · sbstore`;
   const totals = {added: 0, removed: 0, changed: 0, moved: 0};
   for (const section of diff.sections) for (const kind in totals) totals[kind] += section[kind];
   const counts = countsOf(totals);
-  show(byId('counts'), counts.some(Boolean) ? counts : diff.rev !== '0' && span('faint', 'no change'));
+  show(byId('counts'), view.view !== 'remarks' && (counts.some(Boolean) ? counts : diff.before !== diff.after && span('faint', 'no change')));
 
-  const isGraph = view.view === 'graph';
-  const tab = (name, changes, isCurrent) => html('a', {href: link(changes), 'aria-current': isCurrent && 'page'}, name);
+  const tab = (name, changes, isCurrent = view.view === changes.view) =>
+    html('a', {href: link(changes), 'data-view': changes.view, 'aria-current': isCurrent && 'page'}, name);
+  const ofFunction = {func: view.func || diff.step.function, rev: view.rev || diff.rev, alone: view.alone};
   show(byId('views'),
-    tab('Changes', {view: '', lines: ''}, !isGraph && view.lines !== 'all'),
-    tab('All lines', {view: '', lines: 'all'}, !isGraph && view.lines === 'all'),
-    tab('Graph', {view: 'graph', func: view.func || diff.step.function, rev: view.rev || diff.rev}, isGraph));
+    tab('Changes', {view: '', lines: ''}, !view.view && view.lines !== 'all'),
+    tab('All lines', {view: '', lines: 'all'}, !view.view && view.lines === 'all'),
+    tab('Graph', {view: 'graph', ...ofFunction}),
+    tab('Remarks', {view: 'remarks'}));
 }
 
 function drawRemark(remark, diff) {
@@ -51,7 +59,7 @@ function drawRemark(remark, diff) {
     span(`chip ${remark.kind}`, remark.kind),
     span('message',
       remark.idle && span('faint', passName(remark.pass), ': '), remark.message,
-      span('faint', remark.location && `  ${remark.location}`,
+      span('faint', remark.location && `  ${remark.location.replace(/.*[/\\]/, '')}`,
         remark.function && remark.function !== (diff.function ?? diff.step.function) && `  in ${shortName(remark.function)}`, remark.count > 1 && `  ×${remark.count}`)));
 }
 
@@ -61,11 +69,11 @@ export function showRemarks(diff, view) {
   const remarks = diff.remarks.slice(0, maxRemarks);
   const later = remarks.filter((remark) => remark.idle);
   const pane = byId('remarks');
-  pane.hidden = Boolean(view.from) || facts.length + remarks.length === 0;
+  pane.hidden = view.view === 'remarks' || (view.from && !view.alone) || facts.length + remarks.length === 0;
   show(pane, html('ul', {},
     facts.map(({key, value}) => html('li', {}, span('chip clip', key), span('message', value))),
     remarks.filter((remark) => !remark.idle).map((remark) => drawRemark(remark, diff)),
     later.length > 0 && html('li', {}, html('h2', {}, 'From later runs that changed nothing')),
     later.map((remark) => drawRemark(remark, diff)),
-    diff.remarks.length > maxRemarks && html('li', {class: 'faint'}, `sbstore remarks lists the other ${number(diff.remarks.length - maxRemarks)}.`)));
+    diff.remarks.length > maxRemarks && html('li', {class: 'faint'}, `The tab Remarks lists the other ${number(diff.remarks.length - maxRemarks)}.`)));
 }

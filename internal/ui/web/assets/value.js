@@ -28,12 +28,14 @@ function drawStamp(verb, stamp) {
   return span('stamp', span('faint', verb), html('a', {href}, stamp.step ? `${stamp.step} ${passName(stamp.pass)}` : 'base'));
 }
 
+const drawPlace = ({where, source, inlined_at: calls = []}) =>
+  where && html('span', {class: 'clip faint where', title: [source, ...calls].join('\ninlined at ')}, where);
+
 function drawEntry(entry, value, diff) {
   const href = link({rev: entry.step, from: '', func: entry.function ?? diff.function, value: entry.value ?? value});
   const detail = [
     entry.kind === 'move' && entry.block && `to ${entry.block}`,
     entry.function && entry.function !== diff.function && `in ${shortName(entry.function)}`,
-    entry.source,
   ];
   const isCurrent = entry.step === diff.step.step;
   return html('a', {class: classes('row', entry.role, isCurrent && 'current'), href, title: entry.was && `was ${entry.was}`},
@@ -41,7 +43,7 @@ function drawEntry(entry, value, diff) {
     span('clip pass', passName(entry.pass)),
     span('kind', span(`chip ${entry.kind}`, words[entry.kind] ?? entry.kind.replace('-', ' '))),
     code(entry.text),
-    span('clip faint detail', detail.filter(Boolean).join(' · ')),
+    span('clip faint detail', detail.filter(Boolean).join(' · ')), drawPlace(entry),
     entry.inferred && html('span', {class: 'chip', title: entry.inferred}, 'inferred'));
 }
 
@@ -52,7 +54,7 @@ export function showValue(answer, diff) {
   pane.hidden = false;
   pane.dataset.value = value;
   show(pane,
-    html('div', {class: 'bar'}, span('chip', value), text && code(text), place && span('chip removed', place),
+    html('div', {class: 'bar'}, span('chip', value), text && code(text), place && span('chip removed', place), drawPlace(answer),
       span('blame', drawStamp('created', created), drawStamp('last changed', changed)), closer()),
     html('div', {id: 'relatives'},
       at && [html('h2', {}, 'Operands'), html('div', {id: 'operands'}, listOf(operands, drawRelative))],
