@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"flag"
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/sbstore/sbstore/internal/record"
 	"github.com/sbstore/sbstore/internal/testutil/testenv"
 )
 
@@ -33,14 +31,7 @@ func recordDuktape(b *testing.B) string {
 	if _, err := os.Stat(source); err != nil {
 		testenv.Missing(b, "Debian's duktape-dev")
 	}
-	path := filepath.Join(b.TempDir(), "duktape.db")
-	_, err := record.Record(b.Context(), record.Options{
-		Command: []string{testenv.Tool(b, "clang-22"), "-O2", "-S", "-emit-llvm", source, "-o", os.DevNull},
-		Streams: record.Streams{Err: os.Stderr}, Store: path, Via: record.Plugin, Remarks: true,
-		Warn: func(message string) { b.Log(message) }, Progress: func(string) {},
-	})
-	check(b, err)
-	return path
+	return recordCompile(b, false, "clang-22", "-O2", source)
 }
 
 // BenchmarkPage times what a user waits for, as the browser sees it.

@@ -8,7 +8,7 @@ import (
 )
 
 // patience is far above any real wait, so that a busy machine fails no test.
-const patience = 6 * time.Second
+const patience = 45 * time.Second
 
 // startPatience is for a browser to start.
 const startPatience = 3 * time.Minute

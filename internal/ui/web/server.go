@@ -51,6 +51,7 @@ func newServer(served *stores, hostName string) *Server {
 	s.routes.Handle("GET /api/steps", route(s, listSteps))
 	s.routes.Handle("GET /api/diff", route(s, s.describeDiff))
 	s.routes.Handle("GET /api/graph", route(s, describeGraph))
+	s.routes.Handle("GET /api/source", route(s, describeSource))
 	s.routes.Handle("GET /api/value", route(s, s.describeValue))
 	return s
 }

@@ -41,7 +41,7 @@ func listSteps(q *query) (list *stepList, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if step.Stage != stage {
+		if step.Stage > stage {
 			stage, stageMarks = step.Stage, append(stageMarks, mark{step.Number, "stage", step.Stage.String()})
 		}
 		before := size

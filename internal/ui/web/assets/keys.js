@@ -28,10 +28,11 @@ const bindings = [
   ['Compare others with this revision, or stop', {c: () => go({from: route.from ? '' : byId('rev').value})}],
   ['All lines, or just the changes', {a: () => go({view: '', lines: route.lines && !inGraph() ? '' : 'all'})}],
   ['Graph, or IR', {g: toggleView('graph')}],
+  ['Source beside the IR, or the changes', {s: toggleView('source')}],
   ['Remarks, or IR', {e: toggleView('remarks')}],
   ['Zoom the graph', {'-': () => zoomBy(0.8), '+': () => zoomBy(1.25), 0: zoomToFit}],
   ['Light or dark', {t: toggleTheme}],
-  ['Drop the selection, or leave a field', {Escape: () => go({value: ''})}],
+  ['Drop the selection, or leave a field', {Escape: () => go({value: '', line: ''})}],
   ['This list', {'?': () => help.togglePopover()}],
 ];
 const actions = new Map(bindings.flatMap(([, keys]) => Object.entries(keys)));

@@ -9,6 +9,7 @@ import {overview, showHeader, showRevisions} from './header.js';
 import './keys.js';
 import {showRemarkList} from './remarks.js';
 import {amend, link, onRoute, route} from './route.js';
+import {revealLinked, showSource} from './source.js';
 import './splitters.js';
 import {showHeading, showRemarks} from './step.js';
 import {showStores} from './stores.js';
@@ -60,6 +61,9 @@ async function updateChange() {
     tell(diff.absent);
   } else if (view.view === 'graph') {
     await askGraph(view).then((graph) => stage('drawing') && showGraph(graph, view), (error) => tell(error.message));
+  } else if (view.view === 'source') {
+    const asking = ask('source', {branch: view.branch, func: view.func, from: view.from, rev: view.rev});
+    await asking.then((source) => stage('sourced') && showSource(source, view, diff), (error) => tell(error.message));
   } else if (diff.sections.length) {
     const wasHidden = byId('compared').hidden;
     stage('compared');
@@ -98,7 +102,7 @@ async function updateValue() {
   const opens = byId('value').hidden;
   showValue(value, diff);
   showRelatives(value);
-  if (opens) (view.view === 'graph' ? revealFocus : revealSelected)(); // the pane may have covered it
+  if (opens) ({graph: revealFocus, source: revealLinked}[view.view] ?? revealSelected)(); // the pane may have covered it
 }
 
 let listed;

@@ -1,6 +1,6 @@
 // The view is a function of the URL's query. Every control changes the query, and so Back undoes it.
 
-const parameters = ['store', 'branch', 'func', 'pass', 'from', 'rev', 'alone', 'view', 'lines', 'value', 'by', 'kind', 'says'];
+const parameters = ['store', 'branch', 'func', 'pass', 'from', 'rev', 'alone', 'view', 'lines', 'value', 'line', 'by', 'kind', 'says'];
 
 // Browsers refuse changes of the URL that come as fast as a held key's.
 const urlDelay = 150;
@@ -16,8 +16,8 @@ function parse(search) {
 export const queryString = (values) => '?' + new URLSearchParams(Object.entries(values).filter(([, v]) => v !== '' && v !== undefined));
 
 // link returns the URL of this view with some changes. An empty value removes a parameter.
-// Showing a state alone, without its step, does not carry over to another revision.
-export const link = (changes = {}) => queryString({...route, ...('rev' in changes && {alone: ''}), ...changes});
+// Showing a state alone, without its step, does not carry over to another revision, nor a source line to another function.
+export const link = (changes = {}) => queryString({...route, ...('rev' in changes && {alone: ''}), ...('func' in changes && {line: ''}), ...changes});
 
 export const go = (changes) => visit(link(changes));
 

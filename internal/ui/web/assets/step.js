@@ -51,6 +51,7 @@ export function showHeading(diff, view, summary) {
     tab('Changes', {view: '', lines: ''}, !view.view && view.lines !== 'all'),
     tab('All lines', {view: '', lines: 'all'}, !view.view && view.lines === 'all'),
     tab('Graph', {view: 'graph', ...ofFunction}),
+    tab('Source', {view: 'source', ...ofFunction}),
     tab('Remarks', {view: 'remarks'}));
 }
 
