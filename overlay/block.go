@@ -136,6 +136,40 @@ func (b *Block) SplitBefore(first *Instruction, name string) (*Block, error) {
 	return asBlock(tail), nil
 }
 
+// MergeIntoPredecessor undoes a split. The block's one use must be a br without a
+// condition, in another block. Its instructions take the place of that br, each of
+// its phis gives way to its one value, and the block is erased.
+func (b *Block) MergeIntoPredecessor() error {
+	c, block := b.context(), &b.n
+	if err := c.checkLive(block); err != nil {
+		return err
+	}
+	from := b.Predecessors()
+	if len(from) != 1 || from[0] == b || from[0].Last().Opcode() != OpBr || from[0].Last().IsConditional() ||
+		from[0].Last().Successor(0) != b {
+		return misuse(ErrArgument, "%s is not reached by one br alone, from another block and without a condition", block)
+	}
+	for _, h := range appendHoles(nil, block) {
+		if isHeldByMetadata(h) {
+			return inUse(block, h.user)
+		}
+	}
+	return c.edit(func() {
+		for _, phi := range b.Phis() {
+			value := nodeOf(phi.IncomingValueFor(from[0]))
+			if value == nil || value == phi.node() {
+				value = c.poison(phi.Type().inner())
+			}
+			c.fillAll(appendHoles(nil, phi.node()), value, nil)
+			c.erase(phi.node())
+		}
+		c.erase(from[0].Last().node())
+		c.moveRest(block.First(), from[0].node())
+		c.fillAll(c.phiMentions(block), from[0].node(), nil)
+		c.module.Erase(block, nil)
+	})
+}
+
 // moveRest moves n and its later siblings to the end of a block.
 func (c *Context) moveRest(n, block *ir.Node) {
 	for n != nil {

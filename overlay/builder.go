@@ -134,6 +134,12 @@ func (c *Context) place(at Position, block *ir.Node, content ir.Content) (*Instr
 	if content.Attachments == nil && op.Form != opcodes.Phi {
 		content.Attachments = at.location(block)
 	}
+	if at.name != "" && content.Shape.HasResult() {
+		if err := checkName(at.name); err != nil {
+			return nil, err
+		}
+		content.Name = freeName(block.Parent(), nil, at.name)
+	}
 	var n *ir.Node
 	if err := c.edit(func() { n = c.insert(block, at.amongRecords(block, op), content) }); err != nil {
 		return nil, err

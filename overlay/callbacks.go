@@ -130,6 +130,21 @@ func (c *callbacks) settingUse(use Use, replacement *ir.Node) {
 	}
 }
 
+// eachInstruction runs a callback for n, or for the instructions of a block or a function that goes or comes back whole.
+func (c *callbacks) eachInstruction(n *ir.Node, run func(*ir.Node)) {
+	if c.count == 0 {
+		return
+	}
+	if n.Class() == events.Instruction {
+		run(n)
+	}
+	for held := range n.Descendants() {
+		if held.Class() == events.Instruction {
+			run(held)
+		}
+	}
+}
+
 func (c *callbacks) beforeUndo(change ir.Change) {
 	n := change.Node
 	if !change.Undoing || n.Class() != events.Instruction {
@@ -140,14 +155,14 @@ func (c *callbacks) beforeUndo(change ir.Change) {
 	case change.Kind == events.Erase:
 		c.erasing(n)
 	case change.Kind == events.Move && isBlock(n.Parent()) && isBlock(change.Parent):
-		c.moving(n, Position{change.Parent, change.Before})
+		c.moving(n, Position{block: change.Parent, before: change.Before})
 	}
 }
 
 func (c *callbacks) afterUndo(change ir.Change) {
-	if change.Undoing && change.Kind == events.Create && change.Node.Class() == events.Instruction {
+	if change.Undoing && change.Kind == events.Create {
 		defer c.holdPanic()
-		c.created(change.Node)
+		c.eachInstruction(change.Node, c.created)
 	}
 }
 

@@ -2,7 +2,6 @@ package overlay
 
 import (
 	"math/big"
-	"slices"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
@@ -182,22 +181,6 @@ func (c *Context) ConstPtrAuth(pointer Value, key uint32, discriminator uint64, 
 		text += when(i > 0, ", ") + part.Type().String() + " " + spelling
 	}
 	return asConstant(c.module.Constant(pointer.Type().String(), "ptrauth ("+text+")", operands...)), nil
-}
-
-// InlineAsm returns a callee for a call or a callbr with that signature. The
-// options are any of "sideeffect", "alignstack", "inteldialect" and "unwind".
-func (c *Context) InlineAsm(assembly, constraints string, options ...string) (*Opaque, error) {
-	text, known := []byte("asm "), 0
-	for _, option := range [...]string{"sideeffect", "alignstack", "inteldialect", "unwind"} {
-		if slices.Contains(options, option) {
-			text, known = append(text, option+" "...), known+1
-		}
-	}
-	if known != len(options) {
-		return nil, misuse(ErrArgument, "one of the options %q is unknown or repeated", options)
-	}
-	text = asm.AppendString(append(asm.AppendString(text, assembly), ", "...), constraints)
-	return asOpaque(c.module.Constant("ptr", string(text))), nil
 }
 
 // ParseValue reads a constant of any kind with its type, such as "i32 7" or

@@ -8,6 +8,7 @@ import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/cfg"
 	"github.com/sbstore/sbstore/internal/ir/constant"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
 	"github.com/sbstore/sbstore/internal/overlayaccess/hook"
@@ -23,7 +24,8 @@ type Context struct {
 	open      []*Tx // outermost first
 	hooks     []*hook.Hooks
 	callbacks callbacks
-	useLists  []*useList // the long ones that were last looped over
+	graphs    map[*ir.Node]*cfg.Graph // by function
+	useLists  []*useList              // the long ones that were last looped over
 	// replaced says what took over all of a value's uses, for the event that erases it.
 	replaced map[*ir.Node]*ir.Node
 

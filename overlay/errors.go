@@ -30,7 +30,10 @@ var (
 	ErrInvalidIR = errors.New("invalid IR")
 )
 
-var errNilFunc = fmt.Errorf("%w: the function to call is nil", ErrArgument)
+var (
+	errNilFunc = fmt.Errorf("%w: the function to call is nil", ErrArgument)
+	errPartial = fmt.Errorf("%w: the context holds one function only", ErrUnsupported)
+)
 
 // misuse formats an error of a kind. It describes each node among args.
 func misuse(kind error, format string, args ...any) error {

@@ -3,6 +3,7 @@ package overlay
 import (
 	"strings"
 
+	"github.com/sbstore/sbstore/internal/ir/asm"
 	"github.com/sbstore/sbstore/internal/ir/opcodes"
 )
 
@@ -49,6 +50,15 @@ func union(list []Flags) (all Flags) {
 
 // Flags returns the instruction's flags.
 func (i *Instruction) Flags() Flags { return Flags(i.layout().Flags & opcodes.Optimization) }
+
+// Flags returns those of a constant expression.
+func (c *Constant) Flags() Flags {
+	var flags opcodes.Flags
+	for l := asm.NewLexer(c.n.Shape().Text()); c.Opcode() != "" && l.Kind == asm.Word; l.Next() {
+		flags |= opcodes.ParseFlag(l.Text)
+	}
+	return Flags(flags & opcodes.Optimization)
+}
 
 // AllowedFlags returns the flags that the instruction can have.
 func (i *Instruction) AllowedFlags() Flags {

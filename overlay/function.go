@@ -88,33 +88,6 @@ func (c *Context) createBlock(function, before *ir.Node, name string) *ir.Node {
 	return c.module.Create(c.module.Reserve(events.Values), events.Block, function, before, content)
 }
 
-// DeclareFunction returns the function with a name, and declares it if the
-// module has none. One that exists must have that signature.
-func (c *Context) DeclareFunction(name string, signature *Type) (*Function, error) {
-	if err := firstError(c.checkTypes(signature), checkName(name)); err != nil {
-		return nil, err
-	}
-	if name == "" || !signature.IsFunction() {
-		return nil, misuse(ErrArgument, "a declaration needs a name and a function type")
-	}
-	if n := c.module.Global(name); n != nil {
-		if n.Class() != events.Function || asFunction(n).Signature() != signature && asFunction(n).Signature() != nil {
-			return nil, misuse(ErrType, "%s exists, and is not a function of type %s", n, signature)
-		}
-		return asFunction(n), nil
-	}
-	returned := signature.Result().String()
-	text := "declare" + ir.AttachmentsHere + " " + returned + " " + ir.OwnName + signature.String()[len(returned)+1:]
-	var n *ir.Node
-	if err := c.edit(func() {
-		content := ir.Content{Name: name, Shape: c.module.Shape(text)}
-		n = c.module.Create(c.module.Reserve(events.Values), events.Function, c.module.Root(), nil, content)
-	}); err != nil {
-		return nil, err
-	}
-	return asFunction(n), nil
-}
-
 // Argument is an argument of a function's definition.
 type Argument struct{ value }
 

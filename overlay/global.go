@@ -1,6 +1,7 @@
 package overlay
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/sbstore/sbstore/events"
@@ -59,18 +60,52 @@ func (g *global) Linkage() string {
 	return "external"
 }
 
+// SetLinkage sets it. A declaration is "external" or "extern_weak". Local
+// linkage takes away any visibility and DLL storage class.
+func (g *global) SetLinkage(linkage string) error {
+	allowed, variable := "external private internal linkonce linkonce_odr weak weak_odr available_externally", g.n.Class() == events.Variable
+	switch {
+	case g.IsDeclaration():
+		allowed = "external extern_weak"
+	case variable:
+		allowed += " common appending"
+	}
+	if !slices.Contains(strings.Fields(allowed), linkage) {
+		return misuse(ErrArgument, "the linkage of %s can be one of %s, and not %q", &g.n, allowed, linkage)
+	}
+	fields := map[opinfo.Field]string{opinfo.Linkage: when(linkage != "external" || variable && g.IsDeclaration(), " "+linkage)}
+	switch linkage {
+	case "internal", "private":
+		fields[opinfo.Visibility], fields[opinfo.DLLStorage] = "", ""
+	case "available_externally":
+		fields[opinfo.Comdat] = ""
+	}
+	return g.reshape(g.layout().WithAll(fields), 0, 0)
+}
+
+// SetName gives the global a name that is free, or makes it unnamed. It stays in its comdat.
+func (g *global) SetName(name string) error {
+	c, l := g.context(), g.layout()
+	if err := c.checkDeclared(&g.n); err != nil || name == g.Name() {
+		return err
+	}
+	if err := c.checkFreeName(name); err != nil {
+		return err
+	}
+	return c.edit(func() {
+		if l.Field(opinfo.Comdat) == "comdat" { // short for the comdat with the global's own name
+			spelled := when(g.n.Class() == events.Variable, ",") + " comdat($" + g.Ident()[1:] + ")"
+			c.module.Reshape(&g.n, c.module.Shape(l.With(opinfo.Comdat, spelled)), 0, 0, nil)
+		}
+		c.module.Rename(&g.n, name)
+	})
+}
+
 // HasLocalLinkage reports whether the linkage is internal or private.
 func (g *global) HasLocalLinkage() bool { return g.Linkage() == "internal" || g.Linkage() == "private" }
 
 // HasComdat reports whether the global is in a comdat.
 func (g *global) HasComdat() bool { return g.layout().Field(opinfo.Comdat) != "" }
-
-// HasMetadata reports whether metadata of a kind, such as "dbg", is attached; or any, if kind is empty.
-func (g *global) HasMetadata(kind string) bool { return hasMetadata(&g.n, kind) }
-
-func hasMetadata(n *ir.Node, kind string) bool {
-	return n.Attachment(kind) != nil || kind == "" && len(n.Attachments()) > 0
-}
 
 // Visibility returns the global's visibility.
 func (g *global) Visibility() Visibility {

@@ -37,10 +37,11 @@ func (c internals) Attach(hooks *hook.Hooks) (detach func()) {
 	}
 }
 
-// updateObserver installs the module's observer only while there are callbacks or hooks, which keeps plain edits fast.
+// updateObserver installs the module's observer only while a callback, a hook or a cache needs it, which keeps plain edits fast.
 func (c *Context) updateObserver() {
 	c.module.Observer = nil
-	if c.callbacks.count > 0 || len(c.useLists) > 0 || slices.ContainsFunc(c.hooks, func(h *hook.Hooks) bool { return h.Observer != nil }) {
+	if c.callbacks.count > 0 || len(c.useLists) > 0 || len(c.graphs) > 0 ||
+		slices.ContainsFunc(c.hooks, func(h *hook.Hooks) bool { return h.Observer != nil }) {
 		c.module.Observer = observer{c}
 	}
 }
@@ -49,6 +50,7 @@ type observer struct{ *Context }
 
 func (o observer) Before(change ir.Change) {
 	o.callbacks.beforeUndo(change)
+	o.dropStaleGraph(change)
 	for _, h := range o.hooks {
 		if h.Observer != nil {
 			h.Observer.Before(change)
@@ -58,6 +60,7 @@ func (o observer) Before(change ir.Change) {
 
 func (o observer) After(change ir.Change) {
 	o.dropStaleUseLists(change)
+	o.dropStaleGraph(change)
 	for _, h := range o.hooks {
 		if h.Observer != nil {
 			h.Observer.After(change)

@@ -63,39 +63,6 @@ func (i *Instruction) ComesBefore(other *Instruction) bool {
 // SetName names the instruction's value, or makes it unnamed. A name that is taken gets a number.
 func (i *Instruction) SetName(name string) error { return i.rename(name) }
 
-// HasMetadata reports whether metadata of a kind, such as "dbg", is attached; or any, if kind is empty.
-func (i *Instruction) HasMetadata(kind string) bool { return hasMetadata(&i.n, kind) }
-
-// HasMetadataOtherThanDebugLoc reports whether anything but !dbg is attached.
-func (i *Instruction) HasMetadataOtherThanDebugLoc() bool {
-	return slices.ContainsFunc(i.n.Attachments(), func(a ir.Attachment) bool { return a.Kind != "dbg" })
-}
-
-// dropMetadata takes away attachments of some kinds. It is part of an edit.
-func (i *Instruction) dropMetadata(kinds ...string) {
-	kept := slices.DeleteFunc(slices.Clone(i.n.Attachments()), func(a ir.Attachment) bool { return slices.Contains(kinds, a.Kind) })
-	i.n.Module().Attach(&i.n, kept)
-}
-
-// CopyDebugLoc gives i the source location of another instruction of its
-// function, or none if that has none.
-func (i *Instruction) CopyDebugLoc(from *Instruction) error {
-	c := i.context()
-	if err := firstError(c.checkLive(&i.n), c.checkOperand(from.node(), i.n.Function())); err != nil {
-		return err
-	}
-	var list []ir.Attachment
-	if location := from.n.Attachment("dbg"); location != nil {
-		list = append(list, ir.Attachment{Kind: "dbg", Node: location})
-	}
-	for _, a := range i.n.Attachments() {
-		if a.Kind != "dbg" {
-			list = append(list, a)
-		}
-	}
-	return c.edit(func() { c.module.Attach(&i.n, list) })
-}
-
 // IsOpaque reports whether the opcode is from a later LLVM. Such an instruction
 // has its operands in the order of the text, and can be moved, erased and rewired.
 func (i *Instruction) IsOpaque() bool { return i.form() == opcodes.Unknown }

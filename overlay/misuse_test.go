@@ -116,7 +116,9 @@ func TestNoCallPanicsAndNoErrorChangesAnything(t *testing.T) {
 		f.IntType(32), f.VoidType(), f.v("s").Type(), f.Function("callee").Signature(), (*overlay.Type)(nil),
 		overlay.Before(f.end("entry")), overlay.Before(detached), overlay.Position{}, overlay.Use{}, f.end("entry").OperandUse(9),
 		overlay.ShuffleMask{}, overlay.ShuffleMask{Elements: []int{-1, 9}, InputLen: 1}, overlay.Run{}, overlay.Run{detached, nil},
-		foreign.v("@a"), foreign.i("item"), foreign.b("loop"),
+		foreign.v("@a"), foreign.i("item"), foreign.b("loop"), foreign.b("loop").Loop(), foreign.i("item").Metadata("dbg"),
+		f.Function("callee").Attributes(), f.Function("callee").ParamAttributes(9), overlay.Attributes{}, overlay.Attribute("nounwind"),
+		overlay.Clones{}, overlay.DebugLoc{Line: 1}, f.Function("values").NewRegion(nil),
 	}
 	pool := append([]any{-1, 1, 99, uint64(8), "x y", true, overlay.OpAdd, overlay.OpZExt, overlay.Acquire, overlay.RMWAdd, overlay.ICmpEQ,
 		overlay.Fast, overlay.Access{Ordering: overlay.Monotonic}, foreign.IntType(8), f.end("entry").OperandUse(0)}, receivers...)

@@ -9,10 +9,17 @@ import (
 // Position is a place in a block: before an instruction, or at the end. Its
 // Create methods are the builder. What is put there lands before that
 // instruction, so a series of calls gives instructions in the order of the calls.
-// A created instruction is unnamed, and has the source location of that instruction.
+// A created instruction is unnamed, unless [Position.Named] says otherwise, and has the source location of that instruction.
 type Position struct {
 	block  *ir.Node // matters only if before is nil
 	before *ir.Node // an instruction or a debug record
+	name   string
+}
+
+// Named returns the same position, at which each created value gets a name. A name that is taken gets a number.
+func (p Position) Named(name string) Position {
+	p.name = name
+	return p
 }
 
 // Before returns the position just before an instruction, wherever that moves.
@@ -23,7 +30,7 @@ func After(i *Instruction) Position {
 	if i == nil || !isBlock(i.n.Parent()) || i.n.Erased() {
 		return Before(i) // also invalid, and its error names i
 	}
-	return Position{i.n.Parent(), i.n.Next()}
+	return Position{block: i.n.Parent(), before: i.n.Next()}
 }
 
 // AtEnd returns the position after all that is in a block, its terminator included.
@@ -34,7 +41,7 @@ func AtStart(b *Block) Position {
 	if b == nil {
 		return Position{}
 	}
-	return Position{b.node(), b.n.First()}
+	return Position{block: b.node(), before: b.n.First()}
 }
 
 // AfterPhis returns the first position in a block that is after its phis and its exception pad.

@@ -1,6 +1,8 @@
 package overlay
 
 import (
+	"strings"
+
 	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
 )
@@ -155,8 +157,21 @@ func (i *Instruction) Predicate() Predicate {
 	if i.form() != opcodes.Compare {
 		return 0
 	}
-	name, class := i.layout().Field(opinfo.Operator), ofInts
-	if i.Opcode() == OpFCmp {
+	return parsePredicate(i.Opcode(), i.layout().Field(opinfo.Operator))
+}
+
+// Predicate returns that of an icmp or an fcmp expression, which LLVM has up to release 18.
+func (c *Constant) Predicate() Predicate {
+	words := strings.Fields(c.n.Shape().Text())
+	if op := c.Opcode(); op != OpICmp && op != OpFCmp || len(words) < 2 {
+		return 0
+	}
+	return parsePredicate(c.Opcode(), words[1])
+}
+
+func parsePredicate(op Opcode, name string) Predicate {
+	class := ofInts
+	if op == OpFCmp {
 		class = ofFloats
 	}
 	for outcomes := range ofFloats {

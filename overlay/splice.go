@@ -12,11 +12,8 @@ import (
 // reshape gives the value other text, and replaces drop of its holes, from at on, with insert.
 func (v *value) reshape(text string, at, drop int, insert ...*ir.Node) error {
 	c := v.context()
-	if err := c.checkLive(&v.n); err != nil {
+	if err := c.checkDeclared(&v.n); err != nil {
 		return err
-	}
-	if v.n.Shape().Text() == "" {
-		return misuse(ErrUnsupported, "the module uses %s without declaring it", &v.n)
 	}
 	return c.edit(func() { c.module.Reshape(&v.n, c.module.Shape(text), at, drop, insert) })
 }

@@ -249,20 +249,3 @@ func (t *Type) Params() []*Type {
 
 // AddressSpace returns that of a pointer, or of a vector of them.
 func (t *Type) AddressSpace() int { return t.Scalar().fields().AddressSpace }
-
-// Size returns the bytes that t takes in an array, by the module's data layout, if that is a fixed number.
-func (t *Type) Size() (bytes uint64, ok bool) {
-	bytes, ok = t.inner().AllocSize()
-	if !ok {
-		return 0, false
-	}
-	return bytes, true
-}
-
-// Alignment returns the bytes that the ABI aligns t to.
-func (t *Type) Alignment() uint64 {
-	if !t.IsSized() {
-		return 0
-	}
-	return t.t.Align()
-}

@@ -2,6 +2,7 @@ package overlay
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
 	"slices"
 
@@ -32,6 +33,15 @@ func (u Use) Get() Value {
 		return nil
 	}
 	return asUser(u.user).Operand(u.index)
+}
+
+// Dump returns the operand, its user and its number, for debugging.
+func (u Use) Dump() string {
+	operand := u.Get()
+	if operand == nil {
+		return "a use of no operand"
+	}
+	return fmt.Sprintf("%s is operand %d of %s", operand.Ident(), u.index, u.User().Dump())
 }
 
 // Set replaces the operand, as SetOperand does, but runs no callback.

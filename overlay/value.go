@@ -89,5 +89,5 @@ func (v *value) Dump() string {
 	return fmt.Sprintf("%s ; %s %s", v, v.Kind(), v.ID())
 }
 
-// Opaque is an operand with no structure here: inline assembly, or metadata.
+// Opaque is inline assembly or metadata; [Opaque.Kind] says which. It has no operands in LLVM's sense, and keeps no list of uses.
 type Opaque struct{ value }

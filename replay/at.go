@@ -5,6 +5,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/overlayaccess"
 	"github.com/sbstore/sbstore/overlay"
 	"github.com/sbstore/sbstore/store"
@@ -35,7 +36,15 @@ func At(path, revision string) (*overlay.Context, error) {
 	if err := state.LoadAll(); err != nil {
 		return nil, err
 	}
+	dropMachineCode(state.Module)
 	return overlayaccess.Wrap(state.Module), nil
+}
+
+// dropMachineCode leaves the IR, which is all that the overlay knows.
+func dropMachineCode(m *ir.Module) {
+	for function := range m.MachineFunctions() {
+		m.Erase(function, nil)
+	}
 }
 
 // FunctionAt is [At] for one function, and does not pay for the others. The name
@@ -58,6 +67,7 @@ func FunctionAt(path, revision, name string) (*overlay.Function, error) {
 	if err != nil {
 		return nil, err
 	}
+	dropMachineCode(state.Module)
 	function, err := state.Function(wanted)
 	if err != nil {
 		return nil, err

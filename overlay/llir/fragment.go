@@ -123,6 +123,8 @@ func (f *fragment) source() string {
 		default:
 			if n.Class() == events.Metadata {
 				fmt.Fprintf(&rest, "%s = %s\n", n.ID(), emptyMetadata(n.Shape()))
+			} else if n.Class() == events.Instruction { // of a cycle, and still to be translated
+				parameters = append(parameters, fmt.Sprintf("%s %%%s", f.mirror.layouts.TypeOf(n), name))
 			}
 		}
 	}

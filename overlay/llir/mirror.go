@@ -98,7 +98,9 @@ func (q *queue[T]) add(x T) {
 
 // work is what one sync has left to do.
 type work struct {
-	stale    queue[*ir.Node] // to be translated
+	stale queue[*ir.Node] // to be translated
+	// early holds those that were translated before an operand, as one of each new cycle must be.
+	early    []*ir.Node
 	parents  queue[*ir.Node]
 	topLevel queue[events.Class]
 	numbered queue[*llvm.Func] // nil stands for the globals
@@ -116,10 +118,14 @@ func (m *mirror) sync() error {
 	for _, e := range edits {
 		m.plan(&w, e)
 	}
-	for i := 0; i < len(w.stale.list); i++ {
-		if err := m.refresh(&w, w.stale.list[i]); err != nil {
-			return err
-		}
+	if err := m.refreshAll(&w); err != nil {
+		return err
+	}
+	for _, n := range w.early {
+		w.stale.add(n)
+	}
+	if err := m.refreshAll(&w); err != nil {
+		return err
 	}
 	for _, parent := range w.parents.list {
 		m.arrange(parent)
@@ -191,6 +197,15 @@ func (m *mirror) planLayout(w *work, n, parent *ir.Node) {
 	}
 }
 
+func (m *mirror) refreshAll(w *work) error {
+	for i := 0; i < len(w.stale.list); i++ {
+		if err := m.refresh(w, w.stale.list[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // refresh makes n's object say what n says, if it is stale.
 func (m *mirror) refresh(w *work, n *ir.Node) error {
 	if !w.stale.has[n] || !isMirrored(n) {
@@ -215,6 +230,9 @@ func (m *mirror) refresh(w *work, n *ir.Node) error {
 		}
 		if err := m.refresh(w, operand); err != nil {
 			return err
+		}
+		if m.objects[operand] == nil {
+			w.early = append(w.early, n)
 		}
 	}
 	if err := guarded(func() error { return m.translate(w, f) }); err != nil {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/internal/ir/asm"
 	"github.com/sbstore/sbstore/internal/ir/types"
 )
 
@@ -34,9 +33,9 @@ var (
 	beforeVariable = append(slices.Clip(linkageSlots), slot{ThreadLocal, "thread_local"}, unnamedAddrSlot, slot{unread, otherWords},
 		slot{ExternallyInitialized, "externally_initialized"}, slot{Mutability, "global constant alias ifunc"})
 	afterVariable  = []slot{{Section, "section"}, {unread, otherWords}, {Comdat, "comdat"}, {Align, "align"}}
-	beforeFunction = append(slices.Clip(linkageSlots), slot{CallingConv, "cc"}, slot{unread, otherWords})
+	beforeFunction = append(slices.Clip(linkageSlots), slot{CallingConv, "cc"}, slot{ReturnAttributes, otherWords})
 	afterFunction  = []slot{unnamedAddrSlot, {unread, "addrspace"}, {Attributes, otherWords}, {Section, "section"}, {unread, "partition"},
-		{Comdat, "comdat"}, {Align, "align"}, {GC, "gc"}, {unread, "prefix prologue personality"}}
+		{Comdat, "comdat"}, {Align, "align"}, {GC, "gc"}, {FunctionData, "prefix prologue personality"}}
 )
 
 func slotOf(slots []slot, word string) int {
@@ -127,12 +126,19 @@ func (r *reader) function() {
 	r.Next()
 	for r.Next(); r.more() && !r.accept(")"); r.accept(",") {
 		variadic = r.accept("...")
-		if !variadic {
-			params = append(params, r.typ())
+		if variadic {
+			continue
 		}
-		for r.more() && r.Kind != ',' && r.Kind != ')' {
+		p := param{start: r.Start}
+		params = append(params, r.typ())
+		p.attributes.start = r.here()
+		for r.more() && r.Kind != ',' && r.Kind != ')' && r.Text != ir.ArgumentName {
 			r.attribute()
 		}
+		p.attributes.end = r.here()
+		r.accept(ir.ArgumentName)
+		p.end = r.here()
+		r.params = append(r.params, p)
 	}
 	r.AddressSpace = r.table.DataLayout().ProgramSpace()
 	r.optionList(afterFunction, r.more)
@@ -140,25 +146,4 @@ func (r *reader) function() {
 		r.Type = r.table.Function(result, params, variadic)
 	}
 	r.Result = r.table.Pointer(r.Type, r.AddressSpace)
-}
-
-// Attribute finds a function attribute of a call or a function, in its own text
-// or its groups. The argument keeps its parentheses.
-func (t *Table) Attribute(n *ir.Node, name string) (argument string, ok bool) {
-	texts := []string{t.Of(n).Field(Attributes)}
-	for i := range n.NumOperands() {
-		if group := n.Operand(i); group.Class() == events.Attributes {
-			texts = append(texts, group.Shape().Text())
-		}
-	}
-	for _, text := range texts {
-		for l := asm.NewLexer(text); l.Kind != asm.End; {
-			word := l.Text
-			l.Next()
-			if argument := types.Parenthesised(&l); word == name {
-				return argument, true
-			}
-		}
-	}
-	return "", false
 }

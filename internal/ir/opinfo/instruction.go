@@ -186,6 +186,7 @@ func (r *reader) call() {
 	}
 	r.Arguments = len(params)
 	r.afterArguments()
+	r.params = r.params[:r.Arguments] // without the inputs of bundles
 	if r.Type.Is(types.Function) {
 		r.Result, r.holes[0].typ = r.Type.Elem, r.table.Pointer(r.Type, r.AddressSpace)
 	}

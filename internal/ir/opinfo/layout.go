@@ -44,6 +44,7 @@ const (
 	ThreadLocal
 	Comdat
 	GC
+	FunctionData // a function's prefix, prologue and personality
 	fieldCount
 )
 
@@ -93,6 +94,7 @@ type Layout struct {
 
 	text     string
 	spans    [fieldCount]span
+	params   []param   // of a function or a call
 	operands []Operand // without those of a repeating group
 	holes    []hole    // with one round of the group
 	group    int       // the first hole of the group, or len(holes)

@@ -165,17 +165,22 @@ func (r *reader) arguments(closing string) (list []*types.Type) {
 		if r.accept("...") {
 			continue
 		}
+		p := param{start: r.Start}
 		typ := r.typ()
 		list = append(list, typ)
+		p.attributes = span{r.here(), r.here()}
 		if typ.Is(types.Metadata) && r.Text != ir.Hole {
 			start, first := r.Start, len(r.holes)
 			r.metadata(true)
 			r.operands = append(r.operands, Operand{Hole: first, Type: typ, Wrapper: r.text[start:r.here()]})
-			continue
+		} else {
+			for r.more() && !r.operand(typ) {
+				r.attribute()
+				p.attributes.end = r.here()
+			}
 		}
-		for r.more() && !r.operand(typ) {
-			r.attribute()
-		}
+		p.end = r.here()
+		r.params = append(r.params, p)
 	}
 	return list
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/ir/cfg"
 	"github.com/sbstore/sbstore/internal/ir/constant"
 	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
@@ -104,8 +105,8 @@ func (v Verifier) body(function *ir.Node) *Problem {
 			}
 		}
 	}
-	g := v.newGraph(function)
-	if len(g.blocks) == 0 {
+	g := &graph{v, cfg.New(v.Table, function)}
+	if len(g.Blocks) == 0 {
 		return problem(function, "a definition needs a block")
 	}
 	if p := v.exceptions(g); p != nil {

@@ -103,7 +103,7 @@ func (e *Editor) together(steps ...func() error) error {
 }
 
 func (e *Editor) chooseFunction() {
-	if e.function == nil || e.random.IntN(4) == 0 {
+	if e.function == nil || e.function.IsErased() || e.function.IsDeclaration() || e.random.IntN(4) == 0 {
 		e.function = pick(e, slices.DeleteFunc(slices.Collect(e.context.Functions()), (*overlay.Function).IsDeclaration))
 	}
 	e.code = slices.AppendSeq(e.code[:0], e.function.Instructions())

@@ -67,6 +67,38 @@ var kinds = []struct {
 	{"move-block", on(anything, func(e *Editor, i *instruction) error { return i.Parent().MoveAfter(e.block()) })},
 	{"erase-block", on(func(i *instruction) bool { return i.Parent().Prev() != nil && i.Parent().HasNUses(0) },
 		func(_ *Editor, i *instruction) error { return i.Parent().EraseFromParent() })},
+	{"merge-block", on(anything, func(_ *Editor, i *instruction) error { return i.Parent().MergeIntoPredecessor() })},
+	{"retarget", on((*instruction).IsTerminator, func(e *Editor, i *instruction) error {
+		return i.SetSuccessor(e.random.IntN(i.NumSuccessors()+1), e.block())
+	})},
+	{"clone", on(hasValue, func(e *Editor, i *instruction) error { return ignoring(e.position(i).Named(e.name()).CreateClone(i)) })},
+	{"clone-blocks", on(anything, func(e *Editor, i *instruction) error {
+		return ignoring(e.function.CloneBlocks([]*overlay.Block{i.Parent(), e.block()}, ".copy"))
+	})},
+	{"clone-function", func(e *Editor) error {
+		_, _, err := e.function.Clone(spareName)
+		return err
+	}},
+	{"create-function", (*Editor).createFunction},
+	{"erase-function", onSpare((*overlay.Function).EraseFromParent)},
+	{"delete-body", onSpare((*overlay.Function).DeleteBody)},
+	{"erase-param", onSpare(func(f *overlay.Function) error { return f.EraseParam(len(f.Signature().Params()) - 1) })},
+	{"create-variable", func(e *Editor) error {
+		return ignoring(e.context.CreateVariable("random.v", e.context.IntType(32), e.context.ConstInt(e.context.IntType(32), 7)))
+	}},
+	{"erase-variable", func(e *Editor) error {
+		if g := pick(e, e.variables()); g != nil {
+			return g.EraseFromParent()
+		}
+		return errNothing
+	}},
+	{"attribute", func(e *Editor) error {
+		if e.flip() {
+			return e.function.Attributes().Remove("nounwind", "random")
+		}
+		return e.function.Attributes().Add("nounwind", `"random"="yes"`)
+	}},
+	{"metadata", on(hasValue, (*Editor).attachMetadata)},
 	{"edit-global", (*Editor).editGlobal},
 	{"replace-global", (*Editor).replaceGlobal},
 	{"declare", func(e *Editor) error {
@@ -179,4 +211,42 @@ func (e *Editor) replaceGlobal() error {
 		return errNothing
 	}
 	return old.ReplaceAllUsesWith(pick(e, slices.DeleteFunc(e.variables(), func(g *overlay.Global) bool { return g.Type() != old.Type() })))
+}
+
+// spareName is that of the one function which may come and go, so that the others are always there to edit.
+const spareName = "random.spare"
+
+func onSpare(edit func(*overlay.Function) error) func(*Editor) error {
+	return func(e *Editor) error {
+		if f := e.context.Function(spareName); f != nil {
+			e.function = nil
+			return edit(f)
+		}
+		return errNothing
+	}
+}
+
+func (e *Editor) createFunction() error {
+	return e.together(func() error {
+		i32 := e.context.IntType(32)
+		f, err := e.context.CreateFunction(spareName, e.context.FunctionType(i32, []*overlay.Type{i32, i32}, false))
+		if err != nil {
+			return err
+		}
+		entry, err := f.CreateBlock("")
+		if err != nil {
+			return err
+		}
+		return ignoring(overlay.AtEnd(entry).CreateRet(f.Arg(0)))
+	})
+}
+
+func (e *Editor) attachMetadata(i *instruction) error {
+	return e.together(func() error {
+		node, err := e.context.CreateMetadata(`!0 = distinct !{!0, !"random"}`)
+		if err != nil {
+			return err
+		}
+		return i.SetMetadata("random", node)
+	})
 }
