@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +21,9 @@ import (
 // maxGlobalsShown is how many differing globals a reproducer's report names.
 const maxGlobalsShown = 5
 
+// quietTime is how long repro tries a pass before it says what it is waiting for.
+const quietTime = 3 * time.Second
+
 type reproRow struct {
 	Step       *int     `json:"step"`
 	Pass       string   `json:"pass"`
@@ -29,6 +33,7 @@ type reproRow struct {
 	Outcome    string   `json:"outcome"`
 	Reproduced bool     `json:"reproduced"`
 	Differing  []string `json:"differing,omitempty"`
+	Cause      string   `json:"cause,omitempty"`
 	TestBefore string   `json:"test_before,omitempty"`
 	TestAfter  string   `json:"test_after,omitempty"`
 }
@@ -42,7 +47,7 @@ func newReproCommand(app *app) *cobra.Command {
 parameters. Try the script, and say whether the pass alone gives the same result.
 
 Given a test command, as for bisect, also write interesting.sh for llvm-reduce.
-If the compiler died, 'repro head' gives the input of the pass that it died in.`,
+If the compiler died or was stopped, 'repro head' gives the input of the pass that was running.`,
 		Example:           "  sbstore repro 37 -o bug\n  sbstore repro 37 -o bug -- lli-19 {}\n  sbstore repro head -o crash",
 		ValidArgsFunction: app.completeRevision,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -90,9 +95,10 @@ func chooseRun(app *app, revision string, within *history.Function, options *rep
 	}
 	for _, branch := range h.Branches() {
 		switch outcome := branch.Outcome; {
-		case branch.Name != revision || outcome.Interrupted:
+		case branch.Name != revision:
 		case outcome.FailedIn.Pass != "":
 			options.Died = &branch
+		case outcome.Interrupted:
 		case outcome.ExitCode != 0 || outcome.Signal != "":
 			app.notef("the tool failed, but in no pass that was recorded; this is its last finished step, and %s the last state that it left", repro.After)
 		}
@@ -102,8 +108,18 @@ func chooseRun(app *app, revision string, within *history.Function, options *rep
 
 func runRepro(app *app, options repro.Options) error {
 	ctx, stop := untilInterrupted()
+	var slow *time.Timer
+	options.Trying = func(command []string, limit time.Duration) {
+		if slow == nil {
+			slow = time.AfterFunc(quietTime, func() { app.notef("trying %s, for up to %s", phrase.ShellLine(command...), limit.Round(time.Second)) })
+		}
+	}
 	r, err := repro.Write(ctx, app.history, options)
-	if stop(); errors.Is(err, context.Canceled) {
+	stop()
+	if slow != nil {
+		slow.Stop()
+	}
+	if errors.Is(err, context.Canceled) {
 		return interrupted
 	} else if err != nil {
 		return err
@@ -112,13 +128,13 @@ func runRepro(app *app, options repro.Options) error {
 		app.notef("the pass's parameters were not recorded, so %s uses its defaults", repro.Script)
 	}
 	if len(r.Dropped) > 0 {
-		app.notef("%s leaves out recorded options that may name files; add those that you trust: %s", repro.Script, phrase.ShellLine(r.Dropped...))
+		app.notef("%s leaves out recorded options that name files, or may; add those that you trust: %s", repro.Script, phrase.ShellLine(r.Dropped...))
 	}
 	if !app.json {
 		writeRepro(app.out, r, &options)
 		return nil
 	}
-	row := reproRow{&options.Step, r.Run.Pass, r.Run.Function, r.Files, r.Command, string(r.Outcome), r.Reproduced, r.Differing, string(r.Input.Result), string(r.Output.Result)}
+	row := reproRow{&options.Step, r.Run.Pass, r.Run.Function, r.Files, r.Command, string(r.Outcome), r.Reproduced, r.Differing, r.Why, string(r.Input.Result), string(r.Output.Result)}
 	if options.Died != nil {
 		row.Step = nil
 	}
@@ -127,7 +143,12 @@ func runRepro(app *app, options repro.Options) error {
 
 func writeRepro(out *term.Output, r *repro.Report, o *repro.Options) {
 	subject := fmt.Sprintf("Step %d:", o.Step)
-	if o.Died != nil {
+	if r.Hung {
+		subject = "The tool was stopped in"
+		if r.Run.Duration > 0 {
+			subject = fmt.Sprintf("The tool was stopped after %s in", r.Run.Duration.Round(time.Millisecond))
+		}
+	} else if o.Died != nil {
 		subject = "The tool died in"
 	}
 	out.Paint(term.Heading, "%s %s", subject, term.Cell(bisect.RunName(r.Run.Pass, r.Run.Function)))
@@ -159,13 +180,19 @@ func reproOutcome(r *repro.Report, died bool) string {
 		return "The pass alone gives the same result."
 	case r.Outcome == repro.SameFunctions:
 		return "The pass alone gives the same result for all that the step changed. As opt runs it on the whole module, it also changes " + globals + "."
-	case r.Outcome == repro.Failed && r.Reproduced:
+	case r.Reproduced && r.Hung:
+		return fmt.Sprintf("The pass alone is slow too: it was still running after %s.", r.Ending.TimedOut)
+	case r.Reproduced:
 		return fmt.Sprintf("The pass alone dies too (%s).", r.Ending)
-	case r.Outcome == repro.Failed:
-		return fmt.Sprintf("The script fails (%s).", r.Ending)
-	case died:
-		return "The pass alone does not die. It may depend on analyses that earlier passes left."
 	}
-	return "The pass alone gives a different result for " + globals + ".\n" +
-		"It may depend on analyses or the order of uses that earlier passes left, or have run on one loop of several."
+	what := "The pass alone gives a different result for " + globals
+	switch {
+	case r.Outcome == repro.Failed:
+		what = fmt.Sprintf("The script fails (%s)", r.Ending)
+	case r.Hung:
+		return "The pass alone finishes. It may just have been running when the tool was stopped; if not, " + r.Why + "."
+	case died:
+		what = "The pass alone does not die"
+	}
+	return what + ".\nThe likely cause: " + r.Why + "."
 }

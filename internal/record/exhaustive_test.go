@@ -19,6 +19,9 @@ func checkAgainstExhaustive(t *testing.T, command ...string) []store.Step {
 	t.Helper()
 	spell := func(steps []store.Step) (lines []string) {
 		for _, s := range steps {
+			if slices.Contains(command, "-g") {
+				s.Events = 0 // whether a debug record is moved or made anew depends on its address
+			}
 			lines = append(lines, fmt.Sprintf("%s on %q, run %d: %d events, +%d -%d %v", s.Pass, s.Function, s.Offer, s.Events, s.Gained, s.Lost, s.Notes))
 		}
 		return append(lines, "the end")

@@ -47,7 +47,7 @@ func (c *cursor) enter(pass passClass) (*passes.Element, *cursor) {
 
 // spell returns a pipeline of one pass. Found and adaptor are nil if they are not known.
 func spell(pass passClass, on passes.Unit, found, adaptor *passes.Element) string {
-	text := pass.name
+	text := passes.Respell(pass.name)
 	if text == "" || pass.runsOthers {
 		return ""
 	} else if pass.backEndPlace != 0 {
@@ -56,17 +56,8 @@ func spell(pass passClass, on passes.Unit, found, adaptor *passes.Element) strin
 	if found != nil && found.Parameters != "<>" {
 		text += found.Parameters
 	}
-	switch on {
-	case passes.CallGraph:
-		return "cgscc(" + text + ")"
-	case passes.Function:
-		return "function(" + text + ")"
-	case passes.Loop:
-		if adaptor != nil && adaptor.Name == "loop" {
-			return "function(loop(" + text + "))"
-		}
-		return "function(loop-mssa(" + text + "))"
-	default:
-		return text
+	if on == passes.Loop && adaptor != nil && adaptor.Name == "loop" {
+		return passes.Wrap("loop("+text+")", passes.Function)
 	}
+	return passes.Wrap(text, on)
 }

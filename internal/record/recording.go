@@ -157,7 +157,7 @@ func (r *recording) noteStage(info *store.Info) {
 	if at < 0 {
 		at, info.Stages = len(info.Stages), append(info.Stages, store.StageInfo{Stage: r.stepStage})
 	}
-	info.Stages[at].Pipeline = r.pipelineText
+	info.Stages[at].Pipeline = passes.Respell(r.pipelineText)
 }
 
 // join gives each value that LLVM read from a checkpoint the identity that it had there.
@@ -346,7 +346,8 @@ func (r *recording) inFlight() store.PassRun {
 		name = strings.Trim(run.scope, "()")
 	}
 	inFlight := store.PassRun{
-		Pass: run.class, Pipeline: spell(run.passClass, run.on, run.found, run.adaptor), Function: name, BisectLimit: run.limit, Stage: r.stepStage,
+		Pass: run.class, Pipeline: spell(run.passClass, run.on, run.found, run.adaptor), Function: name,
+		Offer: run.offer, BisectLimit: run.limit, Stage: r.stepStage,
 	}
 	if !r.stopped.IsZero() {
 		inFlight.Duration = max(r.stopped.Sub(run.began), 0)

@@ -44,6 +44,8 @@ type Verdict struct {
 	Result Result
 	// Detail says how the test ended, and Stderr is the start of what it wrote there.
 	Detail, Stderr string
+	// Status is its exit status, or -1 if it was killed.
+	Status int
 	// TimedOut is set if the run was stopped.
 	TimedOut bool
 	// Output is its standard output and then its standard error, with [Test.KeepOutput].
@@ -195,7 +197,7 @@ func (o *Oracle) run(ctx context.Context, command []string, folder string) (Verd
 }
 
 func (o *Oracle) verdict(ending proc.Ending, seen behaviour) Verdict {
-	v := Verdict{Result: Bad, Detail: ending.String(), Stderr: ending.Stderr, TimedOut: ending.TimedOut > 0}
+	v := Verdict{Result: Bad, Status: ending.Status, Detail: ending.String(), Stderr: ending.Stderr, TimedOut: ending.TimedOut > 0}
 	switch {
 	case ending.Status == SkipStatus || v.TimedOut && o.test.Timeout == 0:
 		v.Result = Skip

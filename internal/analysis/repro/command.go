@@ -2,98 +2,128 @@ package repro
 
 import (
 	"context"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sbstore/sbstore/internal/base/proc"
+	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/llvm/passes"
 	"github.com/sbstore/sbstore/store"
 )
 
+// The releases of LLVM whose tools are looked for.
+const oldestRelease, newestRelease = 14, 26
+
 var (
-	llvmRelease = regexp.MustCompile(`\(LLVM ([0-9]{1,3})\.`)
-	// pipelineText cannot drive the terminal of someone who reads the script, or opt's complaint about it.
-	pipelineText = regexp.MustCompile(`^[ -~]+$`)
-	// tuning is an option that can name no file or program: a switch, a number or a target.
-	tuning = regexp.MustCompile(`^--?([a-z][a-z0-9-]*(=(-?[0-9.]+|true|false))?|(mtriple|march|mcpu|mattr|vector-library|aa-pipeline)=[\w.,+-]+)$`)
-	// routine are the options that choose passes, or say what to print or write.
-	routine = regexp.MustCompile(`^--?(([opfS]|O.|passes|opt-bisect-limit|emit-llvm|verify-each|enable-new-pm)(=|$)|time-|stats|debug|strip-|` +
-		`([^=]*-)?(print|dump|output|file|filename|remarks|view|dot|help|version)(-|=|$))`)
-	// loading are those that load code.
-	loading = regexp.MustCompile(`^--?load(-pass-plugin)?(=|$)`)
-	// lateValue is a word after an option that is its value, and not the input.
-	lateValue = regexp.MustCompile(`^([0-9]+|true|false)$`)
-	// wordOption takes a word as its value.
-	wordOption = regexp.MustCompile(`^--?(mtriple|march|mcpu|mattr|vector-library|aa-pipeline)$`)
+	toolRelease   = regexp.MustCompile(`\(LLVM ([0-9]{1,3})\.`)
+	moduleRelease = regexp.MustCompile(`!"[^"\n]*(?:clang|flang) version ([0-9]{1,3})\.`)
+	// printable text cannot drive the terminal of someone who reads the script, or opt's complaint about it.
+	printable = regexp.MustCompile(`^[ -~]+$`)
 )
 
-// chooseCommand works out how to run the pass. The store is not trusted, so it
-// gives the release of opt but never a path, and only options that tune a pass.
-func (r *reproducer) chooseCommand(ctx context.Context) {
-	opt, pipeline := r.chooseOpt(), r.report.Run.Pipeline
-	if pipeline == "" && r.history.Info().Identity == store.Inferred { // a dump gives class names alone
-		pipeline = passOfClass(ctx, opt, r.report.Run.Pass)
-		r.report.Guessed = pipeline != ""
-	}
-	if !pipelineText.MatchString(pipeline) {
-		return
-	}
-	r.report.Command = []string{opt, "-passes=" + pipeline}
-	words := r.recordedOptions()
-	for i, option := range words {
-		if i+1 < len(words) && !strings.Contains(option, "=") && (lateValue.MatchString(words[i+1]) || wordOption.MatchString(option)) {
-			option += "=" + words[i+1]
-		}
-		switch {
-		case !strings.HasPrefix(option, "-") || len(option) < 2 || routine.MatchString(option):
-		case tuning.MatchString(option) && !loading.MatchString(option):
-			r.report.Command = append(r.report.Command, option)
-		default:
-			r.report.Dropped = append(r.report.Dropped, option)
-		}
-	}
+// command is one way to have opt run a pass.
+type command struct {
+	opt string
+	// pass has its adaptors. analyses run ahead of it.
+	analyses, pass string
+	options        []string
 }
 
-// spareVerifier lets the script print invalid IR, if the pass leaves that and opt would die of it.
-func (r *reproducer) spareVerifier(ctx context.Context) (bool, error) {
-	unverified := append(slices.Clip(r.report.Command), "-disable-verify")
-	ending, err := proc.Run(ctx, slices.Concat(unverified, []string{"-disable-output", "--", r.path(Before)}), 0, nil)
-	if err != nil || ending.Status != 0 {
-		return false, err
-	}
-	r.report.Command = unverified
-	return true, nil
+func (c command) words() []string {
+	return append([]string{c.opt, "-passes=" + c.analyses + c.pass}, c.options...)
 }
 
-func (r *reproducer) chooseOpt() string {
+func (c command) with(options ...string) command {
+	c.options = slices.Concat(c.options, options)
+	return c
+}
+
+// withPass puts another spelling of the pass within the same adaptors.
+func (c command) withPass(spelling string) command {
+	depth := strings.Count(c.pass, "(")
+	c.pass = c.pass[:strings.LastIndexByte(c.pass, '(')+1] + spelling + strings.Repeat(")", depth)
+	return c
+}
+
+// OptCommand returns the command that runs a pass as it ran on the branch of a
+// step, given an input. It is nil if no pipeline is known for the pass.
+func OptCommand(ctx context.Context, h *history.History, step int, run store.PassRun) []string {
+	r := &reproducer{Options: Options{Step: step}, history: h, report: Report{Run: run}}
+	if c, ok := r.plainCommand(ctx, r.tools("opt", nil)[0]); ok {
+		return c.words()
+	}
+	return nil
+}
+
+// plainCommand returns the command that the store gives for the pass.
+func (r *reproducer) plainCommand(ctx context.Context, opt string) (_ command, ok bool) {
+	run, s := &r.report.Run, r.settings()
+	c := command{opt: opt, pass: passes.Respell(run.Pipeline), options: s.kept}
+	if c.pass == "" && r.history.Info().Identity == store.Inferred { // a dump gives class names alone
+		c.pass = passOfClass(ctx, opt, run.Pass)
+		r.report.Guessed = c.pass != ""
+	}
+	if !printable.MatchString(c.pass) {
+		return c, false
+	}
+	r.report.Dropped = s.dropped
+	option := map[string]string{"pgo-instr-use": "-pgo-test-profile-file=", "sample-profile": "-sample-profile-file="}[c.pass]
+	if option != "" && printable.MatchString(s.profile) {
+		if file, err := os.Stat(s.profile); err == nil && file.IsDir() {
+			s.profile = filepath.Join(s.profile, "default.profdata")
+		}
+		c = c.with(option + s.profile)
+	}
+	return c, true
+}
+
+// tools returns the programs that may be the opt or llc of the store's LLVM, the likeliest first.
+// A store never gives a path. Where it does not give the release either, the module may.
+func (r *reproducer) tools(name string, module []byte) []string {
 	if r.Opt != "" {
 		if absolute, err := filepath.Abs(r.Opt); err == nil && filepath.Base(r.Opt) != r.Opt {
-			return absolute // the script may be run from anywhere
+			return []string{absolute} // the script may be run from anywhere
 		}
-		return r.Opt
+		return []string{r.Opt}
 	}
-	candidates := []string{"opt", "opt-22", "opt-21", "opt-20", "opt-19", "opt-18", "opt-17", "opt-16", "opt-15", "opt-14"}
-	if match := llvmRelease.FindStringSubmatch(r.history.Info().Tool); match != nil {
-		candidates = []string{"opt-" + match[1], "opt"}
+	missing := func(program string) bool {
+		_, err := exec.LookPath(program)
+		return err != nil
 	}
-	for _, name := range candidates {
-		if _, err := exec.LookPath(name); err == nil {
-			return name
+	if match := toolRelease.FindStringSubmatch(r.history.Info().Tool); match != nil {
+		if versioned := name + "-" + match[1]; !missing(versioned) || missing(name) {
+			return []string{versioned}
+		}
+		return []string{name}
+	}
+	var all []string
+	if match := moduleRelease.FindSubmatch(module); match != nil {
+		all = append(all, name+"-"+string(match[1]))
+	}
+	for release := newestRelease; release >= oldestRelease; release-- {
+		if program := name + "-" + strconv.Itoa(release); !slices.Contains(all, program) {
+			all = append(all, program)
 		}
 	}
-	return candidates[0]
+	if all = slices.DeleteFunc(all, missing); len(all) == 0 || !missing(name) {
+		all = append(all, name)
+	}
+	return all
 }
 
-// passOfClass asks opt for its passes, and returns the name of the one with a class name, or "".
+// passOfClass returns the name of the pass with a class name, or "". It asks opt about those that the table lacks.
 func passOfClass(ctx context.Context, opt, class string) string {
-	var list strings.Builder
-	if _, err := proc.Run(ctx, []string{opt, "-print-passes"}, 0, &list); err != nil {
+	if known := passes.Lookup(class); known.Has(passes.RunsOthers) {
 		return ""
+	} else if known.Name != "" {
+		return known.Name
 	}
-	for line := range strings.Lines(list.String()) {
+	for line := range strings.Lines(ask(ctx, opt, "-print-passes")) {
 		if name, _, _ := strings.Cut(strings.TrimSpace(line), "<"); strings.HasPrefix(line, " ") && passes.Matches(name, class) {
 			return name
 		}
@@ -101,24 +131,9 @@ func passOfClass(ctx context.Context, opt, class string) string {
 	return ""
 }
 
-// recordedOptions returns what the command that made the step passed to LLVM.
-func (r *reproducer) recordedOptions() (options []string) {
-	branches := r.history.Branches()
-	command := r.history.Info().Command
-	if at := slices.IndexFunc(branches, func(b store.Branch) bool { return r.history.Line(b.Head).Contains(r.Step) }); r.Died != nil {
-		command = r.Died.Command
-	} else if at >= 0 && len(branches[at].Command) > 0 {
-		command = branches[at].Command
-	}
-	if len(command) > 0 && strings.Contains(filepath.Base(command[0]), "opt") {
-		return command[1:]
-	}
-	for i, word := range command {
-		if _, list, ok := strings.Cut(word, "llvm-args="); ok {
-			options = append(options, strings.Fields(list)...)
-		} else if i > 0 && command[i-1] == "-mllvm" {
-			options = append(options, word)
-		}
-	}
-	return options
+// ask returns what a program prints, or nothing if it cannot be run.
+func ask(ctx context.Context, command ...string) string {
+	var answer strings.Builder
+	_, _ = proc.Run(ctx, command, defaultTimeout, &answer)
+	return answer.String()
 }

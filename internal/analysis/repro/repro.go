@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/sbstore/sbstore/internal/analysis/oracle"
 	"github.com/sbstore/sbstore/internal/base/proc"
@@ -27,7 +28,7 @@ const (
 
 // Options say what to reproduce, and where.
 type Options struct {
-	// Step is the step; or, with Died, the last one before the tool died.
+	// Step is the step; or, with Died, the last one before the tool died or was stopped.
 	Step int
 	// Died is the branch whose pass in flight is wanted, or nil.
 	Died *store.Branch
@@ -38,6 +39,8 @@ type Options struct {
 	Opt string
 	// Test has no Command if the user gave none.
 	Test oracle.Test
+	// Trying, if set, hears of each command before it is run, and of how long it may take.
+	Trying func(command []string, limit time.Duration)
 }
 
 // Outcome is what came of running the pass alone.
@@ -67,16 +70,24 @@ type Report struct {
 	Guessed bool
 	Dropped []string
 
-	Outcome Outcome
-	// Reproduced is set if the pass alone did what was recorded: the same edits, or a death.
-	Reproduced bool
-	// Ending is opt's. Why is the reason for NotRun.
-	Ending proc.Ending
-	Why    string
-	// Differing names the globals that are not as after the step.
-	Differing []string
+	Result
+	// Why is the reason for NotRun, or the likely cause if the run was not reproduced.
+	Why string
+	// Hung is set if the tool was stopped in the pass.
+	Hung bool
 	// Input and Output are the test's verdicts on the pass's, where it was run.
 	Input, Output oracle.Verdict
+}
+
+// Result is what came of a command.
+type Result struct {
+	Outcome Outcome
+	// Reproduced is set if the pass alone did what was recorded: the same edits, a death or a hang.
+	Reproduced bool
+	// Ending is opt's.
+	Ending proc.Ending
+	// Differing names the globals that are not as after the step.
+	Differing []string
 }
 
 // Write writes a reproducer and tries it. It runs nothing that the store names.
@@ -101,8 +112,10 @@ func Write(ctx context.Context, h *history.History, o Options) (*Report, error) 
 			return nil, err
 		}
 	}
-	r.chooseCommand(ctx)
-	if err := r.createAndTryScript(ctx); err != nil {
+	if err := r.findCommand(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.create(Script, 0o777, writerOf([]byte(r.script()))); err != nil {
 		return nil, err
 	}
 	if len(o.Test.Command) > 0 || r.crashes() {
@@ -115,12 +128,14 @@ type reproducer struct {
 	Options
 	history *history.History
 	report  Report
+	scope   string          // the step's
+	hashes  [2]globalHashes // of Before and After, once they are needed
 }
 
 // locate finds the run, and returns the state before it and any after it.
 func (r *reproducer) locate() ([]history.Point, error) {
 	if r.Died != nil {
-		r.report.Run = r.Died.Outcome.FailedIn
+		r.report.Run, r.report.Hung = r.Died.Outcome.FailedIn, r.hung()
 		return []history.Point{{Step: r.Step}}, nil
 	}
 	if r.Step == 0 {
@@ -130,28 +145,13 @@ func (r *reproducer) locate() ([]history.Point, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.report.Run = store.PassRun{Pass: step.Pass, Pipeline: step.Pipeline, Function: step.Function, BisectLimit: step.BisectLimit}
+	r.report.Run = store.PassRun{Pass: step.Pass, Pipeline: step.Pipeline, Function: step.Function, BisectLimit: step.BisectLimit, Stage: step.Stage, Duration: step.Duration}
+	r.scope = step.Scope
 	before, after, err := r.history.Change(history.Point{Step: r.Step})
 	return []history.Point{before, after}, err
 }
 
-func (r *reproducer) createAndTryScript(ctx context.Context) error {
-	if err := r.create(Script, 0o777, writerOf([]byte(r.script()))); err != nil {
-		return err
-	}
-	if err := r.try(ctx); err != nil || r.Died != nil || r.report.Outcome != Failed {
-		return err
-	}
-	if spared, err := r.spareVerifier(ctx); !spared {
-		return err
-	}
-	if err := os.WriteFile(r.path(Script), []byte(r.script()), 0o777); err != nil {
-		return err
-	}
-	return r.try(ctx)
-}
-
-// crashes reports whether the fault to reduce is opt's own death.
+// crashes reports whether the fault to reduce is opt's own death or hang.
 func (r *reproducer) crashes() bool { return r.Died != nil && r.report.Outcome == Failed }
 
 func (r *reproducer) path(name string) string { return filepath.Join(r.Folder, name) }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -15,6 +16,9 @@ import (
 
 // defaultTimeout bounds each program that the interestingness script runs: reduction makes endless loops.
 const defaultTimeout = 30 * time.Second
+
+// timeoutStatus is that of the timeout command when the time is up.
+const timeoutStatus = 124
 
 func (r *reproducer) script() string {
 	const head = "#!/bin/sh\n# Runs one pass on before.ll, or on the file that is given, and prints the result.\n"
@@ -33,12 +37,12 @@ trap 'rm -rf "$work"' EXIT
 trap 'exit 1' HUP INT TERM
 cp "$1" "$work/input.ll" || exit 1
 limited() {
-  if command -v timeout >/dev/null; then timeout %d "$@"; else "$@"; fi
+  if command -v timeout >/dev/null; then timeout %s "$@"; else "$@"; fi
 }
 `
 
 const interestingCrash = `
-# A module is interesting if it is valid, and the pass dies on it in the same way.
+# A module is interesting if it is valid, and the pass dies on it in the same way, or is still running at the time limit.
 %s -passes=verify -disable-output "$work/input.ll" 2>/dev/null || exit 1
 limited sh "$here/run.sh" "$work/input.ll" >/dev/null 2>&1
 [ $? -eq %d ]
@@ -65,12 +69,19 @@ status=$?
 `
 
 func (r *reproducer) writeInteresting(w io.Writer) error {
-	seconds := int(math.Ceil(cmp.Or(r.Test.Timeout, defaultTimeout).Seconds()))
-	if _, err := fmt.Fprintf(w, interestingHead, seconds); err != nil {
+	limit, fatal, good := cmp.Or(r.Test.Timeout, defaultTimeout), r.report.Ending.ShellStatus(), r.report.Input.Status
+	if r.report.Ending.TimedOut > 0 && r.Died != nil {
+		limit, fatal = r.report.Ending.TimedOut, timeoutStatus
+	}
+	timeout := strconv.Itoa(int(math.Ceil(limit.Seconds())))
+	if good == timeoutStatus {
+		timeout = "-s KILL " + timeout // which has another status
+	}
+	if _, err := fmt.Fprintf(w, interestingHead, timeout); err != nil {
 		return err
 	}
 	if r.crashes() {
-		_, err := fmt.Fprintf(w, interestingCrash, phrase.ShellLine(r.report.Command[0]), r.report.Ending.ShellStatus())
+		_, err := fmt.Fprintf(w, interestingCrash, phrase.ShellLine(r.report.Command[0]), fatal)
 		return err
 	}
 	folder, err := os.Getwd() // the test's relative paths start here
@@ -79,7 +90,12 @@ func (r *reproducer) writeInteresting(w io.Writer) error {
 	}
 	isGood, isBad := `[ $good -eq 0 ]`, `[ $status -ne 0 ]`
 	if r.Test.SameOutput {
-		isGood, isBad = `[ $good -lt 124 ]`, `[ $status -ne $good ] || ! cmp -s "$work/input.ll.out" "$work/output.ll.out"`
+		// The statuses from 124 to 159 are those of a time limit, a skip, a missing program and signals.
+		isGood = `[ $good -lt 124 ] || [ $good -ge 160 ]`
+		if good >= timeoutStatus && r.report.Input.Result == oracle.Good {
+			isGood += fmt.Sprintf(` || [ $good -eq %d ]`, good)
+		}
+		isBad = `[ $status -ne $good ] || ! cmp -s "$work/input.ll.out" "$work/output.ll.out"`
 	}
 	_, err = fmt.Fprintf(w, interestingTest, phrase.ShellLine(folder), withFirstArgument(r.Test.Command), isGood, isBad)
 	return err
