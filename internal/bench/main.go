@@ -26,6 +26,7 @@ var groups = []struct {
 	run  func(*bench)
 }{
 	{"record", (*bench).recording},
+	{"codegen", (*bench).codegen},
 	{"growth", (*bench).growth},
 	{"query", (*bench).queries},
 	{"size", (*bench).sizes},

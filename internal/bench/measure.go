@@ -20,7 +20,8 @@ const memoryPeriod = 20 * time.Millisecond
 
 // cost is what one run of a program took.
 type cost struct {
-	wall seconds
+	// cpu counts the children that the process waited for.
+	wall, cpu seconds
 	// own is the process's peak resident memory, and children the sum of its children's.
 	own, children megabytes
 }
@@ -49,6 +50,7 @@ func measure(cmd *exec.Cmd) (c cost) {
 			if c.wall = seconds(time.Since(start).Seconds()); err != nil {
 				log.Fatalf("%s: %v\n%s", cmd, err, stderr.Bytes())
 			}
+			c.cpu = seconds((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds())
 			return c
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/sbstore/sbstore/internal/ir"
@@ -36,30 +37,34 @@ func (b *bench) workload(name string) string {
 		return path
 	}
 	switch name {
-	case "stb_image":
-		emit(path, imageSource, "-xc")
-	case "stb_image-g":
-		emit(path, imageSource, "-xc", "-g")
-	case "json":
-		emit(path, jsonSource, "-xc++")
-	case "duktape":
-		files := must(exec.Command("dpkg", "-L", "duktape-dev").Output())
-		source := string(regexp.MustCompile(`(?m)^.*/duktape/duktape\.c$`).Find(files))
-		emit(path, string(must(os.ReadFile(source))), "-xc", "-I", filepath.Dir(source))
 	case "stb_image-x10":
 		b.linkCopies(path, b.workload("stb_image"), 10)
-	case "long":
-		emit(path, longFunction(longStatements), "-xc")
-	case "long-x10":
-		emit(path, longFunction(10*longStatements), "-xc")
+	default:
+		run(slices.Concat([]string{clang, "-O2", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", path}, b.source(name))...)
 	}
 	return path
 }
 
-func emit(path, source string, flags ...string) {
-	cmd := exec.Command(clang, append(flags, "-O2", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-", "-o", path)...)
-	cmd.Stdin = strings.NewReader(source)
-	measure(cmd)
+// source writes a workload's source, and returns the arguments that give it to clang.
+func (b *bench) source(name string) []string {
+	text, flags := imageSource, []string{"-xc"}
+	switch name {
+	case "stb_image-g":
+		flags = append(flags, "-g")
+	case "json":
+		text, flags = jsonSource, []string{"-xc++"}
+	case "duktape":
+		files := must(exec.Command("dpkg", "-L", "duktape-dev").Output())
+		path := string(regexp.MustCompile(`(?m)^.*/duktape/duktape\.c$`).Find(files))
+		text, flags = string(must(os.ReadFile(path))), append(flags, "-I", filepath.Dir(path))
+	case "long":
+		text = longFunction(longStatements)
+	case "long-x10":
+		text = longFunction(10 * longStatements)
+	}
+	path := b.path(name + ".source")
+	check(os.WriteFile(path, []byte(text), 0o644))
+	return append(flags, path)
 }
 
 // linkCopies joins copies of a module, in each of which what it defines has other names.
@@ -119,12 +124,16 @@ func (b *bench) ask(name string, args ...string) []string {
 func (b *bench) dump(name string) string {
 	path := b.path(name + ".dump")
 	if _, err := os.Stat(path); err != nil {
-		cmd := exec.Command(opt, "-O2", "-print-changed=quiet", "-disable-output", b.workload(name))
-		draft := must(os.Create(path + ".new"))
-		cmd.Stderr = draft
-		measure(cmd)
-		check(draft.Close())
-		check(os.Rename(draft.Name(), path))
+		keepErrors(exec.Command(opt, "-O2", "-print-changed=quiet", "-disable-output", b.workload(name)), path)
 	}
 	return path
+}
+
+// keepErrors runs a command with its standard error in a file, which appears only when it is whole.
+func keepErrors(cmd *exec.Cmd, path string) {
+	file := must(os.Create(path + ".new"))
+	cmd.Stderr = file
+	measure(cmd)
+	check(file.Close())
+	check(os.Rename(file.Name(), path))
 }
