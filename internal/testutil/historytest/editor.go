@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"testing"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/asm"
 )
 
 const sample = `@g = global i32 0
@@ -114,4 +116,11 @@ func (e editor) edit() {
 			m.Erase(function, nil)
 		}
 	}
+}
+
+// Editable returns a small module, and a function that makes one random edit of it, or none.
+func Editable(tb testing.TB, seed uint64) (m *ir.Module, edit func()) {
+	m = ir.NewModule()
+	Check(tb, asm.Read(m, "sample.ll", sample, asm.Options{}))
+	return m, editor{rand.New(rand.NewPCG(seed, 0)), m}.edit
 }
