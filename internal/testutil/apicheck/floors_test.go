@@ -1,4 +1,4 @@
-package apicheck
+package apicheck_test
 
 import (
 	"os"
