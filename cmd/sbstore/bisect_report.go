@@ -55,11 +55,12 @@ type flipRow struct {
 	Suspects    []int  `json:"suspects,omitempty"`
 }
 
-func knownLimit(limit int) *int {
-	if limit == 0 {
+// positive makes zero, which stands for none, a null.
+func positive(n int) *int {
+	if n == 0 {
 		return nil
 	}
-	return &limit
+	return &n
 }
 
 // suspects lists the steps that may have caused a flip, if there are several.
@@ -76,7 +77,7 @@ func describeBisection(h *history.History, r *bisect.Report, o *bisect.Options) 
 		row.Unrecorded = append(row.Unrecorded, stage.String())
 	}
 	if died := r.Died; died != nil {
-		row.Pass, row.Function, row.Pipeline, row.BisectLimit = died.Pass, died.Function, died.Pipeline, knownLimit(died.BisectLimit)
+		row.Pass, row.Function, row.Pipeline, row.BisectLimit = died.Pass, died.Function, died.Pipeline, positive(died.BisectLimit)
 		row.LastGood, row.Failure = o.Bad.Step, "the tool died"
 		row.Stage = died.Stage.String()
 		if r.Breakage != nil {
@@ -92,21 +93,27 @@ func describeBisection(h *history.History, r *bisect.Report, o *bisect.Options) 
 	step := &first.Step
 	row.Stage = step.Stage.String()
 	row.Step, row.ID, row.Pass, row.Function, row.Pipeline = &step.Number, step.ID.String(), step.Pass, step.Function, step.Pipeline
-	row.BisectLimit, row.LastGood, row.Failure, row.Suspects = knownLimit(step.BisectLimit), first.From, first.Verdict.Detail, suspects(first)
+	row.BisectLimit, row.LastGood, row.Failure, row.Suspects = positive(step.BisectLimit), first.From, first.Verdict.Detail, suspects(first)
 	for _, f := range r.Flips {
 		row.Flips = append(row.Flips, flipRow{
-			f.Step.Number, f.Step.Pass, f.Step.Function, string(f.Verdict.Result), f.Verdict.Detail, knownLimit(f.Step.BisectLimit), suspects(&f),
+			f.Step.Number, f.Step.Pass, f.Step.Function, string(f.Verdict.Result), f.Verdict.Detail, positive(f.Step.BisectLimit), suspects(&f),
 		})
 	}
 	if o.Edits {
-		row.EditsNote = strings.ReplaceAll(editsNote(r), "\n", " ")
+		row.EditsNote = strings.ReplaceAll(editsNote(r.Edits, step), "\n", " ")
 	}
-	if r.Edits != nil {
-		for _, edit := range r.Edits.Events {
-			row.Edits = append(row.Edits, describeEvent(step, edit))
+	row.Edits = describeEdits(r.Edits, step)
+	return row
+}
+
+func describeEdits(edits *bisect.Edits, step *store.Step) []eventRow {
+	rows := []eventRow{}
+	if edits != nil {
+		for _, edit := range edits.Events {
+			rows = append(rows, describeEvent(step, edit))
 		}
 	}
-	return row
+	return rows
 }
 
 func writeBisection(app *app, r *bisect.Report, o *bisect.Options) error {
@@ -150,7 +157,7 @@ func writeBisection(app *app, r *bisect.Report, o *bisect.Options) error {
 	if err := writeDiff(app, app.history, span, diff.Options{}, defaultContext); err != nil || !o.Edits {
 		return err
 	}
-	return writeEdits(app, r, &first.Step)
+	return writeEdits(app, r.Edits, &first.Step, editsNote(r.Edits, &first.Step))
 }
 
 func writeAnswer(app *app, r *bisect.Report, o *bisect.Options) error {
@@ -241,12 +248,12 @@ func writeFlips(out *term.Output, flips []bisect.Flip) error {
 	return table.Flush()
 }
 
-func writeEdits(app *app, r *bisect.Report, step *store.Step) error {
-	app.out.Printf("\n%s\n", editsNote(r))
-	if r.Edits == nil || r.Edits.Unsplit != "" {
+func writeEdits(app *app, edits *bisect.Edits, step *store.Step, note string) error {
+	app.out.Printf("\n%s\n", note)
+	if edits == nil || edits.Unsplit != "" {
 		return nil
 	}
-	for _, edit := range r.Edits.Events {
+	for _, edit := range edits.Events {
 		if err := writeEvent(app, step, edit); err != nil {
 			return err
 		}
@@ -255,8 +262,7 @@ func writeEdits(app *app, r *bisect.Report, step *store.Step) error {
 }
 
 // editsNote says what the list of edits does and does not show.
-func editsNote(r *bisect.Report) string {
-	edits, step := r.Edits, &r.Flips[0].Step
+func editsNote(edits *bisect.Edits, step *store.Step) string {
 	if edits == nil {
 		return "The edits were not searched, since the guilty step is in doubt."
 	}

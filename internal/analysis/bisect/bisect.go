@@ -117,11 +117,14 @@ func (s *stepSearch) run(ctx context.Context) (err error) {
 		s.report.Flips = append(s.report.Flips, Flip{step, s.line.Verdicts[c.To], s.states[c.From], s.states[c.From+1 : c.To]})
 	}
 	first := &s.report.Flips[0]
+	if s.line.Flake == nil {
+		s.journal.saveAnswer(first, s.report.Later)
+	}
 	if !s.Edits || s.line.Flake != nil || len(first.Skipped) > 0 {
 		return nil
 	}
 	s.oracle.SkipSlowRuns()
-	s.report.Edits, s.report.Flake, err = findEdits(ctx, s.history, &first.Step, s.Progress, func(write func(io.Writer) error) (oracle.Verdict, error) {
+	s.report.Edits, s.report.Flake, err = FindEdits(ctx, s.history, &first.Step, s.Progress, func(write func(io.Writer) error) (oracle.Verdict, error) {
 		return s.oracle.Judge(ctx, oracle.Module(write))
 	})
 	return err

@@ -37,21 +37,21 @@ type Edits struct {
 	Sufficient bool
 }
 
-// judgeModule tests the module that write prints.
-type judgeModule func(write func(io.Writer) error) (oracle.Verdict, error)
+// JudgeModule tests the module that write prints.
+type JudgeModule func(write func(io.Writer) error) (oracle.Verdict, error)
 
 // editSearch tests parts of one step. After an error it runs nothing more.
 type editSearch struct {
 	ctx      context.Context
 	step     *split.Step
-	judge    judgeModule
+	judge    JudgeModule
 	progress func(string, oracle.Verdict)
 	known    map[string]oracle.Verdict // by set
 	err      error
 }
 
-// findEdits searches a step whose input is good and whose output is bad.
-func findEdits(ctx context.Context, h *history.History, step *store.Step, progress func(string, oracle.Verdict), judge judgeModule) (_ *Edits, flake *Flake, _ error) {
+// FindEdits searches a step whose input is good and whose output is bad.
+func FindEdits(ctx context.Context, h *history.History, step *store.Step, progress func(string, oracle.Verdict), judge JudgeModule) (_ *Edits, flake *Flake, _ error) {
 	parts, err := split.New(h, step)
 	if err != nil {
 		return nil, nil, err

@@ -14,6 +14,18 @@ type Breakage struct {
 	Problem string
 }
 
+// FindBreakage returns the step that made the IR invalid, if it is so at the head and not at the base.
+func FindBreakage(h *history.History) (*Breakage, error) {
+	states := []int{0}
+	for step, err := range h.Steps(h.Line(h.Head().Step).After(0)) {
+		if err != nil {
+			return nil, err
+		}
+		states = append(states, step.Number)
+	}
+	return findBreakage(h, states)
+}
+
 // findBreakage explains a tool's death by invalid IR, if the last state is that. A test
 // may not see it: a terminator in the middle of a block reads back as two valid blocks.
 func findBreakage(h *history.History, states []int) (_ *Breakage, err error) {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sbstore/sbstore/internal/analysis/oracle"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/store"
 )
@@ -27,11 +26,11 @@ type journal struct {
 
 // openJournal starts a search; or, to resume, returns the verdicts of the last one with the same test.
 func openJournal(h *history.History, o *Options) (*journal, []store.Verdict, error) {
-	prefix := o.Test.String() + startedAt
+	arguments := o.Test.String()
 	if o.Test.SameOutput {
-		prefix = fmt.Sprintf("--good %d %s", o.Good.Step, prefix)
+		arguments = fmt.Sprintf("--good %d %s", o.Good.Step, arguments)
 	}
-	j := &journal{history: h, name: prefix + time.Now().UTC().Format(time.RFC3339Nano), notef: o.Notef}
+	j := &journal{history: h, name: SearchName(arguments), notef: o.Notef}
 	if !o.Resume {
 		return j, nil, nil
 	}
@@ -40,7 +39,7 @@ func openJournal(h *history.History, o *Options) (*journal, []store.Verdict, err
 		return nil, nil, err
 	}
 	for _, v := range slices.Backward(saved) {
-		if strings.HasPrefix(v.Test, prefix) {
+		if strings.HasPrefix(v.Test, arguments+startedAt) {
 			j.name = v.Test
 			return j, slices.DeleteFunc(saved, func(v store.Verdict) bool { return v.Test != j.name }), nil
 		}
@@ -49,8 +48,19 @@ func openJournal(h *history.History, o *Options) (*journal, []store.Verdict, err
 	return j, nil, nil
 }
 
+// The results under which a finished search saves its answer, for the viewer.
+const (
+	Culprit = "culprit"
+	Suspect = "suspect"
+)
+
+// SearchName returns a name for the verdicts of a search that begins now, given its arguments.
+func SearchName(arguments string) string {
+	return arguments + startedAt + time.Now().UTC().Format(time.RFC3339Nano)
+}
+
 // save keeps a verdict if it can. A search is worth finishing without.
-func (j *journal) save(step int, v oracle.Verdict) {
+func (j *journal) save(step int, result, detail string) {
 	if j.off {
 		return
 	}
@@ -59,7 +69,7 @@ func (j *journal) save(step int, v oracle.Verdict) {
 		err = errors.New("the store is read-only")
 	}
 	if err == nil {
-		err = j.history.SaveVerdicts(store.Verdict{Test: j.name, Step: step, Result: string(v.Result), Detail: v.Detail})
+		err = j.history.SaveVerdicts(store.Verdict{Test: j.name, Step: step, Result: result, Detail: detail})
 	}
 	if err != nil {
 		j.off = true
@@ -67,16 +77,28 @@ func (j *journal) save(step int, v oracle.Verdict) {
 	}
 }
 
+func (j *journal) saveAnswer(first *Flip, later bool) {
+	result, detail := Suspect, "The first bad step is this one, or another whose state the test skips."
+	switch {
+	case later:
+		detail = "The first bad step, but the evidence points past the IR, at code generation."
+	case len(first.Skipped) == 0:
+		result, detail = Culprit, fmt.Sprintf("The first bad step (%s).", first.Verdict.Detail)
+	}
+	for _, step := range append(slices.Clone(first.Skipped), first.Step.Number) {
+		j.save(step, result, detail)
+	}
+}
+
 // LastTest returns the arguments of the last search that saved a verdict, or "".
 // They are the store's word, so they are for showing and never for running.
 func LastTest(h *history.History) (string, error) {
 	saved, err := h.Verdicts()
-	if len(saved) == 0 {
-		return "", err
+	for _, v := range slices.Backward(saved) {
+		// Other commands save verdicts too, under their own names.
+		if at := strings.LastIndex(v.Test, startedAt); at >= 0 && strings.HasPrefix(v.Test, "--") {
+			return v.Test[:at], err
+		}
 	}
-	name := saved[len(saved)-1].Test
-	if at := strings.LastIndex(name, startedAt); at >= 0 {
-		name = name[:at]
-	}
-	return name, err
+	return "", err
 }

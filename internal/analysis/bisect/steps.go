@@ -14,6 +14,7 @@ type stepSearch struct {
 	Options
 	history *history.History
 	oracle  *oracle.Oracle
+	journal *journal
 	line    search.Line
 	states  []int          // step numbers, from the good end to the bad
 	state   *history.State // the last one that was printed
@@ -36,14 +37,14 @@ func newStepSearch(h *history.History, o Options) (*stepSearch, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &stepSearch{Options: o, history: h, states: states, report: Report{Steps: len(states) - 1}}
+	s := &stepSearch{Options: o, history: h, journal: journal, states: states, report: Report{Steps: len(states) - 1}}
 	s.line = search.Line{
 		Verdicts: make([]oracle.Verdict, len(states)),
 		Jobs:     o.Jobs,
 		Prepare:  func(place int) (oracle.Trial, error) { return s.oracle.Prepare(oracle.Module(s.printer(place))) },
 		Judged: func(place int, v oracle.Verdict, news bool) {
 			if news {
-				journal.save(states[place], v)
+				journal.save(states[place], string(v.Result), v.Detail)
 			}
 			o.Progress(stateName(states[place]), v)
 		},
