@@ -33,7 +33,7 @@ type bisectionRow struct {
 	Stage       string     `json:"stage"`
 	Pipeline    string     `json:"pipeline,omitempty"`
 	BisectLimit *int       `json:"bisect_limit"`
-	LastGood    int        `json:"last_good"`
+	LastGood    *int       `json:"last_good"`
 	Failure     string     `json:"failure"`
 	Suspects    []int      `json:"suspects,omitempty"`
 	InvalidFrom int        `json:"invalid_from,omitempty"`
@@ -78,7 +78,7 @@ func describeBisection(h *history.History, r *bisect.Report, o *bisect.Options) 
 	}
 	if died := r.Died; died != nil {
 		row.Pass, row.Function, row.Pipeline, row.BisectLimit = died.Pass, died.Function, died.Pipeline, positive(died.BisectLimit)
-		row.LastGood, row.Failure = o.Bad.Step, "the tool died"
+		row.LastGood, row.Failure = &o.Bad.Step, "the tool died"
 		row.Stage = died.Stage.String()
 		if r.Breakage != nil {
 			row.InvalidFrom = r.Breakage.Step.Number
@@ -86,14 +86,14 @@ func describeBisection(h *history.History, r *bisect.Report, o *bisect.Options) 
 		return row
 	}
 	if len(r.Flips) == 0 {
-		row.Stage, row.LastGood, row.Failure = store.Codegen.String(), r.Start, r.GoodEnd.Detail
+		row.Stage, row.Failure = store.Codegen.String(), r.GoodEnd.Detail
 		return row
 	}
 	first := &r.Flips[0]
 	step := &first.Step
 	row.Stage = step.Stage.String()
 	row.Step, row.ID, row.Pass, row.Function, row.Pipeline = &step.Number, step.ID.String(), step.Pass, step.Function, step.Pipeline
-	row.BisectLimit, row.LastGood, row.Failure, row.Suspects = positive(step.BisectLimit), first.From, first.Verdict.Detail, suspects(first)
+	row.BisectLimit, row.LastGood, row.Failure, row.Suspects = positive(step.BisectLimit), &first.From, first.Verdict.Detail, suspects(first)
 	for _, f := range r.Flips {
 		row.Flips = append(row.Flips, flipRow{
 			f.Step.Number, f.Step.Pass, f.Step.Function, string(f.Verdict.Result), f.Verdict.Detail, positive(f.Step.BisectLimit), suspects(&f),
