@@ -94,8 +94,12 @@ func growthOf(h *history.History, f *history.Function, line store.Line) ([]sizeA
 		if last := growth[len(growth)-1]; last.step != touch.Step {
 			growth = append(growth, sizeAfter{touch.Step, last.size})
 		}
-		growth[len(growth)-1].size += size - sizes[touch.Unit]
 		sizes[touch.Unit] = size
+		// The newest body counts: machine code stands beside the IR that it was made from.
+		growth[len(growth)-1].size = 0
+		for _, unit := range f.Units() {
+			growth[len(growth)-1].size = cmp.Or(sizes[unit], growth[len(growth)-1].size)
+		}
 	}
 	return growth, nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/record"
 	"github.com/sbstore/sbstore/internal/testutil/historytest"
 	"github.com/sbstore/sbstore/internal/testutil/testenv"
@@ -63,12 +64,19 @@ func eventsSay(tb testing.TB, h *history.History, step *store.Step) map[string]s
 		case !isLine(e.Class) || e.Kind == events.Move:
 		case old == nil:
 			says[e.Node.String()] = "added"
+		case e.Kind == events.UseSet && followsRemake(old.Operand(int(e.Index)), after.Module.Lookup(e.Value)):
 		default:
 			says[e.Node.String()] = "changed"
 		}
 		return nil
 	}))
 	return says
+}
+
+// followsRemake reports whether a use passes from a function or its argument to that of the function that takes its place.
+func followsRemake(from, to *ir.Node) bool {
+	return to != nil && from.Class() == to.Class() && (to.Class() == events.Argument || to.Class() == events.Function) &&
+		from.Function().ID() != to.Function().ID() && from.Function().Name() == to.Function().Name()
 }
 
 // readPage scrolls through the changes. It returns how each value is marked, and the changed tokens that are out of sight.

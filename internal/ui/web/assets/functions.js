@@ -37,6 +37,12 @@ export function longName(name, demangled) {
 // A timeline opens at its start, unless two revisions are being compared.
 const opening = (f) => ({func: f.name, value: '', pass: '', rev: route.from && route.rev, view: f.name && route.view});
 
+// A title that does not fit loses its scope first.
+function drawTitle(title) {
+  const [, scope, name] = title.match(/^(.*::)?(.*)$/s);
+  return span('title', scope && span('clip faint', scope), span('clip', name));
+}
+
 function drawRow(f, index) {
   const attributes = {
     class: classes('row', f.name === current && 'current', index === cursor && 'cursor'),
@@ -52,7 +58,7 @@ function drawRow(f, index) {
   const title = `${f.demangled}\n${number(first)} → ${count(last, 'instruction')} in ${count(f.steps, 'step')}`;
   const figure = order.value === 'growth' ? growth(f).toLocaleString('en', {signDisplay: 'exceptZero'}) : last ? number(last) : 'gone';
   return html('a', {...attributes, title},
-    span(classes('clip', !last && 'faint'), span('clip title', f.title), f.detail && span('clip faint detail', f.detail)), sizePlot(f.sizes), span('figure', figure));
+    span(classes('clip', !last && 'faint'), drawTitle(f.title), f.detail && span('clip faint detail', f.detail)), sizePlot(f.sizes), span('figure', figure));
 }
 
 const squeeze = (text) => text.replace(/\s|\[abi:\w+\]/g, '');

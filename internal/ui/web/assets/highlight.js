@@ -16,6 +16,9 @@ const tokens = new RegExp([
   String.raw`(?<word>[\w.]+)`,
 ].join('|'), 'g');
 
+// These may stand before a machine instruction's opcode.
+const machineFlags = /^(renamable|dead|undef|early|clobber|frame|setup|destroy|n[su]w|exact|disjoint|nofpexcept)$/;
+
 // definedName returns how users spell the value that a line defines, if it defines one.
 export function definedName(text) {
   const [, result, label] = text.match(new RegExp(`^(?: *(%${name}) = |(${name}):)`)) ?? [];
@@ -40,7 +43,7 @@ export function highlight(text, marks = [], selected = '') {
   };
   for (const match of shown.matchAll(tokens)) {
     let kind = Object.keys(match.groups).find((group) => match.groups[group]);
-    if (kind === 'word') kind = seenOpcode ? '' : 'opcode';
+    if (kind === 'word') kind = seenOpcode || machineFlags.test(match[0]) ? '' : 'opcode';
     seenOpcode ||= kind === 'type' || (kind === 'opcode' && !match[0].endsWith('tail'));
     add(match.index, '');
     add(match.index + match[0].length, classes(kind, match[0] === selected && 'same-value'));
