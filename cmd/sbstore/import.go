@@ -39,6 +39,11 @@ another prefix on each line, or a function without its declarations.`,
 			if err != nil {
 				return err
 			}
+			for _, file := range files {
+				if err := checkApart(file, app.storePath()); err != nil {
+					return err
+				}
+			}
 			debug.SetGCPercent(250) // little of what is read is kept
 			progress := term.Progress("importing", size, "")
 			options := dump.Options{

@@ -67,6 +67,7 @@ func newRootCommand(app *app) *cobra.Command {
 	)
 	addGroup(root, "Find a bad transform:",
 		newBisectCommand(app),
+		newCheckCommand(app),
 		newReproCommand(app),
 	)
 	addGroup(root, "Look after a store:",

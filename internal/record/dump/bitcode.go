@@ -7,31 +7,14 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strconv"
 	"strings"
 
 	"github.com/sbstore/sbstore/internal/ir/asm"
+	"github.com/sbstore/sbstore/internal/llvm/tools"
 )
 
-// newestRelease is past any release of LLVM that is likely to be installed.
-const newestRelease = 40
-
-// disassembler returns $LLVM_DIS, or else the newest llvm-dis on PATH, since each reads older bitcode.
-func disassembler() string {
-	if chosen := os.Getenv("LLVM_DIS"); chosen != "" {
-		return chosen
-	}
-	for release := newestRelease; release >= 14; release-- {
-		if path, err := exec.LookPath("llvm-dis-" + strconv.Itoa(release)); err == nil {
-			return path
-		}
-	}
-	path, _ := exec.LookPath("llvm-dis")
-	return path
-}
-
 func disassemble(name string, bitcode io.Reader) (string, error) {
-	tool := disassembler()
+	tool := cmp.Or(os.Getenv("LLVM_DIS"), tools.Newest("llvm-dis")) // each reads older bitcode
 	if tool == "" {
 		return "", fmt.Errorf("%s is bitcode, and there is no llvm-dis on PATH to read it; install LLVM, or set LLVM_DIS", name)
 	}

@@ -1,0 +1,62 @@
+package check
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+)
+
+func TestReadingAlive(t *testing.T) {
+	saved, err := txtar.ParseFile("testdata/alive-tv.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	wants := map[string]Verdict{
+		"right":       {Right, ""},
+		"equal":       {Right, ""},
+		"poison":      {Wrong, "Target is more poisonous than source\nExample:\ni32 %x = #x80000000"},
+		"metadata":    {Unknown, "alive-tv: Unsupported metadata\n6"},
+		"timeout":     {Unknown, aliveTimedOut},
+		"loop":        {Unknown, "alive-tv: The source program doesn't reach a return"},
+		"approximate": {Unknown, "alive-tv: Couldn't prove"},
+		"unreadable":  {Unknown, "alive-tv gave no verdict (exit status 0)\nbefore.ll:2:6"},
+		"nothing":     {Unknown, "alive-tv compared nothing"},
+	}
+	for _, file := range saved.Files {
+		if got, want := readAlive(string(file.Data), "exit status 0"), wants[file.Name]; got.Result != want.Result || !strings.HasPrefix(got.Detail, want.Detail) {
+			t.Errorf("%s: got %+v, want %+v", file.Name, got, want)
+		}
+	}
+	if len(saved.Files) != len(wants) {
+		t.Errorf("%d outputs are saved", len(saved.Files))
+	}
+}
+
+func TestWhatIsStrippedForAlive(t *testing.T) {
+	module := func(body string) string {
+		return "define i32 @f(ptr %p, ptr %q) {\n" + body + "\nret i32 %r\n}\n!0 = !{!\"root\"}\n" +
+			"!1 = !{!2, !2, i64 0}\n!2 = !{!\"int\", !0, i64 0}\n!3 = !{!4, !4, i64 0}\n!4 = !{!\"float\", !0, i64 0}\n!5 = !{}\n"
+	}
+	const stores, load = "store i32 1, ptr %p, !tbaa !1\nstore float 2.0, ptr %q, !tbaa !3\n", "%r = load i32, ptr %p, !tbaa !1, !noundef !5"
+	for name, c := range map[string]struct {
+		before, after          string
+		doubt, volatile, loops bool
+	}{
+		"forwarding past another type": {before: stores + load, after: stores + "%r = add i32 1, 0", doubt: true},
+		"the same accesses":            {before: stores + load + "\n%d = add i32 1, 0", after: stores + load},
+		"one type":                     {before: strings.ReplaceAll(stores, "!3", "!1") + load, after: "%r = add i32 1, 0"},
+		"volatile":                     {before: "%r = load volatile i32, ptr %p", after: load, volatile: true},
+		"a loop":                       {before: load, after: "br label %l\nl:\nbr i1 false, label %l, label %e\ne:\n" + load, loops: true},
+	} {
+		input, err := prepareForAlive("f", module(c.before), module(c.after))
+		if err != nil {
+			t.Fatal(err)
+		}
+		both := input.before + input.after
+		if (input.aliasDoubt != "") != c.doubt || input.volatile != c.volatile || input.loops != c.loops ||
+			strings.Contains(both, "tbaa") || strings.Contains(both, "volatile") || !strings.Contains(both, "!noundef") {
+			t.Errorf("%s: %+v", name, input)
+		}
+	}
+}
