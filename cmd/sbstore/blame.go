@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -17,13 +16,14 @@ import (
 )
 
 type blameRow struct {
-	Text     string      `json:"text"`
-	Value    string      `json:"value"`
-	Created  audit.Stamp `json:"created"`
-	Changed  audit.Stamp `json:"changed"`
-	Block    string      `json:"block"`
-	Function string      `json:"function"`
+	Text     string   `json:"text"`
+	Value    string   `json:"value"`
+	Created  stampRow `json:"created"`
+	Changed  stampRow `json:"changed"`
+	Block    string   `json:"block"`
+	Function string   `json:"function"`
 	debuginfo.Fields
+	Origin *ancestryRow `json:"origin,omitempty"`
 }
 
 type blameCommand struct {
@@ -42,6 +42,9 @@ or a flag, and its source line. Give the ID to 'sbstore history' for the rest of
 
 A new name, new metadata, or a block that is moved, split or merged around an
 instruction is no change, unless you give --all.
+
+In a store made at link time, it goes on into the stores that this one follows: each
+instruction has the function and the module that it was compiled in.
 
 --source prints the function's source instead, with what became of each line.`,
 		Example:           "  sbstore blame --func main\n  sbstore blame --source --func main\n  sbstore blame 'licm#1' --func main --json",
@@ -81,7 +84,7 @@ func (c *blameCommand) run(args []string) error {
 }
 
 func (c *blameCommand) blameCode(h *history.History, f *history.Function, point history.Point) error {
-	blamed, err := audit.BlameIn(h, f, point, audit.IR)
+	blamed, err := audit.BlameIn(h, f, point, audit.BlameOptions{Dialect: audit.IR, Earlier: true})
 	if err != nil {
 		return err
 	}
@@ -89,10 +92,18 @@ func (c *blameCommand) blameCode(h *history.History, f *history.Function, point 
 		blamed.Lines[i].Changed = blamed.Lines[i].Touched
 	}
 	if c.json {
-		return c.writeJSON(f.Name, blamed)
+		err = c.writeJSON(f.Name, blamed)
+	} else {
+		c.writeText(f.Name, blamed)
 	}
-	c.writeText(f.Name, blamed)
-	return nil
+	var unrecorded []string
+	for _, line := range blamed.Lines {
+		if line.Ancestry != nil && line.Ancestry.In == nil {
+			unrecorded = append(unrecorded, line.Ancestry.Function)
+		}
+	}
+	c.noteLinkInput(h, unrecorded)
+	return err
 }
 
 func (c *blameCommand) writeJSON(function string, blamed *audit.Blamed) error {
@@ -102,7 +113,11 @@ func (c *blameCommand) writeJSON(function string, blamed *audit.Blamed) error {
 		case events.Block:
 			block = "%" + strings.TrimSuffix(line.Text, ":")
 		case events.Instruction:
-			if err := c.out.JSON(blameRow{line.Text, line.Value.String(), line.Created, line.Changed, block, function, line.Source.Fields()}); err != nil {
+			row := blameRow{
+				line.Text, line.Value.String(), describeStamp(line.Created), describeStamp(line.Changed), block, function,
+				line.Source.Fields(), describeAncestry(line.Ancestry),
+			}
+			if err := c.out.JSON(row); err != nil {
 				return err
 			}
 		}
@@ -110,33 +125,8 @@ func (c *blameCommand) writeJSON(function string, blamed *audit.Blamed) error {
 	return nil
 }
 
-// stampSpeller spells each stamp once, and remembers those that may include other passes.
-type stampSpeller struct {
-	spelled map[audit.Stamp]string
-	mixed   []audit.Stamp
-}
-
-func (s *stampSpeller) of(stamp audit.Stamp) string {
-	text, known := s.spelled[stamp]
-	if !known {
-		text = fmt.Sprintf("%d %s", stamp.Step, term.Cell(stamp.Pass))
-		if stamp.MayInclude != "" {
-			text, s.mixed = text+"?", append(s.mixed, stamp)
-		}
-		s.spelled[stamp] = text
-	}
-	return text
-}
-
-func (s *stampSpeller) writeNotes(out *term.Output) {
-	slices.SortFunc(s.mixed, func(a, b audit.Stamp) int { return a.Step - b.Step })
-	for _, stamp := range s.mixed {
-		out.Paint(term.Faint, "; step %d may include %s, which the dump does not show apart\n", stamp.Step, term.Cell(stamp.MayInclude))
-	}
-}
-
 func (c *blameCommand) writeText(function string, blamed *audit.Blamed) {
-	out, stamps := c.out, stampSpeller{spelled: map[audit.Stamp]string{}}
+	out, stamps := c.out, newStampSpeller()
 	lines := slices.DeleteFunc(blamed.Lines, func(line audit.BlameLine) bool { return line.Class == events.Argument || line.Debug && !c.metadata })
 	lastChange := func(line *audit.BlameLine) string {
 		if line.Changed == line.Created {
@@ -163,9 +153,12 @@ func (c *blameCommand) writeText(function string, blamed *audit.Blamed) {
 		out.Paint(term.Faint, "%-*s", value, line.Value)
 		out.Paint(term.Revision, "  %-*s  %-*s", created, stamps.of(line.Created), changed, lastChange(line))
 		out.Printf("    %s", brief(line.Text, "", nil, c.metadata))
-		endLine(out, line.Source.Short())
+		endLine(out, line.Source.Short(), stamps.ancestry(line.Ancestry, function))
 	}
 	stamps.writeNotes(out)
+	if blamed.Joined != "" && blamed.Joined != audit.IdenticalCode {
+		out.Paint(term.Faint, "; the function was found in its compile by %s\n", blamed.Joined)
+	}
 }
 
 // brief returns an instruction for a person to read: with only the attachments that differ from
@@ -174,7 +167,7 @@ func brief(text, other string, variable *debuginfo.Variable, metadata bool) stri
 	switch {
 	case metadata:
 		return text
-	case variable != nil && (other == "" || variable.Spell(text) != variable.Spell(other)):
+	case variable != nil && (other == "" || other == text || variable.Spell(text) != variable.Spell(other)):
 		return variable.Spell(text)
 	}
 	return debuginfo.HideAttachments(text, other)

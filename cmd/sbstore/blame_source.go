@@ -92,7 +92,7 @@ func withLinesBetween(blamed *audit.SourceBlame, text []string) (lines []audit.S
 }
 
 func (c *blameCommand) writeSource(declared debuginfo.Position, lines []audit.SourceLine, text []string) {
-	out, stamps := c.out, stampSpeller{spelled: map[audit.Stamp]string{}}
+	out, stamps := c.out, newStampSpeller()
 	shown, width := make([]string, len(lines)), len(declared.File)
 	for i, line := range lines {
 		shown[i] = term.Cell(strings.ReplaceAll(lineOf(text, line.Line), "\t", "    "))
@@ -123,7 +123,7 @@ func (c *blameCommand) writeSource(declared debuginfo.Position, lines []audit.So
 			separator = fmt.Sprintf("\n%*s", len(" LINE  BASE   NOW    ")+width, "")
 		}
 		out.Paint(style, "%-*s  ", width, shown[i])
-		out.Paint(term.Revision, "%s\n", strings.Join(c.spellEffects(line.Effects, &stamps), separator))
+		out.Paint(term.Revision, "%s\n", strings.Join(c.spellEffects(line.Effects, stamps), separator))
 	}
 	stamps.writeNotes(out)
 }

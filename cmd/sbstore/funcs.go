@@ -129,7 +129,7 @@ func (c *funcsCommand) write(rows []funcsRow) (err error) {
 		}
 		table.Row(append(cells, name)...)
 	}
-	add("STORE", "SOURCE", "FUNCTION", "STEPS", "FIRST", "PEAK", "LAST", "GREW MOST IN", "ERASED")
+	add("MODULE", "SOURCE", "FUNCTION", "STEPS", "FIRST", "PEAK", "LAST", "GREW MOST IN", "ERASED")
 	for _, r := range rows {
 		grown, erased, source := "", "", ""
 		if r.Grown > 0 {
@@ -141,7 +141,7 @@ func (c *funcsCommand) write(rows []funcsRow) (err error) {
 		if r.Source != "" {
 			source = filepath.Base(strings.TrimSuffix(r.Source, ":0"))
 		}
-		add(filepath.Base(r.Store), source, r.Demangled, r.Steps, r.FirstSize, r.PeakSize, r.LastSize, grown, erased)
+		add(r.name(), source, r.Demangled, r.Steps, r.FirstSize, r.PeakSize, r.LastSize, grown, erased)
 	}
 	return table.Flush()
 }

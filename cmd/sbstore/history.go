@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,13 +13,15 @@ import (
 	"github.com/sbstore/sbstore/internal/base/gctune"
 	"github.com/sbstore/sbstore/internal/base/phrase"
 	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/history/build"
 	"github.com/sbstore/sbstore/internal/ir/debuginfo"
+	"github.com/sbstore/sbstore/internal/llvm/demangle"
 	"github.com/sbstore/sbstore/internal/ui/term"
 	"github.com/sbstore/sbstore/store"
 )
 
 type historyRow struct {
-	audit.Stamp
+	stampRow
 	Kind     audit.Kind `json:"kind"`
 	Text     string     `json:"text"`
 	Value    string     `json:"value,omitempty"`
@@ -31,10 +34,12 @@ type historyRow struct {
 	Of       string     `json:"of,omitempty"`
 	Basis    string     `json:"basis,omitempty"`
 	debuginfo.Fields
-	Variable string     `json:"variable,omitempty"`
-	Live     *bool      `json:"live,omitempty"`
-	Tried    audit.Kind `json:"tried,omitempty"`
-	Reason   string     `json:"reason,omitempty"`
+	Variable   string     `json:"variable,omitempty"`
+	Live       *bool      `json:"live,omitempty"`
+	Tried      audit.Kind `json:"tried,omitempty"`
+	Edge       bool       `json:"edge,omitempty"`
+	ValueStore string     `json:"value_store,omitempty"`
+	Reason     string     `json:"reason,omitempty"`
 }
 
 type historyCommand struct {
@@ -45,7 +50,7 @@ type historyCommand struct {
 }
 
 func newHistoryCommand(app *app) *cobra.Command {
-	c := historyCommand{app: app}
+	c := historyCommand{app: app, HistoryOptions: audit.HistoryOptions{Earlier: true}}
 	cmd := &cobra.Command{
 		Use:   "history {VALUE --func NAME | --var NAME --func NAME | --line FILE:N}",
 		Short: "Show the life of an instruction, a variable or a source line",
@@ -60,7 +65,9 @@ at --at or at the head. A name that is gone by then means the last value to have
 that are inlined at it. It needs debug info.
 
 --var follows the locations of a source variable, and names the step that lost the
-last one. It needs -g.`,
+last one. It needs -g.
+
+From a store made at link time, all three go on into the stores that it follows.`,
 		Example:           "  sbstore history v812 --func main\n  sbstore history %7 --func main --at 37\n  sbstore history --line main.c:12\n  sbstore history --var count --func main",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -91,6 +98,9 @@ func (c *historyCommand) run(args []string) error {
 		return err
 	}
 	gctune.ForQuery()
+	if c.line != "" && c.function+c.at+c.branch == "" && build.IsFolder(c.storePath()) {
+		return c.followLineInBuild(line)
+	}
 	h, f, err := c.openWithin()
 	if err != nil {
 		return err
@@ -104,14 +114,52 @@ func (c *historyCommand) run(args []string) error {
 	case c.variable != "":
 		return c.followVariable(h, f)
 	case c.line != "":
-		entries, err = audit.LineHistory(h, f, line, c.End)
+		entries, err = audit.LineHistory(h, f, line, c.HistoryOptions)
 	default:
 		entries, err = c.followValue(h, f, args[0], at)
 	}
 	if err != nil {
 		return err
 	}
+	var unrecorded []string
+	for _, e := range entries {
+		if e.Edge {
+			unrecorded = append(unrecorded, e.Function)
+		}
+	}
+	defer c.noteLinkInput(h, unrecorded)
 	return c.write(entries)
+}
+
+// followLineInBuild follows a source line through each store of a folder that has it.
+func (c *historyCommand) followLineInBuild(line debuginfo.Line) error {
+	b, err := c.openBuild()
+	if err != nil {
+		return err
+	}
+	var all []audit.Entry
+	var absence error
+	i := 0
+	for answer := range build.Each(b.Paths(), func(h *history.History) ([]audit.Entry, error) {
+		return audit.LineHistory(h, nil, line, audit.HistoryOptions{End: h.Head().Step})
+	}) {
+		switch missing := new(demangle.NotFound); {
+		case answer.Err == nil:
+		case !errors.Is(answer.Err, audit.ErrNoLine):
+			return errors.New(withPath(answer.Path, answer.Err))
+		case absence == nil || !errors.As(answer.Err, &missing): // a store that has the file knows more
+			absence = answer.Err
+		}
+		for _, e := range answer.Result {
+			e.In = b.Stores[i]
+			all = append(all, e)
+		}
+		i++
+	}
+	if len(all) == 0 {
+		return absence
+	}
+	return c.write(all)
 }
 
 // resolve returns where the value is spelled, and sets where its history ends.
@@ -178,12 +226,19 @@ func variableVerdict(life *audit.VariableLife) string {
 		return fmt.Sprintf("still has %s at the end of the IR's history; code generation may lose more", phrase.Count(life.Live, "location"))
 	case len(losses) > 0:
 		last := losses[len(losses)-1]
-		return fmt.Sprintf("(%s) is optimized out: %s lost its last location in step %d", term.Cell(last.Source.Short()), term.Cell(last.Pass), last.Step)
+		return fmt.Sprintf("(%s) is optimized out: %s lost its last location in step %d", term.Cell(last.Source.Short()), term.Cell(last.Pass), last.Step) + ofStore(last.In)
 	case len(life.Entries) > 0 && len(life.Killed) == 0:
 		last := life.Entries[len(life.Entries)-1]
 		return fmt.Sprintf("went with its function, which %s erased in step %d", term.Cell(last.Pass), last.Step)
 	}
 	return "has no location even in the base: the front end, or an earlier stage, gave it none"
+}
+
+func ofStore(in *build.Store) string {
+	if in == nil {
+		return ""
+	}
+	return " of " + term.Cell(in.Path)
 }
 
 func (c *historyCommand) write(entries []audit.Entry) (err error) {
@@ -198,7 +253,7 @@ func (c *historyCommand) write(entries []audit.Entry) (err error) {
 
 func describeEntry(e *audit.Entry) historyRow {
 	row := historyRow{
-		Stamp: e.Stamp, Kind: e.Kind, Text: e.Text, Role: e.Role, Depth: e.Depth, Function: e.Function, Block: e.Block, Was: e.Was,
+		stampRow: describeStamp(e.Stamp), Edge: e.Edge, Kind: e.Kind, Text: e.Text, Role: e.Role, Depth: e.Depth, Function: e.Function, Block: e.Block, Was: e.Was,
 		Fields: e.Source.Fields(), Variable: variableName(e.Variable), Tried: e.Tried, Reason: e.Reason,
 	}
 	if e.Variable != nil {
@@ -209,6 +264,7 @@ func describeEntry(e *audit.Entry) historyRow {
 	}
 	if e.Link != nil {
 		row.Link, row.Of, row.Basis = "inferred", e.Link.Of.String(), e.Link.Basis
+		row.ValueStore = storeFieldsOf(e.Link.Store).Store
 		if e.Link.Observed {
 			row.Link = "observed"
 		}
@@ -226,10 +282,13 @@ func (c *historyCommand) writeText(entries []audit.Entry) {
 	for i := range entries {
 		e := &entries[i]
 		row := describeEntry(e)
-		if i == 0 || row.Step != entries[i-1].Step || workedIn(e) != function {
+		if i == 0 || row.Step != entries[i-1].Step || e.In != entries[i-1].In || workedIn(e) != function {
 			function = workedIn(e)
 			out.Paint(term.Revision, "%d %s", row.Step, term.Cell(row.Pass))
 			out.Printf(" in %s", short.of(function))
+			if e.In != nil {
+				out.Paint(term.MovedFrom, " [%s, %s]", term.Cell(row.Module), term.Cell(row.Store))
+			}
 			if row.Reason != "" {
 				out.Printf(": %s", term.Cell(row.Reason))
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sbstore/sbstore/internal/analysis/audit"
 	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/history/build"
 	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 	"github.com/sbstore/sbstore/internal/ui/term"
 )
@@ -24,6 +25,7 @@ type searchRow struct {
 	Variable   string   `json:"variable,omitempty"`
 	Attributes []string `json:"attributes,omitempty"`
 	debuginfo.Fields
+	Origin *ancestryRow `json:"origin,omitempty"`
 	origin
 }
 
@@ -35,7 +37,8 @@ func newSearchCommand(app *app) *cobra.Command {
 	s := survey[audit.Hit]{app: app, write: writer.write}
 	s.query = func(h *history.History, filter audit.Filter, emit func(audit.Hit) error) error {
 		own := options
-		own.Filter = filter
+		own.Filter, own.Ancestry = filter, filter.Function != nil
+		own.Earlier = s.span == "" && !build.IsFolder(app.storePath()) // a folder has the earlier stores anyway
 		return audit.Search(h, own, emit)
 	}
 	cmd := &cobra.Command{
@@ -50,7 +53,8 @@ A change in place removes the old text and adds the new. If both match, both are
 listed; --net leaves those out, so that 'search --net nsw' lists only where the flag
 came or went. New numbers for unnamed values are no change, and nor is a move.
 
-Given a folder, here or with -s, it searches each store in it.`,
+Given a folder, here or with -s, it searches each store in it. A store made at
+link time is searched after those that it follows, unless you give --range.`,
 		Example: "  sbstore search poison --func main\n  sbstore search --net ' nsw '\n  sbstore search '<8 x float>' build/stores --json\n  sbstore search 'icmp.*null' --line main.c:12",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(_ *cobra.Command, args []string) (err error) {
@@ -107,12 +111,15 @@ func (w *hitWriter) write(from origin, hit audit.Hit) error {
 	if hit.Added {
 		change, sign, otherSign, style = "added", "+", "was", term.Added
 	}
+	if hit.In != nil {
+		from = origin{Module: hit.In.Module(), Store: hit.In.Path, Stage: hit.In.Stage().String(), several: true}
+	}
 	heads := hit.Step != w.last.Step || hit.Function != w.last.Function || from != w.from
 	w.last, w.from = hit, from
 	if w.app.json {
 		return out.JSON(searchRow{
 			hit.Stamp, hit.Function, change, hit.Text, hit.Value.String(), hit.Other, hit.Both, outcomeOf(hit.Reverted),
-			variableName(hit.Variable), hit.Attributes, hit.Source.Fields(), from,
+			variableName(hit.Variable), hit.Attributes, hit.Source.Fields(), describeAncestry(hit.Ancestry), from,
 		})
 	}
 	if heads {
@@ -137,7 +144,11 @@ func (w *hitWriter) write(from origin, hit audit.Hit) error {
 		text = hit.Text
 	}
 	out.Paint(style, "  %-7s %s %s", hit.Value, sign, text)
-	endLine(out, attributes, hit.Source.Short())
+	compiled := ""
+	if a := hit.Ancestry; a != nil && !a.IsIn(hit.Function) {
+		compiled = "from " + w.short.of(a.Function) + ofStore(a.In)
+	}
+	endLine(out, attributes, hit.Source.Short(), compiled)
 	if hit.Other != "" && !hit.Both {
 		from.label(out)
 		out.Paint(term.Faint, "  %9s %s\n", otherSign, brief(hit.Other, hit.Text, hit.Variable, w.metadata))

@@ -225,7 +225,7 @@ func (w *statsWriter) writeTallies(by string, tallies []placed[audit.Tally]) err
 	}
 	add("MODULE", header)
 	for _, t := range firstRows(tallies, w.top) {
-		add(t.from.Module, tallyCells(w.label(by, t.row.Name), &t.row))
+		add(t.from.name(), tallyCells(w.label(by, t.row.Name), &t.row))
 	}
 	if by == "pass" && len(tallies) > 1 { // a run may count for several functions
 		add("(all)", tallyCells("(all)", &total))
@@ -288,7 +288,7 @@ func (w *statsWriter) writeMisreports() (err error) {
 	table := w.table(phrase.Count(len(w.misreports), "run") + " changed the IR and reported all analyses preserved:")
 	w.row(table, "MODULE", "STEP", "PASS", "FUNCTION", "EVENTS")
 	for _, m := range shown {
-		w.row(table, m.from.Module, m.row.Step, m.row.Pass, w.short.of(m.row.Function), m.row.Events)
+		w.row(table, m.from.name(), m.row.Step, m.row.Pass, w.short.of(m.row.Function), m.row.Events)
 	}
 	return table.Flush()
 }

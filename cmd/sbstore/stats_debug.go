@@ -54,7 +54,7 @@ func (w *statsWriter) writeDebugLoss() (err error) {
 			v := lost[max(0, slices.IndexFunc(lost, func(v audit.LostVariable) bool { return len(v.Source) == 1 && v.Name != "" }))]
 			example = fmt.Sprintf("%s (%s) in %s, step %d", cmp.Or(v.Name, "unnamed"), v.Source[:1].Short(), w.short.of(v.Function), v.Step)
 		}
-		w.row(table, p.from.Module, w.label("pass", p.row.Pass), len(p.row.Variables), p.row.Locations, p.row.Unlocated, example)
+		w.row(table, p.from.name(), w.label("pass", p.row.Pass), len(p.row.Variables), p.row.Locations, p.row.Unlocated, example)
 	}
 	return table.Flush()
 }

@@ -16,25 +16,36 @@ import (
 	"github.com/sbstore/sbstore/internal/history/build"
 	"github.com/sbstore/sbstore/internal/llvm/demangle"
 	"github.com/sbstore/sbstore/internal/ui/term"
+	"github.com/sbstore/sbstore/store"
 )
 
 // origin names the store that a row is from.
 type origin struct {
 	Module string `json:"module"`
 	Store  string `json:"store"`
+	// Stage is the one that the store starts in.
+	Stage string `json:"stage"`
 	// several is set when it is one of a folder, so that text has to name it too.
 	several bool
 }
 
 func originOf(h *history.History, several bool) origin {
-	return origin{cmp.Or(h.Info().Module, filepath.Base(h.Path())), h.Path(), several}
+	return origin{cmp.Or(h.Info().Module, filepath.Base(h.Path())), h.Path(), history.Stages(h.Info())[0].Stage.String(), several}
 }
 
 // label starts a line of text.
 func (o origin) label(out *term.Output) {
 	if o.several {
-		out.Paint(term.MovedFrom, "%s: ", term.Cell(o.Module))
+		out.Paint(term.MovedFrom, "%s: ", term.Cell(o.name()))
 	}
+}
+
+// name tells a link-time store from the compile of the same module.
+func (o origin) name() string {
+	if o.Stage == store.Link.String() {
+		return o.Module + " (link)"
+	}
+	return o.Module
 }
 
 // survey asks one question of a store, or of each store in a folder.
@@ -109,6 +120,12 @@ func (s *survey[Row]) runFolder(folder string) error {
 	if err != nil {
 		return err
 	}
+	// Link time goes last. What does not open keeps its place, and fails again below.
+	stages := map[string]store.Stage{}
+	for _, described := range build.Of(paths).Stores {
+		stages[described.Path] = described.Stage()
+	}
+	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(stages[a], stages[b]) })
 	var absent []*demangle.NotFound
 	bad := 0
 	for answer := range build.Each(paths, s.collect) {

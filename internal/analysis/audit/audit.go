@@ -9,6 +9,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/history/build"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -21,6 +22,8 @@ type Stamp struct {
 	Pass string `json:"pass"`
 	// MayInclude lists other passes whose changes an imported step may hold.
 	MayInclude string `json:"may_include,omitempty"`
+	// In is the earlier store that the step is of, or nil for the one that was asked about.
+	In *build.Store `json:"-"`
 }
 
 func stampOf(step *store.Step) Stamp {

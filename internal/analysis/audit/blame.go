@@ -25,6 +25,15 @@ type BlameLine struct {
 	Source                    debuginfo.Location
 	// Debug is set for a call of a debug intrinsic.
 	Debug bool
+	// Ancestry is set, if asked, for a link-time instruction that goes back to the link's input.
+	Ancestry *Ancestry
+}
+
+// BlameOptions say what [BlameIn] looks at.
+type BlameOptions struct {
+	Dialect Dialect
+	// Earlier goes on from a link-time store into those that it follows.
+	Earlier bool
 }
 
 // Blamed is a function with the steps that made it what it is.
@@ -35,6 +44,8 @@ type Blamed struct {
 	Lines []BlameLine
 	// HasMachineCode is set if instruction selection has run on the function.
 	HasMachineCode bool
+	// Joined says what the function was found by in the store of its compile, if it was.
+	Joined string
 }
 
 // Dialect picks between a function's IR and its machine code.
@@ -49,17 +60,17 @@ const (
 
 // Blame says who made each part of a function as it is at a point, and who last changed it.
 func Blame(h *history.History, f *history.Function, at history.Point) (*Blamed, error) {
-	return BlameIn(h, f, at, Latest)
+	return BlameIn(h, f, at, BlameOptions{})
 }
 
-// BlameIn is [Blame] for one dialect.
-func BlameIn(h *history.History, f *history.Function, at history.Point, dialect Dialect) (*Blamed, error) {
+// BlameIn is [Blame] with options.
+func BlameIn(h *history.History, f *history.Function, at history.Point, options BlameOptions) (*Blamed, error) {
 	state, err := h.At(at)
 	if err != nil {
 		return nil, err
 	}
 	blamed := &Blamed{HasMachineCode: state.Lookup(f).IsMachine()}
-	function, err := functionIn(state, f, dialect)
+	function, err := functionIn(state, f, options.Dialect)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +90,12 @@ func BlameIn(h *history.History, f *history.Function, at history.Point, dialect 
 		line, steps := &blamed.Lines[i], index.stepsOf(n)
 		line.Created, line.Changed, line.Touched = stamps.of(steps.created), stamps.of(steps.changed), stamps.of(steps.touched)
 	}
-	return blamed, stamps.err
+	if stamps.err != nil || !options.Earlier || !StartsAtLink(h) || function.IsMachine() {
+		return blamed, stamps.err
+	}
+	s := newStage(h, at.Step)
+	defer s.close()
+	return blamed, cmp.Or(s.blameEarlier(f, blamed), s.addAncestries(id, blamed))
 }
 
 // functionIn returns a function in one dialect, not yet loaded.

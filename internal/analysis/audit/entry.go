@@ -3,6 +3,7 @@ package audit
 import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/analysis/lineage"
+	"github.com/sbstore/sbstore/internal/history/build"
 	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 )
 
@@ -18,6 +19,8 @@ const (
 	Origin Kind = "origin"
 	// Dropped is the erasure of a successor that has no known successor itself.
 	Dropped Kind = "dropped"
+	// LinkedFrom joins a value of a link-time base to the same one at the end of its compile.
+	LinkedFrom Kind = "linked-from"
 	// Lost is the end of the last location of a source variable.
 	Lost Kind = "lost"
 )
@@ -58,6 +61,10 @@ type Entry struct {
 	Reason string
 	// Link is set if the entry joins Value to another.
 	Link *Link
+	// Edge is set if Value came into the link from a compile that no store is found of.
+	Edge bool
+
+	function events.ID
 }
 
 // Link joins the value of an [Entry] to one that is nearer to the value that was asked about.
@@ -69,6 +76,8 @@ type Link struct {
 	Observed bool
 	// Basis says what an inferred link rests on.
 	Basis string
+	// Store is the one that Value is in, for [LinkedFrom].
+	Store *build.Store
 }
 
 // linkKinds names each relation, looking back and looking forward.

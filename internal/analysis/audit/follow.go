@@ -227,7 +227,7 @@ func (t *tracer) addSuccessors(step *store.Step, links []lineage.Link, function 
 		w.hasSuccessor = true
 		e := t.addEntry(step, linkKinds[l.Relation].forward, Successor, w.depth+1, s)
 		e.Function = cmp.Or(e.Function, t.names[function])
-		e.Link = &Link{l.From, e.Function, l.Observed, l.Basis}
+		e.Link = &Link{Of: l.From, In: e.Function, Observed: l.Observed, Basis: l.Basis}
 		if w.forward == everyLink && n.Class() == events.Instruction && t.watched[l.To] == nil {
 			t.watch(s.function, &watch{value: l.To, role: Successor, depth: w.depth + 1, since: step.Number + 1, forward: everyLink, last: s})
 			t.relatives = append(t.relatives, &relative{value: l.To, function: s.function, role: Successor, depth: w.depth + 1})

@@ -20,6 +20,10 @@ type HistoryOptions struct {
 	// Callers looks for copies that inlining made, even if the value's function
 	// lives on. That means reading the whole history.
 	Callers bool
+	// Earlier goes on from a link-time store into those that it follows.
+	Earlier bool
+
+	noSuccessors bool
 }
 
 // History returns the life of a value, with the links to its ancestors and its
@@ -41,7 +45,7 @@ func History(h *history.History, f *history.Function, value events.ID, options H
 	// In a large function, what the value was made from takes as long to find as the rest of its life.
 	t.index.values[value], t.subject, t.subjectChange = made, made, t.changeInBackground(made.created, made.function)
 	defer func() { _, _ = t.subjectChange() }()
-	if err := t.start(value); err != nil {
+	if err := t.start(value, options.noSuccessors); err != nil {
 		return nil, err
 	}
 	if err := t.followAll(); err != nil {
@@ -55,7 +59,13 @@ func History(h *history.History, f *history.Function, value events.ID, options H
 			return nil, err
 		}
 	}
-	return t.result()
+	entries, err := t.result()
+	if err != nil || !options.Earlier {
+		return entries, err
+	}
+	s := newStage(h, options.End)
+	defer s.close()
+	return s.historyEarlier(entries, options.Full)
 }
 
 // tracer follows values through a history.
@@ -102,7 +112,7 @@ func newTracer(h *history.History, end int) (*tracer, error) {
 
 // start watches the value that was asked about. If it is there after the step that made it,
 // the watch begins at the next step, and traceAncestors finds what it was made from.
-func (t *tracer) start(value events.ID) error {
+func (t *tracer) start(value events.ID, noSuccessors bool) error {
 	step, err := t.history.Step(t.subject.created)
 	if err == nil {
 		err = t.cursor.seek(step.Number, t.subject.function)
@@ -111,6 +121,9 @@ func (t *tracer) start(value events.ID) error {
 		return err
 	}
 	w := &watch{value: value, role: Self, since: step.Number, ownChanges: true, forward: everyLink, back: true}
+	if noSuccessors {
+		w.forward = noLinks
+	}
 	w.last = t.cursor.stateOf(t.cursor.lookup(value))
 	if w.last.function == t.subject.function {
 		t.addEntry(&step, Kind(events.Create.String()), Self, 0, w.last)
@@ -125,7 +138,7 @@ func (t *tracer) start(value events.ID) error {
 func (t *tracer) addEntry(step *store.Step, kind Kind, role Role, depth int, s valueState) *Entry {
 	t.entries = append(t.entries, Entry{
 		Stamp: stampOf(step), Kind: kind, Role: role, Depth: depth, Value: s.value, Function: t.names[s.function],
-		Text: s.text, Block: s.block, Source: t.debug.Location(s.location), Reason: step.Reason,
+		Text: s.text, Block: s.block, Source: t.debug.Location(s.location), Reason: step.Reason, function: s.function,
 	})
 	return &t.entries[len(t.entries)-1]
 }
@@ -141,7 +154,7 @@ func (t *tracer) result() ([]Entry, error) {
 // addAncestor reports a link that leads to a value at some depth. The cursor is before the step.
 func (t *tracer) addAncestor(step *store.Step, l lineage.Link, function events.ID, depth int) {
 	s := t.cursor.stateOf(t.cursor.lookup(l.From))
-	t.addEntry(step, linkKinds[l.Relation].back, Ancestor, depth+1, s).Link = &Link{l.To, t.names[function], l.Observed, l.Basis}
+	t.addEntry(step, linkKinds[l.Relation].back, Ancestor, depth+1, s).Link = &Link{Of: l.To, In: t.names[function], Observed: l.Observed, Basis: l.Basis}
 	if t.ancestors[l.From] == nil && (t.watched[l.From] == nil || t.watched[l.From].role != Self) {
 		r := &relative{value: l.From, function: s.function, role: Ancestor, depth: depth + 1}
 		t.ancestors[l.From], t.untraced, t.relatives = r, append(t.untraced, r), append(t.relatives, r)

@@ -14,14 +14,26 @@ import (
 	"github.com/sbstore/sbstore/store"
 )
 
+// ErrNoLine matches the error for a source line that has no instruction.
+var ErrNoLine = errors.New("no instruction is on the line")
+
+type noLineError struct{ error }
+
+func (e noLineError) Unwrap() []error { return []error{e.error, ErrNoLine} }
+
 // LineHistory returns the lives of the instructions of a source line up to a
 // step, oldest first: wherever they were inlined, and those that were inlined
 // at the line. F, which may be nil, keeps to one function.
-func LineHistory(h *history.History, f *history.Function, line debuginfo.Line, end int) ([]Entry, error) {
+func LineHistory(h *history.History, f *history.Function, line debuginfo.Line, options HistoryOptions) ([]Entry, error) {
+	if options.Earlier {
+		s := newStage(h, options.End)
+		defer s.close()
+		return s.lineHistoryEarlier(f, line)
+	}
 	if h.Info().Partial {
 		return nil, errNoMetadata
 	}
-	t, err := newTracer(h, end)
+	t, err := newTracer(h, options.End)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +53,7 @@ func LineHistory(h *history.History, f *history.Function, line debuginfo.Line, e
 		}
 	})
 	if err == nil && t.debug.Err() == nil && len(t.watched) == 0 {
-		err = explainAbsence(t.debug, line, f)
+		err = noLineError{explainAbsence(t.debug, line, f)}
 	}
 	if err == nil {
 		err = t.followAll()

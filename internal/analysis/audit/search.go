@@ -25,6 +25,8 @@ type SearchOptions struct {
 	Reverted bool
 	// Line, if not zero, keeps to the code of a source line and what was inlined at it.
 	Line debuginfo.Line
+	// Earlier searches the stores that a link-time store follows too, and first. Ancestry says where each link-time hit was compiled.
+	Earlier, Ancestry bool
 }
 
 // Hit is a matching instruction, debug record or function attribute that a step added or
@@ -47,12 +49,20 @@ type Hit struct {
 	Header bool
 	// Attributes are those of a function or a call that the other side lacks. Of a header's, only those that match.
 	Attributes []string
+	Ancestry   *Ancestry
+
+	function events.ID
 }
 
 // Search visits the hits of each step, oldest first, as git log -G finds them in
 // the text that show prints. New numbers for unnamed values and a move within a
 // function are no change. A debug record also matches with its variable's name spelled out.
 func Search(h *history.History, options SearchOptions, visit func(Hit) error) error {
+	if StartsAtLink(h) && (options.Earlier || options.Ancestry) {
+		s := newStage(h, options.Span.To.Step)
+		defer s.close()
+		return s.searchEarlier(options, visit)
+	}
 	names, err := functionNames(h)
 	if err != nil {
 		return err
@@ -162,7 +172,7 @@ func (s *searcher) report(step *store.Step, c *transition[version]) error {
 	emit := func(own, other *version, attributes []string) error {
 		hit := Hit{
 			Stamp: stampOf(step), Function: s.names[own.function], Value: c.id, Added: own == after, Text: oneLine(own.text), Both: both,
-			Reverted: step.Reverted, Variable: s.debug.Variable(own.variable), Header: own.header, Attributes: attributes,
+			Reverted: step.Reverted, Variable: s.debug.Variable(own.variable), Header: own.header, Attributes: attributes, function: own.function,
 		}
 		hit.Source = sourceOf(s.debug.Location(own.location), hit.Variable)
 		if inPlace {

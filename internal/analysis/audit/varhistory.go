@@ -58,7 +58,12 @@ func VariableHistory(h *history.History, f *history.Function, name string, optio
 	for _, i := range slices.Sorted(maps.Values(t.killed)) {
 		t.life.Killed = append(t.life.Killed, t.life.Entries[i])
 	}
-	return &t.life, cmp.Or(t.debug.Err(), t.cursor.err)
+	if err = cmp.Or(t.debug.Err(), t.cursor.err); err == nil && options.Earlier {
+		s := newStage(h, options.End)
+		defer s.close()
+		err = s.variableEarlier(f, name, &t.life)
+	}
+	return &t.life, err
 }
 
 type variableTracer struct {
@@ -114,7 +119,7 @@ func (t *variableTracer) find(f *history.Function, name string) error {
 	case t.debug.Err() != nil || len(t.variables) > 0:
 		return t.debug.Err()
 	case len(known) == 0:
-		return fmt.Errorf("%s has no variables in its debug info; compile with -g, which -gline-tables-only is not, and record again", demangle.Short(f.Name))
+		return fmt.Errorf("%s %w", demangle.Short(f.Name), errNoVariables)
 	}
 	return &demangle.NotFound{What: "variable", Query: name, Candidates: demangle.Nearest(name, slices.Sorted(maps.Keys(known)))}
 }
@@ -247,5 +252,7 @@ func (t *variableTracer) addEntry(step *store.Step, kind Kind, s variableState) 
 	})
 	return &t.life.Entries[len(t.life.Entries)-1]
 }
+
+var errNoVariables = errors.New("has no variables in its debug info; compile with -g, which -gline-tables-only is not, and record again")
 
 var errNoMetadata = errors.New("a function-scope dump does not define its debug info; dump again with -print-module-scope, or use record")
