@@ -37,6 +37,44 @@ func TestDebugInfoAgreesWithTheText(t *testing.T) {
 	t.Run("debug-loss", func(t *testing.T) { checkDebugLoss(t, h) })
 }
 
+// TestMachineSourcesAgreeWithLLVM holds the source of each final machine instruction against the comment that LLVM prints for it.
+func TestMachineSourcesAgreeWithLLVM(t *testing.T) {
+	source := []string{testenv.Root(t, "internal", "record", "testdata", "machine.c")}
+	if testenv.Thorough() {
+		source = []string{"-DSTB_IMAGE_IMPLEMENTATION", "-xc", "/usr/include/stb/stb_image.h"}
+	}
+	testenv.Tool(t, "clang-22")
+	path := filepath.Join(t.TempDir(), "s.db")
+	testenv.Run(t, "", "sbstore", append([]string{"record", "-s", path, "--codegen", "--", "clang-22", "-O2", "-g", "-c", "-o", path + ".o"}, source...)...)
+	h, err := history.Open(path)
+	failOn(t, err)
+	defer h.Close()
+	head, err := h.At(h.Head())
+	failOn(t, err)
+	comment := regexp.MustCompile(`debug-location !\d+[^;]*; ([^ :]+:[1-9]\d*)`)
+	located, selected := 0, 0
+	for function := range head.Module.MachineFunctions() {
+		f, err := h.FindFunction(function.Name())
+		failOn(t, err)
+		blamed, err := audit.Blame(h, f, h.Head())
+		failOn(t, err)
+		for _, line := range blamed.Lines {
+			if want := comment.FindStringSubmatch(line.Text); want != nil {
+				located++
+				if !strings.HasPrefix(line.Source.String(), want[1]+":") {
+					t.Errorf("%s is at %s", line.Text, line.Source)
+				}
+				if line.Machine.IR != nil {
+					selected++
+				}
+			}
+		}
+	}
+	if t.Logf("%d have a line, and %d of those an IR instruction", located, selected); selected*3 < located*2 || located == 0 {
+		t.Error("too few have an IR instruction")
+	}
+}
+
 var (
 	metadataLine = regexp.MustCompile(`(?m)^(!\d+) = (.*)$`)
 	definition   = regexp.MustCompile(`(?ms)^define [^@]*@([\w.]+)\(.*?^}`)

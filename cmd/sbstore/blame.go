@@ -24,11 +24,12 @@ type blameRow struct {
 	Function string   `json:"function"`
 	debuginfo.Fields
 	Origin *ancestryRow `json:"origin,omitempty"`
+	machineFields
 }
 
 type blameCommand struct {
 	*app
-	all, metadata, source bool
+	all, metadata, source, asm bool
 }
 
 func newBlameCommand(app *app) *cobra.Command {
@@ -46,13 +47,18 @@ instruction is no change, unless you give --all.
 In a store made at link time, it goes on into the stores that this one follows: each
 instruction has the function and the module that it was compiled in.
 
---source prints the function's source instead, with what became of each line.`,
-		Example:           "  sbstore blame --func main\n  sbstore blame --source --func main\n  sbstore blame 'licm#1' --func main --json",
+--source prints the function's source instead, with what became of each line.
+
+--asm prints its machine code, each instruction with the IR instruction that it was
+selected from, and each spill with the value that it holds. Those links are inferred.`,
+		Example:           "  sbstore blame --func main\n  sbstore blame --source --func main\n  sbstore blame --asm --func main\n  sbstore blame 'licm#1' --func main --json",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: app.completeRevision,
 		RunE:              func(_ *cobra.Command, args []string) error { return c.run(args) },
 	}
 	cmd.Flags().BoolVar(&c.source, "source", false, "show the source text, and what became of each line")
+	cmd.Flags().BoolVar(&c.asm, "asm", false, "show the machine code, which 'record --codegen' keeps")
+	cmd.MarkFlagsMutuallyExclusive("source", "asm")
 	cmd.Flags().BoolVar(&c.all, "all", false, "count every step that touched an instruction, or a source line")
 	addMetadataFlag(cmd, &c.metadata)
 	app.addFuncFlag(cmd)
@@ -84,7 +90,11 @@ func (c *blameCommand) run(args []string) error {
 }
 
 func (c *blameCommand) blameCode(h *history.History, f *history.Function, point history.Point) error {
-	blamed, err := audit.BlameIn(h, f, point, audit.BlameOptions{Dialect: audit.IR, Earlier: true})
+	options := audit.BlameOptions{Dialect: audit.IR, Earlier: true}
+	if c.asm {
+		options.Dialect = audit.Machine
+	}
+	blamed, err := audit.BlameIn(h, f, point, options)
 	if err != nil {
 		return err
 	}
@@ -103,6 +113,9 @@ func (c *blameCommand) blameCode(h *history.History, f *history.Function, point 
 		}
 	}
 	c.noteLinkInput(h, unrecorded)
+	if blamed.HasMachineCode && !c.asm && !c.json {
+		c.notef("this is the IR that instruction selection took; --asm shows the machine code")
+	}
 	return err
 }
 
@@ -112,10 +125,13 @@ func (c *blameCommand) writeJSON(function string, blamed *audit.Blamed) error {
 		switch line.Class {
 		case events.Block:
 			block = "%" + strings.TrimSuffix(line.Text, ":")
+			if c.asm {
+				block, _, _ = strings.Cut(block, " ")
+			}
 		case events.Instruction:
 			row := blameRow{
 				line.Text, line.Value.String(), describeStamp(line.Created), describeStamp(line.Changed), block, function,
-				line.Source.Fields(), describeAncestry(line.Ancestry),
+				line.Source.Fields(), describeAncestry(line.Ancestry), describeMachine(line.Machine),
 			}
 			if err := c.out.JSON(row); err != nil {
 				return err
@@ -153,7 +169,11 @@ func (c *blameCommand) writeText(function string, blamed *audit.Blamed) {
 		out.Paint(term.Faint, "%-*s", value, line.Value)
 		out.Paint(term.Revision, "  %-*s  %-*s", created, stamps.of(line.Created), changed, lastChange(line))
 		out.Printf("    %s", brief(line.Text, "", nil, c.metadata))
-		endLine(out, line.Source.Short(), stamps.ancestry(line.Ancestry, function))
+		notes := append([]string{line.Source.Short()}, machineNotes(line, stamps)...)
+		endLine(out, append(notes, stamps.ancestry(line.Ancestry, function))...)
+	}
+	if c.asm {
+		out.Paint(term.Faint, "; ~ marks what is inferred: LLVM keeps no link from a machine instruction to what it stands for\n")
 	}
 	stamps.writeNotes(out)
 	if blamed.Joined != "" && blamed.Joined != audit.IdenticalCode {
@@ -167,6 +187,8 @@ func brief(text, other string, variable *debuginfo.Variable, metadata bool) stri
 	switch {
 	case metadata:
 		return text
+	case machineNoise.MatchString(text):
+		return briefMachine(text, other)
 	case variable != nil && (other == "" || other == text || variable.Spell(text) != variable.Spell(other)):
 		return variable.Spell(text)
 	}

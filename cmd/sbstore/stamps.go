@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,7 +62,7 @@ func newStampSpeller() *stampSpeller {
 func (s *stampSpeller) of(stamp audit.Stamp) string {
 	text, known := s.spelled[stamp]
 	if !known {
-		text = fmt.Sprintf("%d %s", stamp.Step, term.Cell(stamp.Pass))
+		text = fmt.Sprintf("%d %s", stamp.Step, term.Cell(cmp.Or(stamp.Pipeline, stamp.Pass)))
 		if stamp.MayInclude != "" {
 			text, s.mixed = text+"?", append(s.mixed, stamp)
 		}

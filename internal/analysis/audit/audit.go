@@ -20,6 +20,8 @@ const BasePass = "base"
 type Stamp struct {
 	Step int    `json:"step"`
 	Pass string `json:"pass"`
+	// Pipeline is the short name of a pass of the code generator, if it has one.
+	Pipeline string `json:"pipeline,omitempty"`
 	// MayInclude lists other passes whose changes an imported step may hold.
 	MayInclude string `json:"may_include,omitempty"`
 	// In is the earlier store that the step is of, or nil for the one that was asked about.
@@ -31,6 +33,9 @@ func stampOf(step *store.Step) Stamp {
 		return Stamp{Pass: BasePass}
 	}
 	stamp := Stamp{Step: step.Number, Pass: step.Pass}
+	if step.Stage == store.Codegen {
+		stamp.Pipeline = step.Pipeline
+	}
 	for _, note := range step.Notes {
 		if note.Key == history.MixedNote {
 			stamp.MayInclude = note.Value

@@ -3,12 +3,14 @@ package audit
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
+	"github.com/sbstore/sbstore/internal/ir/asm"
 	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 	"github.com/sbstore/sbstore/internal/llvm/demangle"
 )
@@ -27,6 +29,8 @@ type BlameLine struct {
 	Debug bool
 	// Ancestry is set, if asked, for a link-time instruction that goes back to the link's input.
 	Ancestry *Ancestry
+	// Machine is set for a machine instruction.
+	Machine *MachineOrigin
 }
 
 // BlameOptions say what [BlameIn] looks at.
@@ -74,7 +78,7 @@ func BlameIn(h *history.History, f *history.Function, at history.Point, options 
 	if err != nil {
 		return nil, err
 	}
-	index, id := newBlameIndex(), function.ID()
+	index, id := newBlameIndex(function.IsMachine()), function.ID()
 	var reading errgroup.Group
 	reading.Go(func() error { return index.read(h, id, at) })
 	err = state.LoadFunction(function)
@@ -90,7 +94,10 @@ func BlameIn(h *history.History, f *history.Function, at history.Point, options 
 		line, steps := &blamed.Lines[i], index.stepsOf(n)
 		line.Created, line.Changed, line.Touched = stamps.of(steps.created), stamps.of(steps.changed), stamps.of(steps.touched)
 	}
-	if stamps.err != nil || !options.Earlier || !StartsAtLink(h) || function.IsMachine() {
+	if stamps.err == nil && function.IsMachine() {
+		return blamed, blameMachine(h, f, function, at, options, blamed)
+	}
+	if stamps.err != nil || !options.Earlier || !StartsAtLink(h) {
 		return blamed, stamps.err
 	}
 	s := newStage(h, at.Step)
@@ -117,14 +124,23 @@ func functionIn(state *history.State, f *history.Function, dialect Dialect) (*ir
 func (b *Blamed) describe(state *history.State, function *ir.Node) (nodes []*ir.Node, err error) {
 	printer, debug := state.Printer(), state.DebugInfo()
 	printer.Number(function)
-	b.Header = printer.Text(function)
+	b.Header = textOf(printer, function)
 	for n := range function.Descendants() {
 		if isLocal(n.Class()) && !isDetached(n) {
 			nodes = append(nodes, n)
-			b.Lines = append(b.Lines, BlameLine{Value: n.ID(), Class: n.Class(), Text: printer.Text(n), Source: debug.Of(n), Debug: debuginfo.IsRecord(n)})
+			b.Lines = append(b.Lines, BlameLine{Value: n.ID(), Class: n.Class(), Text: textOf(printer, n), Source: debug.Of(n), Debug: debuginfo.IsRecord(n)})
 		}
 	}
 	return nodes, debug.Err()
+}
+
+// textOf is the printer's text on one line. Of a machine function or block, whose facts follow its name, it is the first line.
+func textOf(printer *asm.Printer, n *ir.Node) string {
+	if n.IsMachine() && n.Class() != events.Instruction {
+		first, _, _ := strings.Cut(string(printer.AppendNode(nil, n)), "\n")
+		return first
+	}
+	return printer.Text(n)
 }
 
 // isDetached reports whether n is an instruction in no block, which show leaves out.

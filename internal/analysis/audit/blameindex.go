@@ -16,7 +16,9 @@ type valueSteps struct{ created, changed, touched int }
 
 // blameIndex finds the steps of a function's values. It reads events and builds no IR.
 type blameIndex struct {
-	values map[events.ID]indexedValue
+	// machine leaves new operands and flags to a machineTracer, since most of them only rename a register.
+	machine bool
+	values  map[events.ID]indexedValue
 	// edits holds the events that can be judged only beside the rest of their step.
 	edits []blockEdit
 	// shapes is an empty module that resolves shapes, and err its first failure.
@@ -38,8 +40,8 @@ type blockEdit struct {
 	node, other events.ID
 }
 
-func newBlameIndex() *blameIndex {
-	return &blameIndex{values: map[events.ID]indexedValue{}, shapes: ir.NewModule()}
+func newBlameIndex(machine bool) *blameIndex {
+	return &blameIndex{machine: machine, values: map[events.ID]indexedValue{}, shapes: ir.NewModule()}
 }
 
 func (x *blameIndex) read(h *history.History, function events.ID, end history.Point) error {
@@ -71,6 +73,7 @@ func (x *blameIndex) note(step int, e *events.Event) {
 	switch {
 	case e.Kind == events.Create:
 		v.created, v.changed, v.block, v.shape, v.isBlock = step, max(v.changed, step), e.Parent, e.Shape, e.Class == events.Block
+	case x.machine && e.Kind != events.Move:
 	case e.Kind == events.UseSet:
 		x.edits = append(x.edits, blockEdit{step, e.Kind, e.Node, e.Value})
 	case e.Kind == events.Move && e.Class == events.Instruction:

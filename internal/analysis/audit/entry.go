@@ -86,5 +86,6 @@ var linkKinds = [...]struct{ back, forward Kind }{
 	lineage.Folded:     {"folded-from", "folded-into"},
 	lineage.Copied:     {"copied-from", "copied-to"},
 	lineage.Inlined:    {"inlined-from", "inlined-to"},
+	lineage.Selected:   {"selected-from", "selected-to"},
 	lineage.Vectorized: {"vectorized-from", "vectorized-to"},
 }

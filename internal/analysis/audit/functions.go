@@ -124,7 +124,7 @@ func (s *summarizer) step(number int) (*store.Step, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.steps[number] = &store.Step{Number: number, Pass: step.Pass, Pipeline: step.Pipeline, Notes: step.Notes, Reverted: step.Reverted, Crossing: step.Crossing}
+		s.steps[number] = &store.Step{Number: number, Pass: step.Pass, Pipeline: step.Pipeline, Stage: step.Stage, Notes: step.Notes, Reverted: step.Reverted, Crossing: step.Crossing}
 	}
 	return s.steps[number], nil
 }

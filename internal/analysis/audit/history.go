@@ -7,6 +7,7 @@ import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/analysis/lineage"
 	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 	"github.com/sbstore/sbstore/store"
 )
@@ -212,7 +213,7 @@ func (t *tracer) traceSources(made dates, batch []*relative) error {
 				t.addAncestor(&step, l, made.function, r.depth)
 			}
 		}
-		if len(t.entries) == before && r.role == Ancestor {
+		if len(t.entries) == before && (r.role == Ancestor || step.Stage == store.Codegen) {
 			origins = append(origins, r)
 		}
 	}
@@ -223,11 +224,36 @@ func (t *tracer) traceSources(made dates, batch []*relative) error {
 		return err
 	}
 	for _, r := range origins {
-		if s := t.cursor.stateOf(t.cursor.lookup(r.value)); s.value != 0 {
+		n := t.cursor.lookup(r.value)
+		selected, err := t.addSelection(&step, n, r.depth)
+		if err != nil {
+			return err
+		}
+		if s := t.cursor.stateOf(n); s.value != 0 && !selected && r.role == Ancestor {
 			t.addEntry(&step, Origin, Ancestor, r.depth, s)
 		}
 	}
 	return nil
+}
+
+// addSelection links a machine instruction that has no machine source to its IR instruction. The cursor is after the step that made it.
+func (t *tracer) addSelection(step *store.Step, n *ir.Node, depth int) (found bool, err error) {
+	if !n.IsMachine() || n.Class() != events.Instruction {
+		return false, nil
+	}
+	touches, err := t.history.Touches(events.Unit(n.Function().ID()), t.history.Line(step.Number), 0)
+	function := n.Function().Attachment(ir.AttachedIR)
+	if err != nil || function == nil || len(touches) > 1 && n.Attachment("dbg") == nil { // as in machineTracer.originOf
+		return false, err
+	}
+	if err := t.cursor.state.Load(events.Unit(function.ID())); err != nil {
+		return false, err
+	}
+	source, basis := lineage.NewSelection(function, t.debug).SourceOf(n)
+	if source != nil {
+		t.addAncestor(step, lineage.Link{From: source.ID(), To: n.ID(), Relation: lineage.Selected, Basis: basis}, function.ID(), depth)
+	}
+	return source != nil, nil
 }
 
 // followRelatives adds the changes of each relative. They include its creation and erasure, so Origin and Dropped entries go.

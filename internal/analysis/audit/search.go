@@ -131,6 +131,9 @@ func (s *searcher) search(step *store.Step) error {
 }
 
 func (s *searcher) look(n *ir.Node) version {
+	if n.Class() == events.Function && n.IsMachine() { // its header is a table of the frame, and has no attributes
+		return version{}
+	}
 	textStart, operandStart := len(s.text), len(s.operands)
 	s.text = s.walker.cursor.printerFor(n).AppendNode(append(s.text, asm.Indent(n)...), n)
 	s.addKeys(n)
@@ -199,12 +202,12 @@ func (s *searcher) matchSide(own, other *version, inPlace bool) (attributes []st
 	if own.text == nil {
 		return nil, false
 	}
-	if own.header && !own.shape.IsMachine() || inPlace && own.group != other.group {
+	if own.header || inPlace && own.group != other.group {
 		attributes = lacking(own.attributes(), other.attributes())
 	}
 	matching := slices.DeleteFunc(slices.Clone(attributes), func(text string) bool { return !matchesWords(s.Pattern, text) })
 	switch {
-	case !own.header || own.shape.IsMachine():
+	case !own.header:
 		return attributes, len(matching) > 0 || s.matches(own)
 	case len(matching) > 0:
 		return matching, true

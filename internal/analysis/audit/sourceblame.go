@@ -38,7 +38,8 @@ type SourceLine struct {
 // Effect is what one step did to a line's code.
 type Effect struct {
 	Stamp
-	// Net counts the instructions gained or lost, by a label such as "icmp", "vector add" or "call memset". None is zero.
+	// Net counts the instructions gained or lost, by a label such as "icmp", "vector add" or "call f". None is zero.
+	// "location" counts those that stayed and lost their line.
 	Net map[string]int
 	// Inlining is set for a step of the inliner.
 	Inlining bool
@@ -149,7 +150,7 @@ func (b *sourceBlamer) addStep(step *store.Step) error {
 		// One that stays may come to be of interest, as a load does when its address turns out not to be a stack slot.
 		isEffect := !c.before.present || !c.after.present || c.before.label != "" && c.after.label != ""
 		if c.before.present && c.after.present && c.after.line == 0 && c.before.line != 0 && c.before.label != "" {
-			c.before.label, isEffect = "line of "+c.before.label, true
+			c.before.label, c.after.label = "location", ""
 		}
 		count(c.before, -1, isEffect)
 		count(c.after, 1, isEffect)
@@ -215,7 +216,7 @@ func Weight(label string) int {
 		return 4
 	case "icmp", "fcmp", "br", "switch", "call":
 		return 3
-	case "line":
+	case "location":
 		return 1
 	}
 	return 2

@@ -200,7 +200,7 @@ func (t *variableTracer) addStep(step *store.Step) error {
 		return err
 	}
 	changes, err := crossStep(t.stepWalker, step, nil, t.look)
-	if err != nil {
+	if err != nil || t.isPastSelection(step) {
 		return err
 	}
 	changes = slices.DeleteFunc(changes, func(c transition[variableState]) bool { return c.before == c.after })

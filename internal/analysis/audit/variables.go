@@ -98,13 +98,18 @@ func (l *liveness) update(step *store.Step, records []transition[recordState]) (
 	}
 	for i, r := range records {
 		for _, candidate := range [...]instance{r.before.instance, r.after.instance} {
-			if at, ok := suspects[candidate]; ok && at == i && l.live[candidate] == 0 {
+			if at, ok := suspects[candidate]; ok && at == i && l.live[candidate] == 0 && !l.isPastSelection(step) {
 				l.everLost[candidate.variable], losses = true, append(losses, i)
 				break
 			}
 		}
 	}
 	return losses
+}
+
+// isPastSelection reports whether a step ran on machine code. What it does to the IR's records then has no effect. The cursor is at the step.
+func (l *liveness) isPastSelection(step *store.Step) bool {
+	return l.cursor.lookup(step.Func).IsMachine()
 }
 
 // outlivesStep reports whether a function, or one that was remade under its name, still has a body.

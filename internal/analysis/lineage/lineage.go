@@ -20,6 +20,7 @@ const (
 	Copied                     // within a function, as by unrolling
 	Inlined                    // from a callee
 	Vectorized                 // from a scalar
+	Selected                   // machine code, from the IR; see [Selection]
 )
 
 // Link says that a step made one value out of another.
@@ -65,6 +66,9 @@ func Prepare(state *history.State, step *store.Step, function events.ID, edits *
 		return nil, err
 	}
 	c := &Change{function: state.Module.Lookup(function), linker: &linker{delta: d, successors: map[*ir.Node][]events.ID{}, copied: map[*ir.Node]bool{}}}
+	if c.function == nil && len(d.made) > 0 && d.made[0].shape.IsMachine() || c.function.IsMachine() {
+		return c, nil
+	}
 	c.linker.addReported(state.History().Info().Identity == store.Exact)
 	c.linker.inferFromUses()
 	return c, c.addCandidates(state, step, options)
@@ -75,6 +79,10 @@ func Prepare(state *history.State, step *store.Step, function events.ID, edits *
 func (c *Change) Links(only []events.ID) []Link {
 	if c.linker == nil {
 		return nil
+	}
+	if c.function.IsMachine() {
+		c.linker.addMachineLinks(c.function)
+		return c.linker.links
 	}
 	if c.matcher != nil {
 		c.findCopies(only)

@@ -71,6 +71,8 @@ type Record struct {
 	Variable, Location events.ID
 	// Live is set if it says where the value is: in SSA values, a constant or memory. Otherwise it says that the value is gone.
 	Live bool
+	// Plain is set if the variable is just the record's one value, with no expression over it.
+	Plain bool
 }
 
 // IsRecord reports whether n is a debug record of the IR, or a call of an llvm.dbg intrinsic.
@@ -115,7 +117,8 @@ func RecordOf(n *ir.Node) (_ Record, ok bool) {
 	}
 	values, rest := arguments[:len(arguments)-tail], arguments[len(arguments)-tail:]
 	live := !slices.ContainsFunc(values, isKilled) && (len(values) > 0 || pushesConstant(rest[1]))
-	return Record{rest[0].ID(), LocationID(n), live || kind == "assign" && !isKilled(rest[3])}, true
+	plain := live && kind != "declare" && rest[1].Class() == events.Constant && rest[1].Shape().Text() == "!DIExpression()"
+	return Record{rest[0].ID(), LocationID(n), live || kind == "assign" && !isKilled(rest[3]), plain}, true
 }
 
 // isKilled reports whether an operand is what LLVM leaves for a value that is gone: undef, poison or an empty node.

@@ -44,7 +44,7 @@ func describeSource(q *query) (*sourceView, error) {
 	if err != nil {
 		return nil, err
 	}
-	code, err := audit.BlameIn(q.history, q.function, c.after, audit.IR)
+	code, err := audit.BlameIn(q.history, q.function, c.after, audit.BlameOptions{Dialect: audit.IR})
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func describeSource(q *query) (*sourceView, error) {
 	if err != nil || !state.Lookup(q.function).IsMachine() {
 		return view, err
 	}
-	if code, err = audit.BlameIn(q.history, q.function, at, audit.Machine); err != nil {
+	if code, err = audit.BlameIn(q.history, q.function, at, audit.BlameOptions{Dialect: audit.Machine}); err != nil {
 		return nil, err
 	}
 	view.Assembly, view.AssemblyAt = view.link(code), at.String()
