@@ -94,7 +94,7 @@ private:
         Edited = true;
       }
       if (Edited && Known != Functions.end())
-        Known->second.forgetText();
+        Known->second.noteIRChange();
     }
     if (Edited && Speller)
       Speller->renumber();

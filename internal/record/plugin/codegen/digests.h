@@ -31,14 +31,21 @@ inline Word bytesOf(const void *Object, size_t Offset = 0) {
   return Bytes;
 }
 
-inline void addOperand(Digest &All, const MachineOperand &Operand, const MachineRegisterInfo &Registers) {
+// Surroundings holds what the print of a block or an instruction takes from elsewhere.
+struct Surroundings {
+  const MachineRegisterInfo &Registers;
+  Word IRVersion;    // unnamed values of the IR go by their numbers
+  Word FixedObjects; // on the stack, whose numbers count from the last
+};
+
+inline void addOperand(Digest &All, const MachineOperand &Operand, const Surroundings &Around) {
   // An operand is a word of kind, flags and register, its instruction, and two words of contents.
   static_assert(sizeof(MachineOperand) == 4 * sizeof(Word));
   Word Head = bytesOf(&Operand);
   if (Operand.isReg()) {
     if (Register R = Operand.getReg(); R.isVirtual()) {
-      LLT Type = Registers.getType(R);
-      All.trait(word(Registers.getRegClassOrRegBank(R).getOpaqueValue()) ^ bytesOf(&Type) * 3);
+      LLT Type = Around.Registers.getType(R);
+      All.trait(word(Around.Registers.getRegClassOrRegBank(R).getOpaqueValue()) ^ bytesOf(&Type) * 3);
     }
     return All.trait(Head);
   }
@@ -46,18 +53,23 @@ inline void addOperand(Digest &All, const MachineOperand &Operand, const Machine
   if (Operand.isImm())
     return All.trait(Operand.getImm() * 0x2545F4914F6CDD1D + uint32_t(Head));
   All.trait(Head ^ (Operand.isMBB() && Operand.getMBB()->getNumber() < 0));
+  if (Operand.isFI() || Operand.isBlockAddress())
+    All.trait(Around.IRVersion << 32 | Around.FixedObjects);
   All.trait(bytesOf(&Operand, 2 * sizeof(Word)));
   All.trait(bytesOf(&Operand, 3 * sizeof(Word)));
 }
 
-__attribute__((flatten)) inline Word digest(const MachineInstr &MI, const MachineRegisterInfo &Registers, Word Salt) {
-  Digest All(Salt << 48 ^ Word(MI.getOpcode()) << 32 ^ MI.getFlags());
+__attribute__((flatten)) inline Word digest(const MachineInstr &MI, const Surroundings &Around) {
+  Digest All(1);
+  All.trait(Word(MI.getOpcode()) << 32 | MI.getFlags());
   All.trait(word(MI.getDebugLoc().get()) ^ Word(MI.peekDebugInstrNum()) << 44);
   for (const MachineOperand &Operand : MI.operands())
-    addOperand(All, Operand, Registers);
-  for (const MachineMemOperand *Memory : MI.memoperands())
+    addOperand(All, Operand, Around);
+  for (const MachineMemOperand *Memory : MI.memoperands()) {
+    All.trait(Memory->getPseudoValue() ? Around.FixedObjects : Around.IRVersion);
     for (size_t At = 0; At < sizeof(MachineMemOperand); At += sizeof(Word))
       All.trait(bytesOf(Memory, At));
+  }
   Word Extras = word(MI.getPreInstrSymbol()) ^ word(MI.getPostInstrSymbol()) * 3 ^ word(MI.getHeapAllocMarker()) * 5;
 #if LLVM_VERSION_MAJOR >= 16
   Extras ^= word(MI.getPCSections()) * 7 ^ MI.getCFIType();
@@ -69,8 +81,9 @@ __attribute__((flatten)) inline Word digest(const MachineInstr &MI, const Machin
   return All.value();
 }
 
-inline Word digest(const MachineBasicBlock &Block, const MachineRegisterInfo &Registers, Word Salt) {
-  Digest All(Salt << 32 ^ Block.getNumber());
+inline Word digest(const MachineBasicBlock &Block, const Surroundings &Around) {
+  Digest All(1);
+  All.trait(Around.IRVersion << 32 | unsigned(Block.getNumber()));
   All.trait(word(Block.getBasicBlock()));
   All.trait(Block.hasAddressTaken() | Block.isEHPad() << 1 | Block.isInlineAsmBrIndirectTarget() << 2 | Block.isEHFuncletEntry() << 3 |
             Block.getSectionID().Type << 4 | Log2(Block.getAlignment()) << 8 | Word(Block.getSectionID().Number) << 16);
@@ -83,19 +96,20 @@ inline Word digest(const MachineBasicBlock &Block, const MachineRegisterInfo &Re
     All.trait(word(Successor) + 1);
   for (BranchProbability Probability : probabilities(Block))
     All.trait(Probability.getNumerator());
-  if (Registers.tracksLiveness())
+  if (Around.Registers.tracksLiveness())
     for (auto &Live : Block.liveins())
       All.trait(Live.LaneMask.getAsInteger() * 0x10001 + unsigned(Live.PhysReg));
   return All.value();
 }
 
 // Covers what is printed before the first block.
-inline Word digest(const MachineFunction &MF, Word Salt) {
+inline Word digest(const MachineFunction &MF) {
   using Property = MachineFunctionProperties::Property;
   Word Properties = 0;
   for (unsigned N = 0; N <= unsigned(Property::LastProperty); ++N)
     Properties |= Word(MF.getProperties().hasProperty(Property(N))) << N;
-  Digest All(~Salt << 32 ^ Properties);
+  Digest All(1);
+  All.trait(Properties);
   const MachineFrameInfo &Frame = MF.getFrameInfo();
   for (int N = Frame.getObjectIndexBegin(); N < Frame.getObjectIndexEnd(); ++N) {
     All.trait(Frame.getObjectSize(N) << 16 | Frame.getStackID(N) << 8 | Log2(Frame.getObjectAlign(N)));

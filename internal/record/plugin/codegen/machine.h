@@ -27,21 +27,21 @@ public:
     Out.send(Message::Place, Whole.Id, 0);
   }
 
-  // Makes the next comparison print every node.
-  void forgetText() { ++Salt; }
+  // Call it when the function's IR has changed.
+  void noteIRChange() { ++IRVersion; }
 
   void compare(const MachineFunction &MF) {
     ++Round;
-    // Fixed stack objects are printed by a number that counts from the last of them.
-    if (unsigned Now = MF.getFrameInfo().getNumFixedObjects(); std::exchange(FixedObjects, Now) != Now)
-      forgetText();
+    Reused.clear();
     compareChildren(Whole, MF, [](Node &, const MachineBasicBlock &) {});
-    compareText(Whole, MF, digest(MF, Salt));
-    const MachineRegisterInfo &Registers = MF.getRegInfo();
+    if (!Reused.empty())
+      forgetUsersOfReused(MF);
+    compareText(Whole, MF, digest(MF));
+    Surroundings Around{MF.getRegInfo(), IRVersion, MF.getFrameInfo().getNumFixedObjects()};
     for (Node *Holder : Whole.Children) {
       auto &Block = *static_cast<const MachineBasicBlock *>(Holder->Subject);
-      compareText(*Holder, Block, digest(Block, Registers, Salt));
-      compareChildren(*Holder, Block.instrs(), [&](Node &N, const MachineInstr &MI) { compareText(N, MI, digest(MI, Registers, Salt)); });
+      compareText(*Holder, Block, digest(Block, Around));
+      compareChildren(*Holder, Block.instrs(), [&](Node &N, const MachineInstr &MI) { compareText(N, MI, digest(MI, Around)); });
     }
   }
 
@@ -69,9 +69,22 @@ private:
     if (Known && standsFor(*Known, P))
       return *Known;
     if (Known && Known->Round + 1 >= Round && std::is_same_v<Part, MachineBasicBlock>)
-      forgetText(); // digests name blocks by their addresses
+      Reused.insert(&P);
     mark(P);
     return *(Known = &All.emplace_back(Node{&P, 0, Numbers.next(), Round, isDebug(P), {}}));
+  }
+
+  // Digests name a block by its address, so they miss that it is another block now.
+  void forgetUsersOfReused(const MachineFunction &MF) {
+    auto isReused = [&](const MachineBasicBlock *Block) { return Reused.count(Block); };
+    Whole.Digest = 0;
+    for (const MachineBasicBlock &Block : MF) {
+      if (any_of(Block.predecessors(), isReused) || any_of(Block.successors(), isReused))
+        find(Block).Digest = 0;
+      for (const MachineInstr &MI : Block.instrs())
+        if (any_of(MI.operands(), [&](const MachineOperand &Operand) { return Operand.isMBB() && isReused(Operand.getMBB()); }))
+          find(MI).Digest = 0;
+    }
   }
 
   template <class Parts, class Take> void compareChildren(Node &Parent, const Parts &Now, Take take) {
@@ -118,9 +131,8 @@ private:
   std::deque<Node> All;
   DenseMap<const void *, Node *> BySubject;
   std::vector<Node *> Rest;
-  uint32_t Round = 0;
-  unsigned FixedObjects = 0;
-  Word Salt = 0;
+  SmallPtrSet<const void *, 8> Reused; // addresses that have passed from one block to another in this round
+  uint32_t Round = 0, IRVersion = 0;
 };
 
 } // namespace

@@ -13,6 +13,28 @@
 
 namespace {
 
+// TextBuffer collects a text. Unlike LLVM's string streams it is buffered, which halves the cost of printing.
+class TextBuffer final : public raw_ostream {
+public:
+  TextBuffer() { SetBufferSize(1024); }
+  ~TextBuffer() override { flush(); }
+
+  StringRef text() {
+    flush();
+    return Text;
+  }
+  void clear() {
+    flush();
+    Text.clear();
+  }
+
+private:
+  void write_impl(const char *Bytes, size_t Count) override { Text.append(Bytes, Bytes + Count); }
+  uint64_t current_pos() const override { return Text.size(); }
+
+  SmallString<256> Text;
+};
+
 class MachineSpeller {
 public:
   // Gives the ID of a block, or zero if it is in no function.
@@ -45,16 +67,12 @@ public:
       if (Virtual)
         To << " in " << printReg(Virtual, Registers);
     }
-    if (MF.getRegInfo().livein_empty())
-      Text.pop_back();
-    finish(Id, Class::Function, &MF.getFunction(), MF.getName());
+    finish(Id, Class::Function, &MF.getFunction(), MF.getName(), To.text().drop_back(MF.getRegInfo().livein_empty()));
   }
 
   void send(uint32_t Id, const MachineBasicBlock &Block, BlockIds idOf) {
     start(*Block.getParent());
     Block.printName(To, MachineBasicBlock::PrintNameIr | MachineBasicBlock::PrintNameAttributes, &Tracker);
-    std::string Name = "bb." + itostr(Block.getNumber());
-    Text.erase(Text.begin(), Text.begin() + Name.size());
     To << ':';
     StringRef Lead = "\n; predecessors: ";
     for (const MachineBasicBlock *Predecessor : Block.predecessors()) {
@@ -70,7 +88,8 @@ public:
           To << ":0x" << PrintLaneMask(Live.LaneMask);
       }
     }
-    finish(Id, Class::Block, Block.getBasicBlock(), Name);
+    std::string Name = "bb." + itostr(Block.getNumber());
+    finish(Id, Class::Block, Block.getBasicBlock(), Name, To.text().drop_front(Name.size()));
   }
 
   void send(uint32_t Id, const MachineInstr &MI, BlockIds idOf) {
@@ -95,7 +114,7 @@ public:
     refer(MI.getDebugLoc().get());
     MI.print(To, Tracker, /*IsStandalone=*/true, /*SkipOpers=*/false, /*SkipDebugLoc=*/false, /*AddNewLine=*/false,
              MF.getSubtarget().getInstrInfo());
-    finish(Id, MI.isDebugInstr() ? Class::DebugRecord : Class::Instruction, Pointer, "",
+    finish(Id, MI.isDebugInstr() ? Class::DebugRecord : Class::Instruction, Pointer, "", To.text(),
            MI.isBundledWithPred() | MI.isBundledWithSucc() << 1);
   }
 
@@ -104,14 +123,14 @@ private:
     Tracker.incorporateFunction(MF.getFunction());
     Tracker.getLocalSlot(&MF.getFunction().front()); // makes it number the function now, and give us Slots
     Registers = MF.getSubtarget().getRegisterInfo();
-    Text.clear();
-    Spellings.clear();
+    To.clear();
+    Words.clear();
     Targets.clear();
   }
 
-  void finish(uint32_t Id, Class Of, const Value *Origin, StringRef Name, unsigned Bundle = 0) {
+  void finish(uint32_t Id, Class Of, const Value *Origin, StringRef Name, StringRef Text, unsigned Bundle = 0) {
     bool Known = Origin && (!isa<Constant>(Origin) || isa<GlobalValue>(Origin));
-    Out.send(MachineNode, Id, Of, Known ? Copy.id(*Origin) : 0, Bundle, Name, Text.str(), Spellings.str(), Targets);
+    Out.send(MachineNode, Id, Of, Known ? Copy.id(*Origin) : 0, Bundle, Name, Text, Words.text(), Targets);
   }
 
   void spellSuccessors(const MachineBasicBlock &Block, BlockIds idOf) {
@@ -177,8 +196,7 @@ private:
   AbstractSlotTrackerStorage *Slots = nullptr;
   std::unique_ptr<Function> Nowhere; // for the tracker to turn to
   const TargetRegisterInfo *Registers = nullptr;
-  SmallString<256> Text, Spellings;
-  raw_svector_ostream To{Text}, Words{Spellings};
+  TextBuffer To, Words; // the node, and a line for each of its references
   SmallVector<Ref, 8> Targets;
 };
 
