@@ -64,6 +64,7 @@ func newRootCommand(app *app) *cobra.Command {
 		newSearchCommand(app),
 		newStatsCommand(app),
 		newRemarksCommand(app),
+		newCompareCommand(app),
 	)
 	addGroup(root, "Find a bad transform:",
 		newBisectCommand(app),
