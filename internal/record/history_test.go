@@ -45,10 +45,15 @@ func checkHistory(t *testing.T, tool, passes, file string) (ran []string) {
 	if canonical(t, tool, r.text(t, r.NumSteps())) != canonical(t, tool, r.stdout) {
 		t.Error("the head is not the output")
 	}
+	return checkSnapshots(t, r, dump.String())
+}
 
+// checkSnapshots is the part of checkHistory that reads the dump.
+func checkSnapshots(t *testing.T, r recorded, dump string) (ran []string) {
+	t.Helper()
 	state, steps, at := must(r.At(history.Point{})), r.steps(), 0
-	bodies := dumpBanner.Split(targetWarnings.ReplaceAllString(dump.String(), ""), -1)[1:]
-	for i, banner := range dumpBanner.FindAllStringSubmatch(dump.String(), -1) {
+	bodies := dumpBanner.Split(targetWarnings.ReplaceAllString(dump, ""), -1)[1:]
+	for i, banner := range dumpBanner.FindAllStringSubmatch(dump, -1) {
 		pass, start := banner[2], at
 		if pass == "" {
 			continue
