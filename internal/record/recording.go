@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -37,6 +38,8 @@ type recording struct {
 	writer *history.Writer
 	// stepStage is the stage of the steps to come. create may set it.
 	stepStage store.Stage
+	// outlivesPasses is set for a tool that generates code before the plugin learns that the pipeline is over.
+	outlivesPasses bool
 	// stopped is when the tool was told to stop, if it was.
 	stopped time.Time
 	// warning is set if a change could not be charged to a pass, or the last state had to be corrected.
@@ -79,6 +82,13 @@ func (r *recording) read(stream io.Reader) error {
 	defer func() { r.in, r.mirror = nil, nil }()
 	for {
 		kind, err := r.in.next()
+		if err == nil && kind == msgUnplaced && r.outlivesPasses && len(r.running) == 0 {
+			// If the stream ends here, these changes are the code generator's.
+			if kind, err = r.in.next(); kind == msgFinish {
+				return nil
+			}
+			err = cmp.Or(r.handle(msgUnplaced), err)
+		}
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err == nil {

@@ -17,7 +17,8 @@ import (
 const (
 	spoolBufferSize = 64 << 10
 	spoolHeaderSize = 24
-	pollInterval    = 4 * time.Millisecond
+	// The plugin appends every 50 ms, so looking much more often only costs time.
+	pollInterval = 12 * time.Millisecond
 )
 
 // watchSpools calls follow, each time in a goroutine of its own, with the stream

@@ -78,7 +78,7 @@ func (r *reading) follow(module *followed, stream io.Reader) {
 			return nil, errFrontEndOnly
 		}
 		module.job = r.Call.JobOf(name, pipeline)
-		module.stepStage = module.job.Stage
+		module.stepStage, module.outlivesPasses = module.job.Stage, r.Call.Kind == driver.Zig
 		if module.stepStage == store.Link {
 			module.imports = importedFunctions(m)
 		}

@@ -50,14 +50,17 @@ type buildRecorder struct {
 	// cacheRuns names the runs of compiler caches, by process ID, that have started no compile.
 	cacheRuns map[int]string
 	said      map[string]bool
+	// templates are classified calls, by their patterns.
+	templates map[string]driver.Call
 }
 
 type pendingCall struct {
 	// known is the call if it was classified in an earlier run, and plan is set once that was asked for.
 	known driver.Call
 	plan  *Plan
-	// key is its place in Known, and cacheRun the process of the compiler cache that started it.
-	key      string
+	// key and pattern are its places in Known and in templates.
+	key, pattern string
+	// cacheRun is the process of the compiler cache that started it, if one did.
 	cacheRun int
 }
 
@@ -70,7 +73,7 @@ func recordBuild(ctx context.Context, o Options) (_ Result, err error) {
 	}
 	b := &buildRecorder{
 		Options: o, cache: findCache().dir, result: Result{Build: &BuildSummary{Missed: map[string]int{}}},
-		calls: map[string]*pendingCall{}, cacheRuns: map[int]string{}, said: map[string]bool{},
+		calls: map[string]*pendingCall{}, cacheRuns: map[int]string{}, said: map[string]bool{}, templates: map[string]driver.Call{},
 	}
 	stop, err := b.serve()
 	if err != nil {
@@ -204,7 +207,9 @@ func (b *buildRecorder) decide(p intercept.Program) intercept.Decision {
 		summary.Missed["under a limit on memory that leaves no room for sbstore"]++
 		return intercept.Decision{Release: true}
 	case isTool:
-		return b.replace(p, &pendingCall{key: digest(append([]string{dir, p.Path}, p.Args...)...), cacheRun: cacheRun})
+		pattern, _ := driver.Pattern(p.Args)
+		key := func(words []string) string { return digest(append([]string{dir, p.Path}, words...)...) }
+		return b.replace(p, &pendingCall{key: key(p.Args), pattern: key(pattern), cacheRun: cacheRun})
 	}
 	return intercept.Decision{}
 }
@@ -225,9 +230,13 @@ func (b *buildRecorder) origin(p intercept.Program) (configuring bool, cacheRun 
 
 // replace puts a stand-in in a tool's place; or, for a known call that is to be skipped, a program that does nothing.
 func (b *buildRecorder) replace(p intercept.Program, call *pendingCall) intercept.Decision {
-	var known bool
-	if call.known, known = b.Known[call.key]; known && b.planFor(call, call.known).Action == SkipCall {
-		if nothing, err := exec.LookPath("true"); err == nil {
+	call.known = b.Known[call.key]
+	if template, ok := b.templates[call.pattern]; ok && call.known.Kind == "" {
+		call.known, _ = template.Like(p.Args)
+	}
+	if call.known.Kind != "" && !call.known.IsProbe() {
+		plan := b.planFor(call, call.known)
+		if nothing, err := exec.LookPath("true"); plan.Action == SkipCall && err == nil {
 			b.end(call, CallResult{Call: call.known})
 			return intercept.Decision{Path: nothing, Args: []string{"true"}}
 		}
@@ -248,6 +257,7 @@ func (b *buildRecorder) planFor(pending *pendingCall, call driver.Call) Plan {
 	if b.Plan != nil {
 		*pending.plan = b.Plan(call)
 	}
+	b.templates[pending.pattern] = call
 	// What a link does depends on its files too.
 	if b.Known != nil && call.Linker == "" && call.Kind != driver.LLD {
 		b.Known[pending.key] = call

@@ -56,20 +56,26 @@ func (t *Tool) Classify(command []string) Call {
 	c := Call{Tool: *t, Command: command}
 	c.Dir, _ = os.Getwd()
 	t.driver().classify(&c)
-	key := sha256.New()
-	fmt.Fprintf(key, "%q %q %q", c.Kind, c.Dir, c.Output)
 	split := splitWords
 	if c.Kind == Rustc {
 		split = splitLines
 	}
 	for i, job := range c.Jobs {
 		c.Jobs[i].Command = c.expanded(job.Command, split)
+	}
+	c.setKey()
+	return c
+}
+
+func (c *Call) setKey() {
+	key := sha256.New()
+	fmt.Fprintf(key, "%q %q %q", c.Kind, c.Dir, c.Output)
+	for _, job := range c.Jobs {
 		if job.Stage != store.Link {
 			fmt.Fprintf(key, "%q", job.Inputs)
 		}
 	}
 	c.Key = hex.EncodeToString(key.Sum(nil)[:8])
-	return c
 }
 
 func (c *Call) args() []string { return c.Command[len(c.Launch):] }
@@ -122,10 +128,9 @@ var probeFiles = regexp.MustCompile(`/CMakeFiles/(CMakeScratch|CMakeTmp|[^/]+/Co
 
 // IsProbe reports whether the call only finds out what the compiler can do, as a build is configured.
 func (c *Call) IsProbe() bool {
-	discarded := c.Output == os.DevNull || c.Output == Stream
 	for _, job := range c.Jobs {
 		for _, input := range job.Inputs {
-			if input == os.DevNull || input == Stream && discarded || job.Stage != store.Link && NamesProbe(input) {
+			if input == os.DevNull || input == Stream && c.Output == os.DevNull || job.Stage != store.Link && NamesProbe(input) {
 				return true
 			}
 		}

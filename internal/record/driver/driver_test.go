@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -70,6 +71,30 @@ func TestClangIsAskedWhatACallDoes(t *testing.T) {
 		}
 		if got := describe(tool.Classify(command)); got != want {
 			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestATemplateGivesWhatTheDriverWould(t *testing.T) {
+	inFolder(t, map[string]string{"one.c": "", "two.c": ""})
+	tool := At(testenv.Tool(t, "clang-22"), []string{"clang-22"})
+	if err := tool.Identify(); err != nil {
+		t.Fatal(err)
+	}
+	for args, fits := range map[string]bool{
+		"-O2 -c X.c": true,
+		"-flto=thin -MD -MT d/X.c.o -MF d/X.c.o.d -o d/X.c.o -c ./X.c": true,
+		"-MD -c X.c":               false,
+		"-g -gsplit-dwarf -c X.c":  false,
+		"--coverage -c X.c -o X.o": false,
+		"X.c -o X":                 false,
+	} {
+		line := func(name string) []string { return strings.Fields("clang-22 " + strings.ReplaceAll(args, "X", name)) }
+		template := tool.Classify(line("one"))
+		if got, ok := template.Like(line("two")); ok != fits {
+			t.Errorf("%s: fits is %t", args, ok)
+		} else if want := tool.Classify(line("two")); ok && !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got\n%+v\nwant\n%+v", args, got, want)
 		}
 	}
 }
