@@ -29,6 +29,7 @@ var groups = []struct {
 	{"codegen", (*bench).codegen},
 	{"growth", (*bench).growth},
 	{"query", (*bench).queries},
+	{"compare", (*bench).comparing},
 	{"size", (*bench).sizes},
 	{"import", (*bench).importing},
 	{"read", (*bench).reading},

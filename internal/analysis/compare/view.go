@@ -7,6 +7,7 @@ import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/analysis/compare/normal"
 	"github.com/sbstore/sbstore/internal/analysis/diff"
+	"github.com/sbstore/sbstore/internal/base/lis"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/debuginfo"
@@ -30,6 +31,9 @@ type Row struct {
 	Matters bool
 	// Differs is set if the line is there after the run, and the other side then has none like it.
 	Differs bool
+
+	// counterpart is the other side's node that stands for this one, or zero.
+	counterpart events.ID
 }
 
 // formAt is a function in one state.
@@ -90,7 +94,17 @@ func (c *Comparison) Views(run *Run) (views [2]View, err error) {
 	} else if len(matters[A])+len(matters[B]) == 0 {
 		matters = [2]idSet{changedNodes(views[A].Rows), changedNodes(views[B].Rows)}
 	}
-	for _, pair := range pairItems(before) {
+	counterparts := map[events.ID]events.ID{}
+	beforePairs := pairItems(before)
+	for _, pair := range slices.Concat(beforePairs, pairItems(after)) {
+		if pair[A].Feature != 0 && pair[B].Feature != 0 {
+			counterparts[pair[A].Node.ID()] = pair[B].Node.ID()
+		}
+	}
+	for i := range views[A].Rows {
+		views[A].Rows[i].counterpart = counterparts[views[A].Rows[i].node()]
+	}
+	for _, pair := range beforePairs {
 		if a, b := pair[A].Node.ID(), pair[B].Node.ID(); pair[A].Feature != 0 && (matters[A][a] || matters[B][b]) {
 			matters[A][a], matters[B][b] = true, true
 		}
@@ -102,6 +116,46 @@ func (c *Comparison) Views(run *Run) (views [2]View, err error) {
 		}
 	}
 	return views, nil
+}
+
+// SideBySide sets the rows of both views beside each other, so that counterparts are level where their order allows. Either of a pair may be nil.
+func SideBySide(views [2]View) (pairs [][2]*Row) {
+	a, b := views[A].Rows, views[B].Rows
+	rowOf := map[events.ID]int{}
+	for j := len(b) - 1; j >= 0; j-- {
+		if b[j].Op != diff.MovedFrom && b[j].node() != 0 {
+			rowOf[b[j].node()] = j
+		}
+	}
+	var run lis.Run
+	run.Reset(len(b))
+	partner := map[int]int{}
+	for i := range a {
+		if j, ok := rowOf[a[i].counterpart]; ok && a[i].Op != diff.MovedFrom {
+			delete(rowOf, a[i].counterpart)
+			partner[j] = i
+			run.Add(j, 1)
+		}
+	}
+	partner[len(b)] = len(a)
+	i, j := 0, 0
+	for _, level := range append(slices.Sorted(run.Positions()), len(b)) {
+		for i < partner[level] || j < level { // what lies between ends level, as the label before a block's first line should
+			var pair [2]*Row
+			restA, restB := partner[level]-i, level-j
+			if restA >= restB {
+				pair[A], i = &a[i], i+1
+			}
+			if restB >= restA {
+				pair[B], j = &b[j], j+1
+			}
+			pairs = append(pairs, pair)
+		}
+		if level < len(b) {
+			pairs, i, j = append(pairs, [2]*Row{&a[i], &b[j]}), i+1, j+1
+		}
+	}
+	return pairs
 }
 
 func (r *Row) node() events.ID {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"sync/atomic"
 
 	"github.com/sbstore/sbstore/internal/history"
@@ -40,10 +41,7 @@ func NewForBuild(folder, hostName string) *Server {
 
 func newServer(served *stores, hostName string) *Server {
 	s := &Server{hostName: hostName, routes: http.NewServeMux(), stores: served}
-	s.routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
-		http.ServeFileFS(w, r, assets, "assets/page.html")
-	})
-	s.routes.HandleFunc("GET /assets/{file}", serveAsset)
+	s.addPage("assets/page.html")
 	s.routes.Handle("GET /api/summary", route(s, s.describeHistory))
 	s.routes.Handle("GET /api/stores", route(s, s.listStores))
 	s.routes.Handle("GET /api/remarks", route(s, listRemarks))
@@ -54,6 +52,11 @@ func newServer(served *stores, hostName string) *Server {
 	s.routes.Handle("GET /api/source", route(s, describeSource))
 	s.routes.Handle("GET /api/value", route(s, s.describeValue))
 	return s
+}
+
+func (s *Server) addPage(file string) {
+	s.routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, assets, file) })
+	s.routes.HandleFunc("GET /assets/{file}", serveAsset)
 }
 
 // Close lets go of the stores.
@@ -73,19 +76,26 @@ type failure struct {
 	Error string `json:"error"`
 }
 
-// route serves the answer to a query as JSON.
+// route serves the answer to a query of a store.
 func route[T any](s *Server, answer func(*query) (T, error)) http.HandlerFunc {
+	return respond(func(params url.Values) (result T, err error) {
+		q, err := s.newQuery(params)
+		if err != nil {
+			return result, err
+		}
+		return answer(q)
+	})
+}
+
+// respond serves an answer as JSON.
+func respond[T any](answer func(url.Values) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		defer func() {
 			if fault := recover(); fault != nil {
 				writeJSON(w, http.StatusInternalServerError, failure{fmt.Sprintf("internal error: %v; please report it, with this URL and the store", fault)})
 			}
 		}()
-		var result T
-		q, err := s.newQuery(r.URL.Query())
-		if err == nil {
-			result, err = answer(q)
-		}
+		result, err := answer(r.URL.Query())
 		switch {
 		case errors.As(err, new(unreadable)):
 			writeJSON(w, http.StatusInternalServerError, failure{err.Error()})

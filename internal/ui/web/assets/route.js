@@ -1,6 +1,6 @@
 // The view is a function of the URL's query. Every control changes the query, and so Back undoes it.
 
-const parameters = ['store', 'branch', 'func', 'pass', 'from', 'rev', 'alone', 'view', 'lines', 'value', 'line', 'by', 'kind', 'says'];
+const parameters = ['store', 'branch', 'func', 'pass', 'from', 'rev', 'alone', 'view', 'lines', 'value', 'line', 'by', 'kind', 'says', 'run'];
 
 // Browsers refuse changes of the URL that come as fast as a held key's.
 const urlDelay = 150;
