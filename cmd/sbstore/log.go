@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sbstore/sbstore/internal/analysis/check"
 	"github.com/sbstore/sbstore/internal/base/phrase"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/history/build"
@@ -39,6 +40,8 @@ type logRow struct {
 	Notes        map[string]string `json:"notes,omitempty"`
 	Refs         []string          `json:"refs,omitempty"`
 	Stage        string            `json:"stage"`
+	// Wrong has the reasons of the checkers that found the step wrong.
+	Wrong []string `json:"wrong,omitempty"`
 	// Module and Store are set when the log is of a folder.
 	Module string `json:"module,omitempty"`
 	Store  string `json:"store,omitempty"`
@@ -159,12 +162,19 @@ func (o logOptions) keep(steps iter.Seq2[store.Step, error]) iter.Seq2[store.Ste
 // writeLog names the store too if it is one of several.
 func writeLog(app *app, h *history.History, steps iter.Seq2[store.Step, error], options logOptions, several bool) error {
 	refs, reasons, heading := refsByStep(h), newReasons(h), ""
+	wrong, err := check.WrongSteps(h)
+	if err != nil {
+		return err
+	}
 	for step, err := range options.keep(steps) {
 		if err != nil {
 			return err
 		}
 		if app.json {
 			row := describeStep(&step, refs[step.Number])
+			for _, v := range wrong[step.Number] {
+				row.Wrong = append(row.Wrong, v.Detail)
+			}
 			if several {
 				row.Module, row.Store = build.ModuleName(h), h.Path()
 			}
@@ -178,6 +188,10 @@ func writeLog(app *app, h *history.History, steps iter.Seq2[store.Step, error], 
 			app.out.Paint(term.Heading, "%s\n", term.Cell(heading))
 		}
 		writeStepLine(app.out, &step, refs[step.Number])
+		for _, v := range wrong[step.Number] {
+			reason, _, _ := strings.Cut(v.Detail, "\n")
+			app.out.Paint(term.Removed, "        wrong: %s\n", term.Cell(reason))
+		}
 		if options.verbose {
 			if err := reasons.write(app.out, &step, "        "); err != nil {
 				return err

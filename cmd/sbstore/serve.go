@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sbstore/sbstore/internal/base/gctune"
 	"github.com/sbstore/sbstore/internal/history/build"
 	"github.com/sbstore/sbstore/internal/ui/web"
 )
@@ -43,6 +44,7 @@ It has no password: on any other address, whoever can reach it can read the IR.`
 			if host == "" { // an open port must be asked for by name
 				host, address = "127.0.0.1", "127.0.0.1"+address
 			}
+			gctune.ForQuery()
 			viewer, err := openViewer(app, host)
 			if err != nil {
 				return err

@@ -12,25 +12,26 @@ func align(old, new []Line) []Row {
 		newAt[new[i].identity] = i
 	}
 	partnerOfOld, partnerOfNew := make([]*Line, len(old)), make([]*Line, len(new))
+	oldAt := make([]int, len(new))
 	var run lis.Run
 	run.Reset(len(new))
 	for i := range old {
 		if j, ok := newAt[old[i].identity]; ok && partnerOfNew[j] == nil {
-			partnerOfOld[i], partnerOfNew[j] = &new[j], &old[i]
+			partnerOfOld[i], partnerOfNew[j], oldAt[j] = &new[j], &old[i], i
 			run.Add(j, anchorWeight(&old[i]))
 		}
 	}
-	anchors := map[*Line]bool{}
+	oldAnchors, newAnchors := make([]bool, len(old)), make([]bool, len(new))
 	for j := range run.Positions() {
-		anchors[&new[j]], anchors[partnerOfNew[j]] = true, true
+		newAnchors[j], oldAnchors[oldAt[j]] = true, true
 	}
 	rows := make([]Row, 0, max(len(old), len(new)))
 	for i, j := 0, 0; i < len(old) || j < len(new); {
 		switch {
-		case i < len(old) && !anchors[&old[i]]:
+		case i < len(old) && !oldAnchors[i]:
 			rows = append(rows, loneRow(Row{MovedFrom, &old[i], partnerOfOld[i]}))
 			i++
-		case j < len(new) && !anchors[&new[j]]:
+		case j < len(new) && !newAnchors[j]:
 			rows = append(rows, loneRow(Row{MovedTo, partnerOfNew[j], &new[j]}))
 			j++
 		default:

@@ -40,7 +40,7 @@ func (c *comparison) present(row Row) error {
 }
 
 func (c *comparison) presentLine(s *side, line *Line, op Op) {
-	if line == nil {
+	if line == nil || line.Text == "" {
 		return
 	}
 	if c.options.Sources && op != Same {

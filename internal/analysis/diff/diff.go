@@ -7,6 +7,8 @@ import (
 	"cmp"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
@@ -76,6 +78,8 @@ type Section struct {
 	// Old and New are the function in each state, or zero.
 	Old, New events.ID
 	Rows     []Row
+	// Near has the header and the rows within [Options.Context] of a change; or all, if they are few or none differs.
+	Near []Span
 }
 
 // Differs reports whether any row is not [Same].
@@ -101,6 +105,8 @@ type Options struct {
 	// numbers them, so that lines of both can be read as one text. An erased value
 	// keeps its number, as %old.7 if that has passed to a value that was there before.
 	Renumber bool
+	// Context, if set, fills in the [Section.Near] of functions. Their other rows may then lack their text.
+	Context int
 }
 
 // Compare returns the sections in which two states differ.
@@ -161,10 +167,11 @@ func (c *comparison) loadFunctions(units []events.Unit) ([]functionPair, error) 
 	c.start(&c.new, c.old.state.Module)
 	c.pairTopLevel()
 	pairs := c.functionsIn(units)
-	for _, pair := range pairs {
-		if err := cmp.Or(c.old.load(pair.old), c.new.load(pair.new)); err != nil {
-			return nil, err
-		}
+	var loading errgroup.Group // the two states share nothing but the store
+	loading.Go(func() error { return c.old.load(pairs, func(p functionPair) *ir.Node { return p.old }) })
+	loading.Go(func() error { return c.new.load(pairs, func(p functionPair) *ir.Node { return p.new }) })
+	if err := loading.Wait(); err != nil {
+		return nil, err
 	}
 	for _, pair := range pairs {
 		c.pairBodies(pair)
@@ -210,7 +217,11 @@ func (c *comparison) function(pair functionPair) Section {
 	if pair.new != nil {
 		name = c.new.printer.AppendOperand
 	}
-	return Section{Name: string(name(nil, cmp.Or(pair.new, pair.old))), Old: pair.old.ID(), New: pair.new.ID(), Rows: align(old, new)}
+	section := Section{Name: string(name(nil, cmp.Or(pair.new, pair.old))), Old: pair.old.ID(), New: pair.new.ID(), Rows: align(old, new)}
+	if c.options.Context > 0 {
+		c.fold(&section)
+	}
+	return section
 }
 
 func (c *comparison) appendTopLevel(sections []Section) ([]Section, error) {

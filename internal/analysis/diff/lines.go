@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,11 +31,13 @@ type side struct {
 	paired   map[*ir.Node]*ir.Node
 	spelling *ir.Node // the node whose text is being made
 	buffer   []byte
+	// folds is set if lines that are plainly the same are left without their text.
+	folds bool
 }
 
 func (c *comparison) start(s *side, other *ir.Module) {
 	s.other, s.paired, s.hasher = other, map[*ir.Node]*ir.Node{}, s.newHasher()
-	s.debug = debugInfoOf(s.state)
+	s.debug, s.folds = debugInfoOf(s.state), c.options.Context > 0 && c.relation != twoBranches
 	s.printer, s.keyer = s.state.Printer(), asm.NewPrinter(s.state.Module)
 	s.keyer.Spell = func(dst []byte, n *ir.Node) ([]byte, bool) {
 		if n.ID().Space() == events.Values {
@@ -94,11 +97,15 @@ func (c *comparison) renumbering(function *ir.Node) func([]byte, *ir.Node) ([]by
 
 func isUnnamedValue(n *ir.Node) bool { return n.Name() == "" && n.ID().Space() == events.Values }
 
-func (s *side) load(function *ir.Node) error {
-	if function == nil {
-		return nil
+func (s *side) load(pairs []functionPair, own func(functionPair) *ir.Node) error {
+	for _, pair := range pairs {
+		if function := own(pair); function != nil {
+			if err := s.state.LoadFunction(function); err != nil {
+				return err
+			}
+		}
 	}
-	return s.state.LoadFunction(function)
+	return nil
 }
 
 // counterpart returns n as the other state has it, or nil.
@@ -153,7 +160,11 @@ func (s *side) functionLines(function *ir.Node, labelEntry bool) (lines []Line) 
 	} else if function.Shape().Opcode() != "define" {
 		return s.headerLines(function, "")
 	}
-	lines, entry := s.headerLines(function, opening), true
+	nodes := 0
+	for range function.Descendants() {
+		nodes++
+	}
+	lines, entry := slices.Grow(s.headerLines(function, opening), nodes+nodes/8), true
 	for block := range function.Children() {
 		if block.Class() != events.Block {
 			continue
@@ -163,7 +174,11 @@ func (s *side) functionLines(function *ir.Node, labelEntry bool) (lines []Line) 
 		}
 		entry = false
 		for n := range block.Children() {
-			lines = s.appendLines(lines, n, block, "")
+			if s.folds && s.isPlainlySame(n) {
+				lines = append(lines, Line{Node: n.ID(), Block: block.ID(), Class: n.Class(), identity: identity{node: n.ID()}})
+			} else {
+				lines = s.appendLines(lines, n, block, "")
+			}
 		}
 	}
 	return append(lines, Line{Text: closing, key: closing, identity: identity{part: closing}})

@@ -12,6 +12,9 @@ import (
 // maxRows is how many rows a comparison of the whole module sends. Later functions come as counts alone.
 const maxRows = 30_000
 
+// foldContext is how many rows stay around a change, as in assets/rows.js.
+const foldContext = 4
+
 type diffView struct {
 	Rev       string `json:"rev"`
 	Before    string `json:"before"`
@@ -42,6 +45,8 @@ type row struct {
 	After  *line  `json:"after,omitempty"`
 	// Partner is the index of a move's other row.
 	Partner *int `json:"partner,omitempty"`
+	// Folded, if set, is how many unchanged lines this row stands for. Before and After are then the last label among them.
+	Folded int `json:"folded,omitempty"`
 }
 
 type line struct {
@@ -62,7 +67,11 @@ func (s *Server) describeDiff(q *query) (*diffView, error) {
 	if view.Step, view.Remarks, err = s.describeStep(q, c.at.Step); err != nil {
 		return nil, err
 	}
-	sections, err := diff.Compare(q.history, c.before, c.after, diff.Options{Function: q.function, Exact: q.params.Get("brief") == ""})
+	options := diff.Options{Function: q.function, Exact: q.params.Get("brief") == ""}
+	if q.params.Get("fold") != "" && q.function != nil {
+		options.Context = foldContext
+	}
+	sections, err := diff.Compare(q.history, c.before, c.after, options)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +116,7 @@ func describeSections(q *query, sections []diff.Section) ([]section, error) {
 		}
 		d.count(s.Rows)
 		if room > 0 || d.Function == "" {
-			d.Rows, room = describeRows(s.Rows), room-len(s.Rows)
+			d.Rows, room = describeRows(&s), room-len(s.Rows)
 		}
 	}
 	return described, nil
@@ -128,10 +137,27 @@ func (s *section) count(rows []diff.Row) {
 	}
 }
 
-func describeRows(rows []diff.Row) []row {
-	described := make([]row, len(rows))
+// describeRows folds those that are not near a change, if the comparison says which are.
+func describeRows(s *diff.Section) (described []row) {
 	firstEnd := map[*diff.Line]int{} // of each move, by its old line
-	for i, r := range rows {
+	near := s.Near
+	for at, r := range s.Rows {
+		if len(near) > 0 && at == near[0].End {
+			near = near[1:]
+			if len(near) == 0 || at < near[0].Start {
+				described = append(described, row{Change: diff.Same.String()})
+			}
+		}
+		if s.Near != nil && (len(near) == 0 || at < near[0].Start) {
+			gap := &described[len(described)-1]
+			gap.Folded++
+			if r.New.Class == events.Block {
+				gap.Before, gap.After = describeLine(r.Old), describeLine(r.New)
+			}
+			continue
+		}
+		i := len(described)
+		described = append(described, row{})
 		d := &described[i]
 		d.Change = r.Op.String()
 		if r.InOld() {

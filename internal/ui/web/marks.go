@@ -5,6 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/sbstore/sbstore/internal/analysis/bisect"
+	soundness "github.com/sbstore/sbstore/internal/analysis/check"
+	"github.com/sbstore/sbstore/internal/analysis/oracle"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/store"
 )
@@ -63,26 +66,30 @@ func shownVerdicts(h *history.History) ([]store.Verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	byKind := map[string][]store.Verdict{}
+	wrong, err := soundness.WrongSteps(h)
+	var shown []store.Verdict
+	for _, verdicts := range wrong {
+		shown = append(shown, verdicts[0])
+	}
+	answer, test := lastAnswer(all), ""
 	for _, v := range all {
-		kind := verdictKinds[v.Result]
-		byKind[kind] = append(byKind[kind], v)
+		if result := oracle.Result(v.Result); result == oracle.Good || result == oracle.Bad {
+			test = v.Test
+		}
 	}
-	answers, tests := lastAnswer(all), byKind["test"]
-	if len(answers) == 0 && len(tests) == 0 {
-		return lastOnEachStep(byKind["wrong"]), nil
+	if len(answer) > 0 {
+		test = answer[0].Test
 	}
-	name := slices.Concat(tests, answers)[len(tests)+len(answers)-1].Test
-	tests = slices.DeleteFunc(tests, func(v store.Verdict) bool { return v.Test != name })
-	return slices.Concat(lastOnEachStep(tests), answers, lastOnEachStep(byKind["wrong"])), nil
+	all = slices.DeleteFunc(all, func(v store.Verdict) bool { return v.Test != test || isAnswer(v) })
+	return slices.Concat(lastOnEachStep(all), answer, shown), err
 }
 
-var verdictKinds = map[string]string{"good": "test", "bad": "test", "skip": "test", "culprit": "answer", "suspect": "answer", "wrong": "wrong"}
+func isAnswer(v store.Verdict) bool { return v.Result == bisect.Culprit || v.Result == bisect.Suspect }
 
 // lastAnswer returns the culprit or the suspects that the last finished bisection saved together.
 func lastAnswer(all []store.Verdict) (answer []store.Verdict) {
 	for _, v := range slices.Backward(all) {
-		if verdictKinds[v.Result] == "answer" && (answer == nil || v.Test == answer[0].Test) {
+		if isAnswer(v) && (answer == nil || v.Test == answer[0].Test) {
 			answer = append(answer, v)
 		} else if answer != nil {
 			break

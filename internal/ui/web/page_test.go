@@ -177,7 +177,9 @@ func useLongFunction(b browser, _ string) {
 	b.see(".changed .after .mark", "-1")
 	b.click(".gap", "unchanged lines")
 	b.see(".after", "%x3 = add")
-	b.press("a")
+	b.open(site, "func", "long", "value", "%x1500")
+	b.see(".after.selected", "%x1500 = add")
+	b.press(kb.Escape, "a")
 	b.see(".changed .after .mark", "-1")
 	if drawn := b.count(".pair"); drawn > 100 {
 		b.tb.Errorf("%d rows are in the page", drawn)

@@ -146,7 +146,15 @@ func checkGraphAndLife(tb testing.TB, site string, step *store.Step, want map[st
 		}
 		labels[block.Label] = true
 	}
-	for _, r := range get[diffView](tb, site+"/api/diff", view...).Sections[0].Rows {
+	rows, at := get[diffView](tb, site+"/api/diff", view...).Sections[0].Rows, 0
+	for _, r := range get[diffView](tb, site+"/api/diff", append(view, "fold", "1")...).Sections[0].Rows {
+		if r.Partner = rows[at].Partner; r.Folded == 0 {
+			equal(tb, fmt.Sprint("a row of step ", step.Number, " when folded"), r, rows[at])
+		}
+		at += max(r.Folded, 1)
+	}
+	equal(tb, "rows when folded", at, len(rows))
+	for _, r := range rows {
 		if r.Change == "changed" && r.After.Value != "" {
 			life := get[valueView](tb, site+"/api/value", append(view, "value", r.After.Value)...).Life
 			if !slices.ContainsFunc(life, func(e lifeEntry) bool { return e.Step == step.Number }) {

@@ -4,7 +4,7 @@ import {byId, classes, count, html, largest, show, span, svg} from './dom.js';
 import {definedName, highlight, maxColumns} from './highlight.js';
 import {List} from './list.js';
 import {amend, go, link, route} from './route.js';
-import {isChange, itemsOf, lineOf, prepare, shorten, sides, signs} from './rows.js';
+import {isChange, isFolded, itemsOf, lineOf, prepare, shorten, sides, signs} from './rows.js';
 import {countsOf, stateName} from './step.js';
 
 const rowHeight = 20;
@@ -20,6 +20,8 @@ list.onResize = () => list.element.offsetParent && columns !== measureColumns() 
 const arrows = list.rows.appendChild(svg('svg', {class: 'arrows', 'aria-hidden': 'true'}));
 
 let diff = {sections: []};
+let asked; // the answer that diff is, or is the unfolded form of
+let askUnfolded;
 let whole = false;
 let columns = 1; // that a side has room for
 let opened = new Set(); // rows that stay unfolded
@@ -51,7 +53,7 @@ function drawItem({heading, gap, next, row, section}) {
   if (heading) return drawHeading(heading);
   if (gap) {
     const block = next && lineOf(next).block;
-    return html('div', {class: 'gap', click: () => unfold(gap)}, `⋯ ${count(gap.length, 'unchanged line')}`, block && `, then in ${block}`);
+    return html('div', {class: 'gap', click: () => unfoldGap(gap, section)}, `⋯ ${count(gap.length, 'unchanged line')}`, block && `, then in ${block}`);
   }
   return html('div', {class: `pair ${row.change}`}, sides.map((side) => drawSide(row, side, section)));
 }
@@ -96,9 +98,10 @@ const headerOf = (section, side) => section.rows.find((row) => row[side]?.argume
 const argumentsOf = (section, side) => headerOf(section, side)?.[side].arguments ?? {};
 
 // A click on an operand picks that; elsewhere, the line's own value.
-function pick(event, line, side, section) {
+async function pick(event, line, side, section) {
   if (!getSelection().isCollapsed) return;
   const operand = event.target.closest('.local')?.textContent;
+  if (operand && operand !== definedName(line.text) && isFolded(section)) [section] = (await loadUnfolded()).sections;
   const definition = operand && section.rows.find((row) => row[side] && definedName(row[side].text) === operand);
   const value = argumentsOf(section, side)[operand] ?? (definition?.[side] ?? line).value;
   if (value) go({func: section.function, value});
@@ -120,6 +123,24 @@ function unfold(rows) {
   layOut();
 }
 
+// loadUnfolded puts the answer with all its rows in the place of a folded one.
+async function loadUnfolded() {
+  const folded = asked;
+  const answer = await askUnfolded();
+  prepare(answer.sections);
+  if (folded === asked) {
+    diff = answer;
+    select(selected.value);
+    layOut();
+  }
+  return answer;
+}
+
+async function unfoldGap({start, length}, section) {
+  if (isFolded(section)) [section] = (await loadUnfolded()).sections;
+  unfold(section.rows.slice(start, start + length));
+}
+
 function select(value) {
   selected = {value};
   for (const side of value && diff.sections[0]?.rows ? sides : []) {
@@ -128,21 +149,22 @@ function select(value) {
   }
   for (const row of (value && diff.sections[0]?.rows) || []) {
     for (const side of sides) {
-      if (row[side]?.value !== value) continue;
+      if (row.folded || row[side]?.value !== value) continue;
       selected[side] ??= definedName(row[side].text);
       if (!selected.row || (side === 'after' && !selected.row.after)) selected.row = row;
     }
   }
 }
 
-export function showDiff(answer, view, wasHidden) {
-  const isNew = wasHidden || answer !== diff || whole !== (view.lines === 'all');
+export async function showDiff(answer, view, wasHidden, unfolded) {
+  const isNew = wasHidden || answer !== asked || whole !== (view.lines === 'all');
   const moved = view.value !== selected.value;
-  if (answer !== diff) prepare(answer.sections);
-  diff = answer;
+  if (answer !== asked) prepare((diff = answer).sections);
+  [asked, askUnfolded] = [answer, unfolded];
   whole = view.lines === 'all';
   show(byId('sides'), span('', stateName(diff.before)), span('', diff.step.reverted && !view.from ? 'What it tried' : stateName(diff.after)));
   select(view.value);
+  if (view.value && !selected.row && isFolded(diff.sections[0])) await loadUnfolded();
   if (moved) related = new Map();
   if (isNew) {
     opened = new Set([selected.row]);

@@ -18,7 +18,7 @@ import {failTimeline, markStep, redrawSteps, showTimeline, stepAfter} from './ti
 import {failValue, hideValue, showValue} from './value.js';
 
 const askSteps = ({branch, func}, pass) => ask('steps', {branch, func, pass});
-const askDiff = ({branch, func, from, rev, lines}) => ask('diff', {branch, func, from, rev, brief: lines === 'all' ? '' : 1});
+const askDiff = ({branch, func, from, rev, lines}, fold = 1) => ask('diff', {branch, func, from, rev, ...(lines !== 'all' && {brief: 1, fold})});
 const askValue = ({branch, func, from, rev, value}) => ask('value', {branch, func, from, rev, value});
 const askGraph = ({branch, func, from, rev, value}) => ask('graph', {branch, func, from, rev, value});
 
@@ -67,7 +67,7 @@ async function updateChange() {
   } else if (diff.sections.length) {
     const wasHidden = byId('compared').hidden;
     stage('compared');
-    showDiff(diff, view, wasHidden);
+    await showDiff(diff, view, wasHidden, () => askDiff(view, ''));
     if (view.func) requestAnimationFrame(() => setTimeout(() => asked === route && askAhead(view, diff)));
   } else if (diff.after === '0' && !view.from) {
     show(stage('notice'), overview(summary));

@@ -19,9 +19,10 @@ export function prepare(sections) {
     for (const row of section.rows ?? []) {
       for (const side of sides) {
         const line = row[side];
+        if (row.folded) numbers[side] += row.folded;
         if (!line) continue;
         if (line.value && line.text[0] !== ' ') blocks[side] = definedName(line.text);
-        Object.assign(line, {number: ++numbers[side], block: blocks[side]});
+        if (!row.folded) Object.assign(line, {number: ++numbers[side], block: blocks[side]});
       }
     }
   }
@@ -30,6 +31,9 @@ export function prepare(sections) {
 export const lineOf = (row) => row.after ?? row.before;
 
 export const isChange = (item) => item?.row !== undefined && item.row.change !== 'same';
+
+// The server folds a function when asked to, since most of a large one is never looked at.
+export const isFolded = (section) => Boolean(section?.rows?.some((row) => row.folded));
 
 export const differs = (section) => section.added + section.removed + section.changed + section.moved > 0;
 
@@ -73,12 +77,20 @@ export function itemsOf(diff, whole, opened) {
   for (const section of diff.sections) {
     if (!diff.function || !section.function) items.push({heading: section});
     if (!section.rows) continue;
+    if (isFolded(section)) {
+      let start = 0; // among the rows of the unfolded answer
+      section.rows.forEach((row, i) => {
+        items.push(row.folded ? {gap: {start, length: row.folded}, next: section.rows[i + 1], section} : {row, section});
+        start += row.folded ?? 1;
+      });
+      continue;
+    }
     const kept = keptRows(section, whole, opened);
     for (let i = 0; i < kept.length; ) {
       let end = i;
       while (end < kept.length && !kept[end]) end++;
       if (end - i >= leastGap) {
-        items.push({gap: section.rows.slice(i, end), next: section.rows[end]});
+        items.push({gap: {start: i, length: end - i}, next: section.rows[end], section});
         i = end;
       } else {
         items.push({row: section.rows[i++], section});
