@@ -7,7 +7,6 @@ import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
-	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
 	"github.com/sbstore/sbstore/internal/ir/types"
 )
@@ -88,48 +87,6 @@ func (f *Function) DeleteBody() error {
 		}
 		c.module.Reshape(&f.n, c.module.Shape(text), first, count, nil)
 		c.module.Attach(&f.n, nil)
-	})
-}
-
-// EraseParam takes a parameter out of the function, and the argument for it out of
-// each call that has the function's signature. The body may not use it. With
-// typed pointers the function's type changes, so those calls must be its only uses.
-func (f *Function) EraseParam(k int) error {
-	c, signature := f.context(), f.Signature()
-	if err := c.checkDeclared(&f.n); err != nil {
-		return err
-	}
-	if k < 0 || k >= len(signature.Params()) {
-		return outOfRange("parameter", k, &f.n)
-	}
-	argument := f.Arg(k).node()
-	if argument != nil {
-		if user := c.userOutside(argument, c.module.Root()); user != nil {
-			return inUse(argument, user)
-		}
-	}
-	var calls []*ir.Node
-	for _, h := range appendHoles(nil, &f.n) {
-		switch l := c.layouts.Of(h.user); {
-		case l.Op.Form == opcodes.Call && h.index == 0 && l.Type == signature.inner():
-			calls = append(calls, h.user)
-		case c.HasTypedPointers() && (h.user.Class() != events.Constant || h.user.FirstUse() != nil):
-			return inUse(&f.n, h.user)
-		}
-	}
-	shorter := c.FunctionType(signature.Result(), slices.Delete(signature.Params(), k, k+1), signature.IsVariadic())
-	return c.edit(func() {
-		for _, n := range append(calls, &f.n) {
-			text, first, count := c.layouts.Of(n).WithoutParam(k)
-			if n != &f.n {
-				text = c.layouts.OfShape(n.Class(), c.module.Shape(text)).With(opinfo.MainType, " "+spellSignature(shorter))
-			}
-			c.module.Reshape(n, c.module.Shape(text), first, count, nil)
-		}
-		if argument != nil {
-			c.forgetInMetadata(argument)
-			c.module.Erase(argument, nil)
-		}
 	})
 }
 

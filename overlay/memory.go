@@ -148,6 +148,9 @@ func (i *Instruction) AllocationSize() (bytes uint64, ok bool) {
 // IsUsedWithInAlloca reports whether an alloca is marked inalloca.
 func (i *Instruction) IsUsedWithInAlloca() bool { return i.has(opcodes.InAlloca) }
 
+// IsSwiftError reports whether an alloca is marked swifterror.
+func (i *Instruction) IsSwiftError() bool { return i.has(opcodes.SwiftError) }
+
 // SetUsedWithInAlloca sets it.
 func (i *Instruction) SetUsedWithInAlloca(on bool) error { return i.setFlag(opcodes.InAlloca, on) }
 

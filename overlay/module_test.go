@@ -114,7 +114,10 @@ func TestGlobalsComeAndGo(t *testing.T) {
 	f.reverted(func() {
 		v := must(f.CreateVariable("count", i32, f.i32(3)))
 		made := must(f.CreateFunction("get", f.FunctionType(i32, []*overlay.Type{i32}, false)))
-		must(overlay.AtEnd(must(made.CreateBlock(""))).CreateRet(made.Arg(0)))
+		entry := must(made.CreateBlock(""))
+		f.ok(made.SetResultType(f.FloatType()))
+		must(overlay.AtEnd(entry).CreateRet(must(made.AppendParam(f.FloatType()))))
+		f.is(header(made), "define float @get(i32 %0, float %1)")
 		f.ok(v.SetLinkage("internal"), function.EraseFromParent())
 		f.is(all(v.String(), must(f.CreateAlias("other", v)).String()), "@count = internal global i32 3 @other = alias i32, ptr @count")
 		f.valid("22")

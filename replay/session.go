@@ -90,6 +90,12 @@ func Fork(path, revision, branch string) (*Session, error) {
 	return resume(path, history.Resumption{From: cmp.Or(revision, "head"), Branch: branch, Fork: true})
 }
 
+// ForkAside is [Fork], but the current branch stays as it is, so "head" keeps its
+// meaning. With a branch's name as the revision too, it resumes that branch.
+func ForkAside(path, revision, branch string) (*Session, error) {
+	return resume(path, history.Resumption{From: cmp.Or(revision, "head"), Branch: branch, Fork: true, KeepCurrent: true})
+}
+
 func resume(path string, r history.Resumption) (*Session, error) {
 	r.Command = os.Args
 	w, err := history.Resume(path, r)
@@ -163,20 +169,25 @@ func (s *Session) Flush() error {
 // kept, and Close says so. Later calls return an error that wraps [fs.ErrClosed].
 //
 // Deferred during a panic, or called after one that ended the last transaction,
-// it leaves the branch unfinished and the cursor as it is on disk.
-func (s *Session) Close() error {
+// it does as [Session.Abandon].
+func (s *Session) Close() error { return s.close(s.panicked || panicking()) }
+
+// Abandon is [Session.Close] for work that stops early, as on an interrupt. The
+// branch stays unfinished, and a cursor that no transaction has saved is dropped.
+func (s *Session) Abandon() error { return s.close(true) }
+
+func (s *Session) close(unfinished bool) error {
 	if s.detach == nil {
 		return s.err
 	}
-	crashed := s.panicked || panicking()
-	if crashed {
+	if unfinished {
 		s.restoreCursor(0)
 	}
 	err := s.Flush()
 	if err == nil && s.context.Depth() > 0 {
 		err = errors.New("the session was closed with a transaction open, whose edits are not in the store")
 	}
-	if err == nil && !crashed {
+	if err == nil && !unfinished {
 		err = s.writer.Close(store.Outcome{})
 	}
 	s.writer.Abandon()

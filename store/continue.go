@@ -20,6 +20,8 @@ type Continuation struct {
 	Fork bool
 	// Command is what will write.
 	Command []string
+	// KeepCurrent leaves the store's current branch as it is.
+	KeepCurrent bool
 }
 
 // Continue returns a writer that adds to the store, and makes its branch the
@@ -60,6 +62,7 @@ func (s *Store) Continue(c Continuation) (w *Writer, err error) {
 	w = &Writer{
 		path: s.Path(), file: lock.Target(), lock: lock, base: r.base, last: r.last, now: time.Now, info: r.notedInfo(),
 		encoder: newStepEncoder(r.base, names, r.counters), branch: branch, steps: r.steps, committed: r.steps, digest: head.Digest,
+		keepCurrent: c.KeepCurrent,
 	}
 	// A writer that is killed before its first step must leave its mark too.
 	if err := update(w.file, w.take()); err != nil {

@@ -47,8 +47,9 @@ type Writer struct {
 	last    ulid.ULID
 	digest  Digest
 	timer   *time.Timer // set while something waits
-	started bool        // a batch has been taken
-	err     error
+	// keepCurrent is set after the first commit, which alone makes the branch the current one.
+	keepCurrent bool
+	err         error
 }
 
 // Branch returns the branch as it will be once all is flushed.
@@ -161,8 +162,8 @@ func (w *Writer) add(change func()) error {
 // take returns a function that writes all that waits. The caller holds mu.
 func (w *Writer) take() func(*txn, *root) error {
 	b, info, branch, counters := w.encoder.batch, w.info, w.branch, w.encoder.counters
-	first := !w.started
-	w.encoder.batch, w.started = new(batch), true
+	makeCurrent := !w.keepCurrent
+	w.encoder.batch, w.keepCurrent = new(batch), true
 	if w.timer != nil {
 		w.timer.Stop()
 		w.timer = nil
@@ -174,7 +175,7 @@ func (w *Writer) take() func(*txn, *root) error {
 		if r.branch(branch.Name) == nil {
 			r.branches = append(r.branches, branch)
 		}
-		if first { // later commits leave the choice to SwitchBranch
+		if makeCurrent {
 			r.current = branch.Name
 		}
 		r.info, r.counters, *r.branch(branch.Name) = info, counters, branch

@@ -70,6 +70,7 @@ func newRootCommand(app *app) *cobra.Command {
 		newBisectCommand(app),
 		newCheckCommand(app),
 		newReproCommand(app),
+		newReduceCommand(app),
 	)
 	addGroup(root, "Look after a store:",
 		newVerifyCommand(app),

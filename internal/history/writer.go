@@ -39,13 +39,14 @@ func Create(path string, m *ir.Module, info store.Info, force bool) (*Writer, er
 	return w, nil
 }
 
-// Resumption says where to carry on. Branch, Fork and Command are as in [store.Continuation].
+// Resumption says where to carry on. Branch, Fork, Command and KeepCurrent are as in [store.Continuation].
 type Resumption struct {
 	// From is a revision. Empty means the head of the branch.
-	From    string
-	Branch  string
-	Fork    bool
-	Command []string
+	From        string
+	Branch      string
+	Fork        bool
+	Command     []string
+	KeepCurrent bool
 	// Existing refuses a Branch that the store does not have.
 	Existing bool
 }
@@ -79,7 +80,7 @@ func Resume(path string, r Resumption) (*Writer, error) {
 	}
 	var cut store.Step // the step that From is within, if any
 	var from Point
-	c := store.Continuation{Branch: r.Branch, Fork: r.Fork, Command: r.Command}
+	c := store.Continuation{Branch: r.Branch, Fork: r.Fork, Command: r.Command, KeepCurrent: r.KeepCurrent}
 	if r.From != "" {
 		c.From = func() (_ int, err error) {
 			if from, err = h.Resolve(r.From, nil); err == nil {
@@ -218,16 +219,12 @@ func (w *Writer) Close(outcome store.Outcome) error {
 
 // BranchWithin starts a branch at a point within a step, as [Resume] would. The current branch stays as it is.
 func (h *History) BranchWithin(name string, p Point) error {
-	current := h.Current().Name
 	if slices.ContainsFunc(h.Branches(), func(b store.Branch) bool { return b.Name == name }) {
 		return fmt.Errorf("branch %s %w", name, store.ErrExists)
 	}
-	w, err := Resume(h.Path(), Resumption{From: p.String(), Branch: name})
-	if err == nil {
-		err = w.Close(store.Outcome{})
-	}
+	w, err := Resume(h.Path(), Resumption{From: p.String(), Branch: name, KeepCurrent: true})
 	if err != nil {
 		return err
 	}
-	return h.SwitchBranch(current)
+	return cmp.Or(w.Close(store.Outcome{}), h.Refresh())
 }

@@ -98,6 +98,18 @@ func (l *Layout) WithAttributes(list AttributeList, attributes []string) (text s
 	return strings.Join(append([]string{l.text[:s.start]}, attributes...), " ") + l.text[s.end:], firstHole, holes
 }
 
+// WithLastParam returns the text of a function's shape with one more parameter.
+func (l *Layout) WithLastParam(text string) string {
+	if len(l.params) > 0 {
+		end := l.params[len(l.params)-1].end
+		return l.text[:end] + ", " + text + l.text[end:]
+	}
+	if l.Type != nil && l.Type.Variadic {
+		text += ", "
+	}
+	return strings.Replace(l.text, ir.OwnName+"(", ir.OwnName+"("+text, 1)
+}
+
 // WithoutParam returns the shape's text without a parameter or an argument, and the holes that it then lacks.
 func (l *Layout) WithoutParam(k int) (text string, firstHole, holes int) {
 	s := span{l.params[k].start, l.params[k].end}

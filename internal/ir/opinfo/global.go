@@ -121,7 +121,9 @@ func (r *reader) function() {
 	r.Next()
 	r.accept(ir.AttachmentsHere)
 	r.optionList(beforeFunction, r.beforeType)
+	start := r.here()
 	result, variadic := r.typ(), false
+	r.mark(MainType, start)
 	var params []*types.Type
 	r.Next()
 	for r.Next(); r.more() && !r.accept(")"); r.accept(",") {

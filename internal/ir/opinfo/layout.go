@@ -24,7 +24,7 @@ const (
 	CallingConv
 	ReturnAttributes
 	Operator // a predicate, or the operation of an atomicrmw
-	MainType // what an alloca allocates; the type that a call spells
+	MainType // what an alloca allocates; the type that a call spells; what a function returns
 	Scope
 	Ordering
 	FailureOrdering

@@ -83,6 +83,7 @@ var kinds = []struct {
 	{"erase-function", onSpare((*overlay.Function).EraseFromParent)},
 	{"delete-body", onSpare((*overlay.Function).DeleteBody)},
 	{"erase-param", onSpare(func(f *overlay.Function) error { return f.EraseParam(len(f.Signature().Params()) - 1) })},
+	{"append-param", onSpare(func(f *overlay.Function) error { return ignoring(f.AppendParam(f.Context().FloatType())) })},
 	{"create-variable", func(e *Editor) error {
 		return ignoring(e.context.CreateVariable("random.v", e.context.IntType(32), e.context.ConstInt(e.context.IntType(32), 7)))
 	}},
