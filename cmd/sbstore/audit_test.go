@@ -70,7 +70,7 @@ func TestAuditOfARealModule(t *testing.T) {
 	t.Run("history agrees with blame", func(t *testing.T) {
 		f, err := h.FindFunction("stbsp_vsprintfcb")
 		failOn(t, err)
-		blamed, err := audit.Blame(h, f, h.Head())
+		blamed, err := audit.BlameIn(h, f, h.Head(), audit.BlameOptions{All: true})
 		failOn(t, err)
 		stride := 151
 		if testenv.Thorough() {
@@ -80,8 +80,8 @@ func TestAuditOfARealModule(t *testing.T) {
 			if line := blamed.Lines[i]; line.Class == events.Instruction {
 				entries, err := audit.History(h, f, line.Value, audit.HistoryOptions{End: h.Head().Step, Full: i%2 == 0})
 				failOn(t, err)
-				if created, changed := stampsIn(entries); created != line.Created || changed != line.Touched {
-					t.Errorf("%s: history has %v and %v, blame %v and %v", line.Value, created, changed, line.Created, line.Touched)
+				if created, changed := stampsIn(entries); created != line.Created || changed.Step > line.Changed.Step {
+					t.Errorf("%s: history has %v and %v, blame %v and %v", line.Value, created, changed, line.Created, line.Changed)
 				}
 			}
 		}

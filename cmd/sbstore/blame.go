@@ -90,16 +90,13 @@ func (c *blameCommand) run(args []string) error {
 }
 
 func (c *blameCommand) blameCode(h *history.History, f *history.Function, point history.Point) error {
-	options := audit.BlameOptions{Dialect: audit.IR, Earlier: true}
+	options := audit.BlameOptions{Dialect: audit.IR, All: c.all, Earlier: true}
 	if c.asm {
 		options.Dialect = audit.Machine
 	}
 	blamed, err := audit.BlameIn(h, f, point, options)
 	if err != nil {
 		return err
-	}
-	for i := 0; c.all && i < len(blamed.Lines); i++ {
-		blamed.Lines[i].Changed = blamed.Lines[i].Touched
 	}
 	if c.json {
 		err = c.writeJSON(f.Name, blamed)
@@ -141,35 +138,44 @@ func (c *blameCommand) writeJSON(function string, blamed *audit.Blamed) error {
 	return nil
 }
 
+// shownLine is a line with its columns spelled.
+type shownLine struct {
+	*audit.BlameLine
+	value, created, changed string
+}
+
 func (c *blameCommand) writeText(function string, blamed *audit.Blamed) {
 	out, stamps := c.out, newStampSpeller()
-	lines := slices.DeleteFunc(blamed.Lines, func(line audit.BlameLine) bool { return line.Class == events.Argument || line.Debug && !c.metadata })
-	lastChange := func(line *audit.BlameLine) string {
-		if line.Changed == line.Created {
-			return ""
-		}
-		return stamps.of(line.Changed)
-	}
+	lines := make([]shownLine, 0, len(blamed.Lines))
 	value, created, changed := len("VALUE"), len("CREATED"), len("CHANGED")
-	for i := range lines {
-		if line := &lines[i]; line.Class == events.Instruction {
-			value, created, changed = max(value, len(line.Value.String())), max(created, len(stamps.of(line.Created))), max(changed, len(lastChange(line)))
+	for i := range blamed.Lines {
+		line := shownLine{BlameLine: &blamed.Lines[i]}
+		if line.Class == events.Argument || line.Debug && !c.metadata {
+			continue
 		}
+		if line.Class == events.Instruction {
+			line.value, line.created = line.Value.String(), stamps.of(line.Created)
+			if line.Changed != line.Created {
+				line.changed = stamps.of(line.Changed)
+			}
+		}
+		value, created, changed = max(value, len(line.value)), max(created, len(line.created)), max(changed, len(line.changed))
+		lines = append(lines, line)
 	}
+	spaces := strings.Repeat(" ", value+created+changed+6)
 	if demangled := demangle.Demangle(function); demangled != function {
 		out.Paint(term.Faint, "; %s\n", term.Cell(demangled))
 	}
 	out.Paint(term.Heading, "%-*s  %-*s  %-*s  %s\n", value, "VALUE", created, "CREATED", changed, "CHANGED", brief(blamed.Header, "", nil, c.metadata))
-	for i := range lines {
-		line := &lines[i]
+	for _, line := range lines {
 		if line.Class == events.Block {
-			out.Printf("%*s%s\n", value+created+changed+6, "", line.Text)
+			out.Printf("%s%s\n", spaces, line.Text)
 			continue
 		}
-		out.Paint(term.Faint, "%-*s", value, line.Value)
-		out.Paint(term.Revision, "  %-*s  %-*s", created, stamps.of(line.Created), changed, lastChange(line))
+		out.Paint(term.Faint, "%s%s", line.value, spaces[:value-len(line.value)])
+		out.Paint(term.Revision, "  %s%s  %s%s", line.created, spaces[:created-len(line.created)], line.changed, spaces[:changed-len(line.changed)])
 		out.Printf("    %s", brief(line.Text, "", nil, c.metadata))
-		notes := append([]string{line.Source.Short()}, machineNotes(line, stamps)...)
+		notes := append([]string{line.Source.Short()}, machineNotes(line.BlameLine, stamps)...)
 		endLine(out, append(notes, stamps.ancestry(line.Ancestry, function))...)
 	}
 	if c.asm {
@@ -187,7 +193,7 @@ func brief(text, other string, variable *debuginfo.Variable, metadata bool) stri
 	switch {
 	case metadata:
 		return text
-	case machineNoise.MatchString(text):
+	case hasMachineNoise(text):
 		return briefMachine(text, other)
 	case variable != nil && (other == "" || other == text || variable.Spell(text) != variable.Spell(other)):
 		return variable.Spell(text)

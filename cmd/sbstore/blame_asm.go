@@ -109,6 +109,11 @@ func opcodeIn(text string) string { return irOpcode.FindStringSubmatch(text)[1] 
 // location, the registers that a call keeps, and a flag that nearly all registers have. Memory operands are kept.
 var machineNoise = regexp.MustCompile(`,? debug-location !\d+( :: [^;]*)?(?:; .*)?$|,? debug-instr-number \d+|, <regmask [^>]*>|\brenamable (\$)`)
 
+// hasMachineNoise is much quicker than the expression.
+func hasMachineNoise(text string) bool {
+	return strings.Contains(text, " debug-") || strings.Contains(text, "<regmask ") || strings.Contains(text, "renamable $")
+}
+
 // briefMachine leaves out the noise, unless that is all that a change changed.
 func briefMachine(text, other string) string {
 	short := machineNoise.ReplaceAllString(text, "$1$2")

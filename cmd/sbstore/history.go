@@ -205,33 +205,33 @@ func (c *historyCommand) followVariable(h *history.History, f *history.Function)
 	return err
 }
 
+// variableVerdict ends a sentence that starts with the variable's name.
 func variableVerdict(life *audit.VariableLife) string {
-	var losses []audit.Entry
-	for _, e := range life.Entries {
-		if e.Kind == audit.Lost {
-			losses = append(losses, e)
+	var lost *audit.Entry
+	for i := range life.Entries {
+		if life.Entries[i].Kind == audit.Lost {
+			lost = &life.Entries[i]
 		}
 	}
-	var killed *audit.Entry
-	if len(life.Killed) > 0 {
-		killed = &life.Killed[len(life.Killed)-1]
-	}
+	where := func(e *audit.Entry) string { return term.Cell(e.Source.Short()) }
+	when := func(e *audit.Entry) string { return fmt.Sprintf("in step %d%s", e.Step, ofStore(e.In)) }
+	left := "still has " + phrase.Count(life.Live, "location")
 	switch {
-	case life.Live > 0 && len(losses) > 0:
-		return fmt.Sprintf("still has %s, but none where the rows marked lost say", phrase.Count(life.Live, "location"))
-	case life.Live > 0 && killed != nil:
-		return fmt.Sprintf("(%s) still has %s, but is optimized out after the record %s, which %s left with no value in step %d",
-			term.Cell(killed.Source.Short()), phrase.Count(life.Live, "location"), killed.Value, term.Cell(killed.Pass), killed.Step)
+	case life.Live == 0 && lost != nil:
+		return fmt.Sprintf("(%s) is optimized out: %s lost its last location %s", where(lost), term.Cell(lost.Pass), when(lost))
+	case lost != nil:
+		return fmt.Sprintf("%s, but the one at %s is optimized out: %s lost its last location %s", left, where(lost), term.Cell(lost.Pass), when(lost))
+	case life.Live > 0 && len(life.Killed) > 0:
+		killed := &life.Killed[len(life.Killed)-1]
+		return fmt.Sprintf("(%s) %s, but is optimized out after the record %s, which %s left with no value %s",
+			where(killed), left, killed.Value, term.Cell(killed.Pass), when(killed))
 	case life.Live > 0:
-		return fmt.Sprintf("still has %s at the end of the IR's history; code generation may lose more", phrase.Count(life.Live, "location"))
-	case len(losses) > 0:
-		last := losses[len(losses)-1]
-		return fmt.Sprintf("(%s) is optimized out: %s lost its last location in step %d", term.Cell(last.Source.Short()), term.Cell(last.Pass), last.Step) + ofStore(last.In)
-	case len(life.Entries) > 0 && len(life.Killed) == 0:
-		last := life.Entries[len(life.Entries)-1]
-		return fmt.Sprintf("went with its function, which %s erased in step %d", term.Cell(last.Pass), last.Step)
+		return left + " at the end of the IR's history; code generation may lose more"
+	case !slices.ContainsFunc(life.Entries, func(e audit.Entry) bool { return e.Live }):
+		return "has no location in any record here: it came without one from the front end, an earlier stage or a callee"
 	}
-	return "has no location even in the base: the front end, or an earlier stage, gave it none"
+	last := &life.Entries[len(life.Entries)-1]
+	return fmt.Sprintf("went with its function's body, which %s erased %s", term.Cell(last.Pass), when(last))
 }
 
 func ofStore(in *build.Store) string {

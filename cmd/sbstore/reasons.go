@@ -42,7 +42,8 @@ func (r *reasons) write(out *term.Output, step *store.Step, prefix string) error
 	counts := map[string]int{}
 	add := func(label, text string) {
 		if line := label + ": " + text; text != "" {
-			if counts[line]++; counts[line] == 1 {
+			counts[line]++
+			if counts[line] == 1 {
 				lines = append(lines, line)
 			}
 		}
@@ -62,7 +63,8 @@ func (r *reasons) write(out *term.Output, step *store.Step, prefix string) error
 		add(remark.Kind.String(), remark.Message)
 	}
 	for _, line := range lines {
-		if out.Printf("%s%s", prefix, term.Cell(line)); counts[line] > 1 {
+		out.Printf("%s%s", prefix, term.Cell(line))
+		if counts[line] > 1 {
 			out.Paint(term.Faint, " (%d times)", counts[line])
 		}
 		out.Printf("\n")

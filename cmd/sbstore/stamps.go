@@ -49,25 +49,30 @@ func describeAncestry(a *audit.Ancestry) *ancestryRow {
 
 // stampSpeller spells steps, and keeps what needs a footnote: earlier stores, and steps that may include other passes.
 type stampSpeller struct {
-	spelled map[audit.Stamp]string
+	spelled map[stepOf]string
 	short   shortNames
 	mixed   []audit.Stamp
 	stores  []*build.Store
 }
 
+type stepOf struct {
+	step int
+	in   *build.Store
+}
+
 func newStampSpeller() *stampSpeller {
-	return &stampSpeller{spelled: map[audit.Stamp]string{}, short: shortNames{}}
+	return &stampSpeller{spelled: map[stepOf]string{}, short: shortNames{}}
 }
 
 func (s *stampSpeller) of(stamp audit.Stamp) string {
-	text, known := s.spelled[stamp]
+	text, known := s.spelled[stepOf{stamp.Step, stamp.In}]
 	if !known {
 		text = fmt.Sprintf("%d %s", stamp.Step, term.Cell(cmp.Or(stamp.Pipeline, stamp.Pass)))
 		if stamp.MayInclude != "" {
 			text, s.mixed = text+"?", append(s.mixed, stamp)
 		}
 		text += s.footnote(stamp.In)
-		s.spelled[stamp] = text
+		s.spelled[stepOf{stamp.Step, stamp.In}] = text
 	}
 	return text
 }

@@ -21,10 +21,9 @@ type BlameLine struct {
 	Class events.Class
 	// Text is as show prints it, on one line.
 	Text string
-	// Changed is the last step to make it, move it, or change an operand or a flag. Touched also
-	// counts a new name, new metadata, and a block that was moved, split or merged around it.
-	Created, Changed, Touched Stamp
-	Source                    debuginfo.Location
+	// Changed is the last step to make it, move it, or change an operand or a flag.
+	Created, Changed Stamp
+	Source           debuginfo.Location
 	// Debug is set for a call of a debug intrinsic.
 	Debug bool
 	// Ancestry is set, if asked, for a link-time instruction that goes back to the link's input.
@@ -36,6 +35,8 @@ type BlameLine struct {
 // BlameOptions say what [BlameIn] looks at.
 type BlameOptions struct {
 	Dialect Dialect
+	// All counts as a change a new name, new metadata, and a block that was moved, split or merged around an instruction.
+	All bool
 	// Earlier goes on from a link-time store into those that it follows.
 	Earlier bool
 }
@@ -78,9 +79,9 @@ func BlameIn(h *history.History, f *history.Function, at history.Point, options 
 	if err != nil {
 		return nil, err
 	}
-	index, id := newBlameIndex(function.IsMachine()), function.ID()
+	index, id := newBlameIndex(h, function.IsMachine()), function.ID()
 	var reading errgroup.Group
-	reading.Go(func() error { return index.read(h, id, at) })
+	reading.Go(func() error { return index.read(id, at) })
 	err = state.LoadFunction(function)
 	var nodes []*ir.Node
 	if err == nil {
@@ -92,7 +93,10 @@ func BlameIn(h *history.History, f *history.Function, at history.Point, options 
 	stamps := stamps{history: h, known: map[int]Stamp{}}
 	for i, n := range nodes {
 		line, steps := &blamed.Lines[i], index.stepsOf(n)
-		line.Created, line.Changed, line.Touched = stamps.of(steps.created), stamps.of(steps.changed), stamps.of(steps.touched)
+		if options.All {
+			steps.changed = steps.touched
+		}
+		line.Created, line.Changed = stamps.of(int(steps.created)), stamps.of(int(steps.changed))
 	}
 	if stamps.err == nil && function.IsMachine() {
 		return blamed, blameMachine(h, f, function, at, options, blamed)
@@ -102,7 +106,7 @@ func BlameIn(h *history.History, f *history.Function, at history.Point, options 
 	}
 	s := newStage(h, at.Step)
 	defer s.close()
-	return blamed, cmp.Or(s.blameEarlier(f, blamed), s.addAncestries(id, blamed))
+	return blamed, cmp.Or(s.blameEarlier(f, options.All, blamed), s.addAncestries(id, blamed))
 }
 
 // functionIn returns a function in one dialect, not yet loaded.
@@ -122,25 +126,29 @@ func functionIn(state *history.State, f *history.Function, dialect Dialect) (*ir
 
 // describe fills in all but the steps, and returns the node of each line.
 func (b *Blamed) describe(state *history.State, function *ir.Node) (nodes []*ir.Node, err error) {
-	printer, debug := state.Printer(), state.DebugInfo()
+	printer, debug := state.Printer(), state.History().DebugInfo(state.Point().Step)
 	printer.Number(function)
-	b.Header = textOf(printer, function)
+	b.Header = lineOf(function, string(printer.AppendNode(nil, function)))
 	for n := range function.Descendants() {
 		if isLocal(n.Class()) && !isDetached(n) {
 			nodes = append(nodes, n)
-			b.Lines = append(b.Lines, BlameLine{Value: n.ID(), Class: n.Class(), Text: textOf(printer, n), Source: debug.Of(n), Debug: debuginfo.IsRecord(n)})
 		}
+	}
+	b.Lines = make([]BlameLine, len(nodes))
+	var text []byte
+	for i, n := range nodes {
+		text = printer.AppendNode(text[:0], n)
+		b.Lines[i] = BlameLine{Value: n.ID(), Class: n.Class(), Text: lineOf(n, string(text)), Source: debug.Of(n), Debug: debuginfo.IsRecord(n)}
 	}
 	return nodes, debug.Err()
 }
 
-// textOf is the printer's text on one line. Of a machine function or block, whose facts follow its name, it is the first line.
-func textOf(printer *asm.Printer, n *ir.Node) string {
+// lineOf puts a node's text on one line. Of a machine function or block, whose facts follow its name, it keeps the first.
+func lineOf(n *ir.Node, text string) string {
 	if n.IsMachine() && n.Class() != events.Instruction {
-		first, _, _ := strings.Cut(string(printer.AppendNode(nil, n)), "\n")
-		return first
+		text, _, _ = strings.Cut(text, "\n")
 	}
-	return printer.Text(n)
+	return asm.OneLine(text)
 }
 
 // isDetached reports whether n is an instruction in no block, which show leaves out.

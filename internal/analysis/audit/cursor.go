@@ -123,7 +123,7 @@ func (c *cursor) stateOf(n *ir.Node) valueState {
 	if n.Class() == events.Constant {
 		return valueState{text: printer.Text(n)}
 	}
-	s := valueState{value: n.ID(), function: n.Function().ID(), text: textOf(printer, n), location: n.Attachment("dbg").ID()}
+	s := valueState{value: n.ID(), function: n.Function().ID(), text: lineOf(n, string(printer.AppendNode(nil, n))), location: n.Attachment("dbg").ID()}
 	if parent := n.Parent(); parent != nil && parent.Class() == events.Block {
 		s.block = string(printer.AppendOperand(nil, parent))
 	}

@@ -25,14 +25,14 @@ func (s *stage) firstJoin(f *history.Function) (*join, error) {
 }
 
 // blameEarlier gives the lines that the base already had their steps from the compile.
-func (s *stage) blameEarlier(f *history.Function, blamed *Blamed) error {
+func (s *stage) blameEarlier(f *history.Function, all bool, blamed *Blamed) error {
 	j, err := s.firstJoin(f)
 	if j == nil || err != nil {
 		return err
 	}
-	earlier, err := BlameIn(j.History, j.function, history.Point{Step: j.end}, BlameOptions{Dialect: IR})
+	earlier, err := BlameIn(j.History, j.function, history.Point{Step: j.end}, BlameOptions{Dialect: IR, All: all})
 	if err == nil {
-		err = j.blameEarlier(j.function, earlier)
+		err = j.blameEarlier(j.function, all, earlier)
 	}
 	if err != nil {
 		return err
@@ -47,7 +47,7 @@ func (s *stage) blameEarlier(f *history.Function, blamed *Blamed) error {
 		if was == nil {
 			continue
 		}
-		for _, pair := range [...][2]*Stamp{{&line.Created, &was.Created}, {&line.Changed, &was.Changed}, {&line.Touched, &was.Touched}} {
+		for _, pair := range [...][2]*Stamp{{&line.Created, &was.Created}, {&line.Changed, &was.Changed}} {
 			if pair[0].Step == 0 {
 				*pair[0] = *pair[1]
 				pair[0].In = cmp.Or(pair[0].In, j.store)

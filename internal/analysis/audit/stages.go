@@ -32,6 +32,7 @@ type stage struct {
 	// depth counts the joins on the way here.
 	depth int
 
+	debug *debuginfo.Reader
 	chain *stageChain
 	// earlier lists the stores that this one follows, and homes those of them that have each plain name. They are read on first use.
 	earlier []predecessor
@@ -62,7 +63,7 @@ type stageKey struct {
 
 // newStage starts a walk back from a step of h. Close it afterwards.
 func newStage(h *history.History, end int) *stage {
-	return &stage{History: h, end: end, chain: &stageChain{opened: map[stageKey]*stage{}}}
+	return &stage{History: h, end: end, debug: h.DebugInfo(end), chain: &stageChain{opened: map[stageKey]*stage{}}}
 }
 
 // close closes the earlier stores.
@@ -112,6 +113,7 @@ func (s *stage) open(p predecessor) (*stage, error) {
 			opened.end = branch.Head
 		}
 	}
+	opened.debug = h.DebugInfo(opened.end)
 	return opened, nil
 }
 
@@ -235,7 +237,7 @@ func (s *stage) candidatesIn(home predecessor, later *ir.Node) (candidates []*jo
 		if err := earlier.head.Load(events.Unit(n.ID())); err != nil {
 			return nil, err
 		}
-		j := pairFunctions(later, n, s.base.DebugInfo(), earlier.head.DebugInfo())
+		j := pairFunctions(later, n, s.debug, earlier.debug)
 		if j == nil {
 			continue
 		}

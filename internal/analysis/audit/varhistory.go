@@ -84,7 +84,6 @@ func (t *variableTracer) find(f *history.Function, name string) error {
 			for _, operand := range e.Operands {
 				if e.Kind == events.Create && operand.Space() == events.MetadataNodes {
 					candidates[operand] = true
-					break // the variable is the first, or follows an empty node
 				}
 			}
 		})

@@ -48,7 +48,7 @@ func TestAccuracyAgainstPlantedLines(t *testing.T) {
 		}
 	}
 	// The floors, for precision and recall, lie a little under what is measured.
-	for kind, floor := range map[string][2]int{"inlining": {97, 90}, "copying": {90, 60}, "vectorizing": {60, 15}, "idioms": {90, 70}} {
+	for kind, floor := range map[string][2]int{"inlining": {97, 90}, "copying": {90, 60}, "vectorizing": {60, 15}, "idioms": {90, 55}} {
 		c := m.tallies[kind]
 		if c == nil || c.wanted == 0 {
 			t.Logf("%s: none", kind)

@@ -41,7 +41,7 @@ func (l Location) Short() string {
 	const kept = 2
 	var parts []string
 	for i, p := range l {
-		spelled := path.Base(rooted(p.File)) + ":" + strconv.Itoa(p.Line)
+		spelled := p.File[strings.LastIndexAny(p.File, `/\`)+1:] + ":" + strconv.Itoa(p.Line)
 		if p.Column > 0 {
 			spelled += ":" + strconv.Itoa(p.Column)
 		}
