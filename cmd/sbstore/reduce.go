@@ -2,12 +2,17 @@ package main
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sbstore/sbstore/internal/analysis/oracle"
 	"github.com/sbstore/sbstore/internal/analysis/reduce"
+	"github.com/sbstore/sbstore/internal/analysis/repro"
 	"github.com/sbstore/sbstore/internal/base/phrase"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ui/term"
@@ -20,6 +25,7 @@ type reduceRow struct {
 	Initial      int    `json:"initial_instructions"`
 	Branch       string `json:"branch"`
 	File         string `json:"file"`
+	Resumed      bool   `json:"resumed"`
 }
 
 func newReduceCommand(app *app) *cobra.Command {
@@ -63,6 +69,9 @@ that step did not touch goes first.`,
 			row, err := runReduce(app, start, options, output)
 			if err != nil {
 				return err
+			}
+			if options.Resume && !row.Resumed {
+				app.notef("this command had not begun to reduce revision %s, so it started afresh", start)
 			}
 			if app.json {
 				return app.out.JSON(row)
@@ -118,14 +127,42 @@ func runReduce(app *app, start history.Point, options reduce.Options, output str
 		app.notef("interrupted; give --resume with the same command to carry on")
 		return nil, interrupted
 	}
-	if err == nil && options.Resume && !r.Resumed {
-		app.notef("this command had not begun to reduce revision %s, so it started afresh", start)
-	}
-	return &reduceRow{r.Instructions, r.Tests, r.Reused, r.Initial, r.Branch, output}, err
+	return &reduceRow{r.Instructions, r.Tests, r.Reused, r.Initial, r.Branch, output, r.Resumed}, err
 }
 
 func writeReduction(out *term.Output, r *reduceRow) {
 	out.Printf("Reduced %s to %d, with %s and %s reused.\n",
 		phrase.Count(r.Initial, "instruction"), r.Instructions, phrase.Count(r.Tests, "test"), phrase.Count(r.Reused, "verdict"))
 	out.Printf("Wrote %s. To see how: sbstore log %s\n", r.File, r.Branch)
+}
+
+// reducedName is the file that repro --reduce adds to a reproducer.
+const reducedName = "reduced.ll"
+
+// reduceReproducer shrinks the input of a reproducer's pass with its own script. Run again, it carries on.
+func reduceReproducer(app *app, o *repro.Options, jobs int) (*reduceRow, error) {
+	script, err := filepath.Abs(filepath.Join(o.Folder, repro.Interesting))
+	if err != nil {
+		return nil, err
+	}
+	// The scripts' digest is an argument, so that no verdict of another test is reused.
+	scripts := sha256.New()
+	for _, path := range []string{script, filepath.Join(o.Folder, repro.Script)} {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		scripts.Write(text)
+	}
+	command := []string{"sh", script, oracle.Placeholder, hex.EncodeToString(scripts.Sum(nil))}
+	start, options := history.Point{Step: o.Step}, reduce.Options{Test: oracle.Test{Command: command}, Jobs: jobs, Resume: true}
+	if o.Died != nil {
+		options.Function = o.Died.Outcome.FailedIn.Function
+	} else {
+		options.Suspects = []int{o.Step}
+		if start, _, err = app.history.Change(start); err != nil {
+			return nil, err
+		}
+	}
+	return runReduce(app, start, options, filepath.Join(o.Folder, reducedName))
 }

@@ -36,6 +36,7 @@ var groups = []struct {
 	{"edit", (*bench).editing},
 	{"bisect", (*bench).bisecting},
 	{"resume", (*bench).resuming},
+	{"reduce", (*bench).reducing},
 }
 
 func main() {

@@ -16,7 +16,7 @@ import (
 var floors = []string{
 	"internal/base", "internal/storage", "events", "internal/llvm", "internal/ir", "migrations", "store", "internal/history",
 	"internal/overlayaccess/hook", "overlay", "internal/overlayaccess", "overlay/llir", "replay",
-	"internal/record", "internal/analysis", "internal/ui", "internal/testutil", "internal/bench", "examples", "cmd",
+	"internal/record", "internal/analysis", "replay/query", "internal/ui", "internal/testutil", "internal/bench", "examples", "cmd",
 }
 
 // forbidden lists the imports that point down and are still wrong.
