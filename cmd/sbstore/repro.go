@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,6 +46,9 @@ func newReproCommand(app *app) *cobra.Command {
 		Short: "Write a step as before.ll, after.ll and a script that runs its pass",
 		Long: `Write a step's input and result, and a run.sh that runs its one pass with its
 parameters. Try the script, and say whether the pass alone gives the same result.
+
+At a machine step, write before.mir and the llc line that runs the pass on it;
+for instruction selection, the IR and its llc line.
 
 Given a test command, as for bisect, also write interesting.sh for llvm-reduce.
 If the compiler died or was stopped, 'repro head' gives the input of the pass that was running.`,
@@ -127,6 +131,9 @@ func runRepro(app *app, options repro.Options) error {
 	if r.Guessed {
 		app.notef("the pass's parameters were not recorded, so %s uses its defaults", repro.Script)
 	}
+	if r.Machine && len(options.Test.Command) > 0 {
+		app.notef("the test was not run, since machine code is not a module that it can take")
+	}
 	if len(r.Dropped) > 0 {
 		app.notef("%s leaves out recorded options that name files, or may; add those that you trust: %s", repro.Script, phrase.ShellLine(r.Dropped...))
 	}
@@ -163,8 +170,8 @@ func writeRepro(out *term.Output, r *repro.Report, o *repro.Options) {
 	}
 	if r.Input.Result == oracle.Good && r.Output.Result == oracle.Bad || r.Outcome == repro.Failed && r.Reproduced {
 		in := func(name string) string { return phrase.ShellLine(filepath.Join(o.Folder, name)) }
-		reduce := strings.Replace(filepath.Base(r.Command[0]), "opt", "llvm-reduce", 1)
-		out.Printf("To make it smaller: %s --test=%s %s\n", phrase.ShellLine(reduce), in(repro.Interesting), in(repro.Before))
+		reduce := strings.NewReplacer("opt", "llvm-reduce", "llc", "llvm-reduce").Replace(filepath.Base(r.Command[0]))
+		out.Printf("To make it smaller: %s --test=%s %s\n", phrase.ShellLine(reduce), in(repro.Interesting), in(r.InputFile))
 	}
 }
 
@@ -176,12 +183,19 @@ func reproOutcome(r *repro.Report, died bool) string {
 	switch {
 	case r.Outcome == repro.NotRun:
 		return "The script was not tried: " + r.Why + "."
+	case r.Outcome == repro.Same && r.Machine && r.InputFile == repro.Before:
+		if slices.Contains(r.Files, repro.BeforeMIR) {
+			return "From the IR, llc gives the same result. On " + repro.BeforeMIR + " the pass alone does not, as it needs more than that file keeps."
+		}
+		return "From the IR, llc gives the same result."
 	case r.Outcome == repro.Same:
 		return "The pass alone gives the same result."
 	case r.Outcome == repro.SameFunctions:
 		return "The pass alone gives the same result for all that the step changed. As opt runs it on the whole module, it also changes " + globals + "."
 	case r.Reproduced && r.Hung:
 		return fmt.Sprintf("The pass alone is slow too: it was still running after %s.", r.Ending.TimedOut)
+	case r.Reproduced && r.Machine && r.InputFile == repro.Before:
+		return fmt.Sprintf("From the IR, llc dies too (%s).", r.Ending)
 	case r.Reproduced:
 		return fmt.Sprintf("The pass alone dies too (%s).", r.Ending)
 	}

@@ -5,12 +5,16 @@ import (
 	"io"
 	"iter"
 	"os"
+	"os/exec"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sbstore/sbstore/internal/base/proc"
+	"github.com/sbstore/sbstore/internal/llvm/options"
 	"github.com/sbstore/sbstore/internal/llvm/passes"
+	"github.com/sbstore/sbstore/store"
 )
 
 // A pass uses some analyses only if an earlier pass has left them.
@@ -31,7 +35,9 @@ func (r *reproducer) attempts(ctx context.Context, plain command) iter.Seq[comma
 			for _, c := range forms {
 				var all []command
 				for _, c.analyses = range [...]string{"", moduleAnalyses, moduleAnalyses + functionAnalyses} {
-					all = append(all, c)
+					if !c.backEnd || c.analyses == "" {
+						all = append(all, c)
+					}
 				}
 				if narrowed {
 					all = r.narrowed(ctx, all)
@@ -49,6 +55,12 @@ func (r *reproducer) attempts(ctx context.Context, plain command) iter.Seq[comma
 // forms returns the plain command, and those with the settings that the recording may have had but could not see.
 func (r *reproducer) forms(ctx context.Context, plain command) []command {
 	all := []command{plain}
+	if r.report.Run.Stage == store.Codegen && shortName.MatchString(plain.pass) {
+		llc := command{opt: r.tools("llc", nil)[0], pass: plain.pass, options: plain.options, backEnd: true}
+		if _, err := exec.LookPath(llc.opt); err == nil {
+			all = append(all, llc.with("-O"+strconv.Itoa(options.CodegenLevel(r.settings().line))))
+		}
+	}
 	if r.report.Guessed {
 		for _, spelling := range usualSpellings(ctx, plain.opt, plain.pass) {
 			all = append(all, plain.withPass(spelling))
@@ -99,7 +111,7 @@ var bisectLine = regexp.MustCompile(`^BISECT: running pass \((\d+)\) (\S+) on (.
 func (r *reproducer) likelyRuns(ctx context.Context, c command) (numbers []string) {
 	unit := passes.Lookup(r.report.Run.Pass).Unit
 	function := r.report.Run.Function
-	if unit != passes.CallGraph && unit != passes.Loop && r.scope == "" || r.Died != nil {
+	if unit != passes.CallGraph && unit != passes.Loop && r.scope == "" || r.Died != nil || c.backEnd {
 		return nil
 	} else if function == "" {
 		function, _, _ = strings.Cut(strings.Trim(r.scope, "()"), ", ")

@@ -32,9 +32,14 @@ type command struct {
 	// pass has its adaptors. analyses run ahead of it.
 	analyses, pass string
 	options        []string
+	// backEnd is set if the program is llc, which runs a pass on IR as code generation does.
+	backEnd bool
 }
 
 func (c command) words() []string {
+	if c.backEnd {
+		return append([]string{c.opt, "-start-before=" + c.pass, "-stop-after=" + c.pass}, c.options...)
+	}
 	return append([]string{c.opt, "-passes=" + c.analyses + c.pass}, c.options...)
 }
 
@@ -86,10 +91,11 @@ func (r *reproducer) plainCommand(ctx context.Context, opt string) (_ command, o
 // A store never gives a path. Where it does not give the release either, the module may.
 func (r *reproducer) tools(name string, module []byte) []string {
 	if r.Opt != "" {
-		if absolute, err := filepath.Abs(r.Opt); err == nil && filepath.Base(r.Opt) != r.Opt {
-			return []string{absolute} // the script may be run from anywhere
+		dir, file := filepath.Split(r.Opt)
+		if absolute, err := filepath.Abs(dir); err == nil && dir != "" {
+			dir = absolute // the script may be run from anywhere
 		}
-		return []string{r.Opt}
+		return []string{filepath.Join(dir, strings.Replace(file, "opt", name, 1))}
 	}
 	missing := func(program string) bool {
 		_, err := exec.LookPath(program)

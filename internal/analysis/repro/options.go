@@ -23,6 +23,7 @@ var (
 // settings is what a recorded command told LLVM. A store is not trusted, so it
 // may give options that tune a pass and a profile to read, and nothing to run or write.
 type settings struct {
+	line []string
 	// kept are options for opt or llc. dropped are those that are unsafe to pass on, and response files.
 	kept, dropped []string
 	profile       string
@@ -40,6 +41,7 @@ func (r *reproducer) settings() (s settings) {
 	if len(info.Job) > 0 && slices.Equal(line, info.Command) {
 		line = info.Job
 	}
+	s.line = line
 	for _, option := range options.Of(line) {
 		s.add(option, info.Dir)
 	}

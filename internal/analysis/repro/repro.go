@@ -22,6 +22,8 @@ import (
 const (
 	Before      = "before.ll"
 	After       = "after.ll"
+	BeforeMIR   = "before.mir"
+	AfterMIR    = "after.mir"
 	Script      = "run.sh"
 	Interesting = "interesting.sh"
 )
@@ -35,7 +37,7 @@ type Options struct {
 	// Folder is made if there is none. Force replaces a reproducer that is in it.
 	Folder string
 	Force  bool
-	// Opt is the program to run the pass with. Empty means the opt of the recorded LLVM release.
+	// Opt is the program to run the pass with; for machine code, the llc beside it. Empty means the opt of the recorded LLVM release.
 	Opt string
 	// Test has no Command if the user gave none.
 	Test oracle.Test
@@ -66,6 +68,9 @@ type Report struct {
 	Files []string
 	// Command runs the pass, given an input. It is nil if the step is of no known LLVM pass.
 	Command []string
+	// InputFile is the one that Command is given. Machine is set if that is llc, for a step that makes or changes machine code.
+	InputFile string
+	Machine   bool
 	// Guessed is set if the pass's parameters were not recorded. Dropped are the recorded options that Command lacks.
 	Guessed bool
 	Dropped []string
@@ -95,7 +100,7 @@ func Write(ctx context.Context, h *history.History, o Options) (*Report, error) 
 	if h.Info().Partial {
 		return nil, fmt.Errorf("a reproducer needs a whole module, but %w", history.ErrPartial)
 	}
-	r := &reproducer{Options: o, history: h}
+	r := &reproducer{Options: o, history: h, report: Report{InputFile: Before}}
 	states, err := r.locate()
 	if err != nil {
 		return nil, err
@@ -103,22 +108,19 @@ func Write(ctx context.Context, h *history.History, o Options) (*Report, error) 
 	if err := r.clearFolder(); err != nil {
 		return nil, err
 	}
-	for i, point := range states {
-		state, err := h.At(point)
-		if err == nil {
-			err = r.create([]string{Before, After}[i], 0o666, state.WriteModule)
-		}
-		if err != nil {
-			return nil, err
-		}
+	machine, err := r.asMachineRun(states)
+	if machine != nil {
+		err = machine.write(ctx, states[0])
+	} else if err == nil {
+		err = r.writeIR(ctx, states)
 	}
-	if err := r.findCommand(ctx); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	if err := r.create(Script, 0o777, writerOf([]byte(r.script()))); err != nil {
 		return nil, err
 	}
-	if len(o.Test.Command) > 0 || r.crashes() {
+	if len(o.Test.Command) > 0 && machine == nil || r.crashes() {
 		err = r.create(Interesting, 0o777, r.writeInteresting)
 	}
 	return &r.report, err
@@ -130,6 +132,24 @@ type reproducer struct {
 	report  Report
 	scope   string          // the step's
 	hashes  [2]globalHashes // of Before and After, once they are needed
+	// wrapsIR is set if the command is llc on IR, which prints its result within a .mir file.
+	wrapsIR bool
+	// alternative runs a machine pass alone, where that was seen to give another result.
+	alternative []string
+}
+
+// writeIR writes the states around a pass on IR, and finds the command.
+func (r *reproducer) writeIR(ctx context.Context, states []history.Point) error {
+	for i, point := range states {
+		state, err := r.history.At(point)
+		if err == nil {
+			err = r.create([]string{Before, After}[i], 0o666, state.WriteModule)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return r.findCommand(ctx)
 }
 
 // locate finds the run, and returns the state before it and any after it.
@@ -161,7 +181,7 @@ func (r *reproducer) clearFolder() error {
 	if err := os.MkdirAll(r.Folder, 0o777); err != nil {
 		return fmt.Errorf("%w; choose another folder with -o", err)
 	}
-	for _, name := range [...]string{Before, After, Script, Interesting} {
+	for _, name := range [...]string{Before, After, BeforeMIR, AfterMIR, Script, Interesting} {
 		_, err := os.Lstat(r.path(name))
 		if err == nil && !r.Force {
 			err = fmt.Errorf("%s %w", r.path(name), store.ErrExists)

@@ -90,7 +90,7 @@ func TestOnlyOptionsThatNameNoFileAreKept(t *testing.T) {
 	for _, option := range strings.Fields("-a=1 -load=x.so -b -a=2 -print-after-all -config=x.cfg @more -mcpu=znver3 -profile-file=p") {
 		s.add(option, "build")
 	}
-	want := settings{[]string{"-b", "-a=2", "-mcpu=znver3"}, []string{"-load=x.so", "-config=x.cfg", "@more"}, filepath.Join("build", "p")}
+	want := settings{kept: []string{"-b", "-a=2", "-mcpu=znver3"}, dropped: []string{"-load=x.so", "-config=x.cfg", "@more"}, profile: filepath.Join("build", "p")}
 	if !reflect.DeepEqual(s, want) {
 		t.Errorf("got %q, want %q", s, want)
 	}

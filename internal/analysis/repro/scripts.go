@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -21,31 +22,42 @@ const defaultTimeout = 30 * time.Second
 const timeoutStatus = 124
 
 func (r *reproducer) script() string {
-	const head = "#!/bin/sh\n# Runs one pass on before.ll, or on the file that is given, and prints the result.\n"
-	const input = `"${1:-$(dirname "$0")/` + Before + `}"`
-	if r.report.Command == nil {
+	file := cmp.Or(r.report.InputFile, Before)
+	head := "#!/bin/sh\n# Runs one pass on " + file + ", or on the file that is given, and prints the result.\n"
+	input := `"${1:-$(dirname "$0")/` + file + `}"`
+	switch {
+	case r.report.Command == nil:
 		return fmt.Sprintf("%s# exec your-optimizer %s\nprintf '%%s\\n' %s >&2\nexit 1\n", head, input, phrase.ShellLine(r.unknownPass()))
+	case r.wrapsIR:
+		return fmt.Sprintf("%smir=$(%s -o - %s) || exit\n%s\n", head, phrase.ShellLine(r.report.Command...), input, `printf '%s\n' "$mir" | sed -n '/^\.\.\.$/q;s/^  //p'`)
+	case !r.report.Machine:
+		return fmt.Sprintf("%sexec %s -S %s\n", head, phrase.ShellLine(r.report.Command...), input)
+	case file == Before:
+		head = strings.Replace(head, "one pass", "the code generator", 1)
 	}
-	return fmt.Sprintf("%sexec %s -S %s\n", head, phrase.ShellLine(r.report.Command...), input)
+	if r.alternative != nil {
+		head += "# The pass alone gives another result: " + phrase.ShellLine(r.alternative...) + "\n"
+	}
+	return fmt.Sprintf("%sexec %s -o - %s\n", head, phrase.ShellLine(r.report.Command...), input)
 }
 
 const interestingHead = `#!/bin/sh
-# For: llvm-reduce --test=./interesting.sh before.ll
+# For: llvm-reduce --test=./interesting.sh %[2]s
 here=$(dirname "$0")
 work=$(mktemp -d) || exit 1
 trap 'rm -rf "$work"' EXIT
 trap 'exit 1' HUP INT TERM
-cp "$1" "$work/input.ll" || exit 1
+cp "$1" "$work/input%[3]s" || exit 1
 limited() {
-  if command -v timeout >/dev/null; then timeout %s "$@"; else "$@"; fi
+  if command -v timeout >/dev/null; then timeout %[1]s "$@"; else "$@"; fi
 }
 `
 
 const interestingCrash = `
 # A module is interesting if it is valid, and the pass dies on it in the same way, or is still running at the time limit.
-%s -passes=verify -disable-output "$work/input.ll" 2>/dev/null || exit 1
-limited sh "$here/run.sh" "$work/input.ll" >/dev/null 2>&1
-[ $? -eq %d ]
+%[1]s "$work/input%[2]s" 2>/dev/null || exit 1
+limited sh "$here/run.sh" "$work/input%[2]s" >/dev/null 2>&1
+[ $? -eq %[3]d ]
 `
 
 const interestingTest = `run_test() {
@@ -77,11 +89,18 @@ func (r *reproducer) writeInteresting(w io.Writer) error {
 	if good == timeoutStatus {
 		timeout = "-s KILL " + timeout // which has another status
 	}
-	if _, err := fmt.Fprintf(w, interestingHead, timeout); err != nil {
+	extension := filepath.Ext(r.report.InputFile)
+	if _, err := fmt.Fprintf(w, interestingHead, timeout, r.report.InputFile, extension); err != nil {
 		return err
 	}
 	if r.crashes() {
-		_, err := fmt.Fprintf(w, interestingCrash, phrase.ShellLine(r.report.Command[0]), fatal)
+		verify := []string{r.report.Command[0], "-passes=verify", "-disable-output"}
+		if r.report.InputFile == BeforeMIR {
+			verify = []string{r.report.Command[0], "-run-pass=none", "-o", os.DevNull}
+		} else if r.report.Machine || r.wrapsIR {
+			verify = []string{r.report.Command[0], "-stop-after=verify", "-o", os.DevNull}
+		}
+		_, err := fmt.Fprintf(w, interestingCrash, phrase.ShellLine(verify...), extension, fatal)
 		return err
 	}
 	folder, err := os.Getwd() // the test's relative paths start here

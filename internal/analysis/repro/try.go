@@ -65,7 +65,7 @@ func (r *reproducer) findCommand(ctx context.Context) error {
 		report.Why = r.unknownPass()
 		return nil
 	}
-	report.Command, report.Result = best.words(), best.Result
+	report.Command, report.Result, r.wrapsIR = best.words(), best.Result, best.backEnd
 	report.Guessed = report.Guessed && !strings.Contains(best.pass, "<")
 	if !best.Reproduced {
 		report.Why = r.cause(best)
@@ -116,20 +116,31 @@ func (r *reproducer) patience() time.Duration {
 	return max(r.Test.Timeout, stepPatience+10*r.report.Run.Duration)
 }
 
+func (r *reproducer) announce(command []string) {
+	if r.Trying != nil {
+		r.Trying(command, r.patience())
+	}
+}
+
 // try runs a command as the script would, and holds its result against the step's.
 func (r *reproducer) try(ctx context.Context, c command) (_ *trial, err error) {
 	t := &trial{command: c}
-	if r.Trying != nil {
-		r.Trying(c.words(), r.patience())
-	}
+	r.announce(c.words())
 	var output bytes.Buffer
-	t.Ending, err = proc.Run(ctx, append(c.words(), "-S", "--", r.path(Before)), r.patience(), &output)
+	printing := "-S"
+	if c.backEnd {
+		printing = "-o=-"
+	}
+	t.Ending, err = proc.Run(ctx, append(c.words(), printing, "--", r.path(Before)), r.patience(), &output)
 	t.output = output.Bytes()
+	if c.backEnd {
+		t.output = embeddedIR(t.output)
+	}
 	switch {
 	case err != nil:
 		return nil, err
 	case t.Ending.Status != 0:
-		t.Outcome, t.Reproduced = Failed, r.Died != nil && r.hung() == (t.Ending.TimedOut > 0) && t.diesAlike()
+		t.Outcome, t.Reproduced = Failed, r.Died != nil && r.endsAlike(t.Ending, c.opt)
 		return t, nil
 	case strings.HasPrefix(t.Ending.Stderr, "BISECT:"):
 		t.Ending.Stderr = ""
@@ -174,9 +185,18 @@ func (r *reproducer) cause(t *trial) string {
 	return "it may depend on analyses or on the order of uses that earlier passes left"
 }
 
-// diesAlike tells a death in the pass from opt's refusal of its options or its input, which it starts with its own name.
-func (t *trial) diesAlike() bool {
-	return t.Ending.Signal != 0 || !strings.HasPrefix(t.Ending.Stderr, t.opt+":")
+// embeddedIR returns the module at the start of a .mir file.
+func embeddedIR(mir []byte) []byte {
+	module, _, _ := bytes.Cut(bytes.TrimPrefix(mir, []byte("--- |")), []byte("\n...\n"))
+	return bytes.ReplaceAll(module, []byte("\n  "), []byte("\n"))
+}
+
+// endsAlike tells a death or a hang in the pass from a tool's refusal of its options or its input, which it starts with its own name.
+func (r *reproducer) endsAlike(ending proc.Ending, tool string) bool {
+	if r.hung() || ending.TimedOut > 0 {
+		return r.hung() && ending.TimedOut > 0
+	}
+	return ending.Signal != 0 || !strings.HasPrefix(ending.Stderr, tool+":")
 }
 
 func (r *reproducer) compare(t *trial) error {

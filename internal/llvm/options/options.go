@@ -100,3 +100,28 @@ func cutAnyPrefix(word string, prefixes ...string) (rest string, found bool) {
 	}
 	return word, false
 }
+
+var levelOption = regexp.MustCompile(`^(?:-O|--lto-(?:CG)?O|--?plugin-opt=O|(?:-C)?opt-level=)([0-3sz]|fast|g|)$`)
+
+// CodegenLevel returns the level at which a command generates code, as llc's -O takes it.
+func CodegenLevel(command []string) int {
+	if len(command) == 0 {
+		return 2
+	}
+	program := filepath.Base(command[0])
+	linker := strings.Contains(program, "lld")
+	level := "0"
+	if linker || llvmTool.MatchString(program) {
+		level = "2"
+	}
+	for _, word := range command[1:] {
+		// A linker's own -O is not about code.
+		if match := levelOption.FindStringSubmatch(word); match != nil && (!linker || !strings.HasPrefix(word, "-O")) {
+			level = match[1]
+		}
+	}
+	if level == "" && strings.Contains(program, "rustc") {
+		return 3
+	}
+	return map[string]int{"": 1, "g": 1, "1": 1, "2": 2, "s": 2, "z": 2, "3": 3, "fast": 3}[level]
+}

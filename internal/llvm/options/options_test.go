@@ -22,3 +22,13 @@ func TestEachSpellingIsFound(t *testing.T) {
 		}
 	}
 }
+
+func TestCodegenLevels(t *testing.T) {
+	for command, want := range map[string]int{
+		"clang -cc1 a.c": 0, "clang -cc1 -O3 -Os": 2, "llc-22 a.ll": 2, "llc -O0": 0, "ld.lld -O1": 2, "ld.lld -plugin-opt=O3": 3, "rustc -O": 3, "rustc -C opt-level=1": 1,
+	} {
+		if got := CodegenLevel(strings.Fields(command)); got != want {
+			t.Errorf("%s: got %d, want %d", command, got, want)
+		}
+	}
+}
