@@ -170,6 +170,9 @@ func writeBuildBisection(app *app, r *buildsearch.Report, o *buildsearch.Options
 	if first.Store == "" {
 		return nil
 	}
+	if first.Stage == store.Codegen && !first.Died {
+		out.Printf("The store is of the first bad probe, so it lacks the later optional passes.\n")
+	}
 	revision := "head"
 	if first.Step != 0 {
 		revision = fmt.Sprint(first.Step)

@@ -62,7 +62,7 @@ type Rule struct {
 	WithoutFrom int
 	// SplitFrom, unless zero, is the run from which instruction selection gets one instruction in each block.
 	SplitFrom int
-	// Trace logs each run of a back end.
+	// Trace logs each run.
 	Trace bool
 	// Replacement is a .ll file that takes the module's place before the first pass.
 	Replacement string
@@ -127,13 +127,13 @@ type Seen struct {
 	Unit
 	// Name is what the tool called the module this time, and so what its store calls it.
 	Name string
-	// Runs are a back end's, with [Rule.Trace].
+	// Runs are there with [Rule.Trace].
 	Runs []Run
 }
 
-// Run is one time that a back-end pass asked whether to run.
+// Run is one time that a pass asked whether to run.
 type Run struct {
-	// Pass is the pass's printed name or its short one, as the release of LLVM has it.
+	// Pass is a class name. In a back end it is the printed name or the short one, as the release of LLVM has it.
 	Pass, Function string
 	// Selects is set for instruction selection, which works as at -O0 when it is refused.
 	Selects bool

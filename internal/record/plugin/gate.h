@@ -2,7 +2,7 @@
 // Package gate writes the settings and reads the log, and describes both.
 #pragma once
 
-#include "pipeline.h"
+#include "recorder.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringExtras.h"
@@ -194,18 +194,15 @@ public:
   void start(const Any &IR) {
     if (Rule)
       return;
-#if LLVM_VERSION_MAJOR >= 16
-    const Module *const *First = any_cast<const Module *>(&IR);
-#else
-    const Module *const *First = any_isa<const Module *>(IR) ? any_cast<const Module *>(&IR) : nullptr;
-#endif
+    const Module *First = unwrap<Module>(IR);
     if (!First)
       return;
-    Module &M = const_cast<Module &>(**First);
+    Module &M = const_cast<Module &>(*First);
     Thin = Passes.stage() == "thinlto";
     std::string Stage = Thin || Passes.stage() == "lto" ? "link" : "optimize", Name = stableName(M);
-    Rule = &GateSettings::get()->rule(Stage + "\t" + Name);
-    GateSettings::get()->log("unit\t" + Stage + "\t" + Name + "\t" + M.getModuleIdentifier());
+    Key = Stage + "\t" + Name;
+    Rule = &GateSettings::get()->rule(Key);
+    GateSettings::get()->log("unit\t" + Key + "\t" + M.getModuleIdentifier());
     if (!Rule->Replacement.empty())
       replaceModule(M, Rule->Replacement);
     M.getContext().setOptPassGate(*new BackEndGate(M, Stage + "+codegen\t" + Name)); // a context does not own its gate
@@ -214,6 +211,10 @@ public:
   bool allows(StringRef Name, const Any &IR) {
     start(IR);
     ++Runs;
+    if (Rule && Rule->Trace) {
+      Unit On(IR);
+      GateSettings::get()->log("run\t" + Key + "\t" + Name + "\t\t" + (On.Functions.empty() ? "" : On.Functions[0]->getName()));
+    }
     StringRef Class = Name.split('<').first;
     // Without these two, a ThinLTO object refers to symbols that the linker has dropped.
     bool Needed = Thin && (Class == "EliminateAvailableExternallyPass" || Class == "GlobalDCEPass");
@@ -230,6 +231,7 @@ private:
   }
 
   Pipeline Passes;
+  std::string Key;
   const GateRule *Rule = nullptr;
   bool Thin = false;
   unsigned Runs = 0;

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -106,7 +107,11 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	if s.altered && ctx.Err() == nil {
 		o.Progress("restoring the ordinary build")
 		_, unrestored := s.builder.Run(ctx, rebuild.Plan{Limit: gate.All})
-		err = errors.Join(err, unrestored)
+		if unrestored != nil {
+			err = errors.Join(err, fmt.Errorf("the tree may hold objects that were built with passes skipped: %w", unrestored))
+		} else if err != nil {
+			err = fmt.Errorf("%w\nThe tree holds the ordinary build again.", err) //nolint:staticcheck // a sentence of advice
+		}
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -215,8 +220,12 @@ func (s *searcher) listUnits(off, on *rebuild.Result) error {
 	case len(off.Calls) == 0:
 		return errors.New("the line starts no compiler that uses LLVM; it must build from clean, as 'make clean all' does, with clang or rustc")
 	case len(on.Calls) == 0 || len(on.Calls) < len(off.Calls) && off.Status == 0:
-		return fmt.Errorf("the line made %s at first and %d the second time; it must build from clean, as 'make clean all' does.\n"+
-			"The tree has objects that were built with passes skipped: clean it", phrase.Count(len(off.Calls), "compiler call"), len(on.Calls))
+		for _, call := range off.Calls {
+			if info, err := os.Lstat(call.Output); err == nil && info.Mode().IsRegular() {
+				s.altered = os.Remove(call.Output) == nil || s.altered // it was built with passes skipped, and would stay
+			}
+		}
+		return fmt.Errorf("the line made %s at first and %d the second time; it must build from clean, as 'make clean all' does", phrase.Count(len(off.Calls), "compiler call"), len(on.Calls))
 	case len(s.units) == 0 && len(ungated)+len(s.pinned) == 0:
 		return errors.New("the build's compiler calls name other files each time, so none can be followed; build in a folder with a fixed name")
 	case len(s.units) == 0:

@@ -27,35 +27,41 @@ func (s *searcher) inOptimizer(within probe, u, room int) (suspects []Suspect, s
 	if r.path == "" {
 		return nil, false, fmt.Errorf("the fault is in %s, which could not be recorded: %s", r.unit, r.unrecorded)
 	}
-	steps := slices.DeleteFunc(slices.Clone(r.steps), func(step store.Step) bool { return step.Offer == 0 || !gate.Skippable(step.Pass) })
-	limits := []int{0}
-	for _, step := range steps {
-		limits = append(limits, step.Offer)
+	candidates := slices.DeleteFunc(slices.Clone(r.steps), func(step store.Step) bool { return step.Offer == 0 || !gate.Skippable(step.Pass) })
+	// The last candidate stands for the runs after the last step.
+	candidates = append(candidates, store.Step{Offer: len(r.runs) + 1})
+	from, to, err := s.narrowRuns(within, u, 0, candidates, s.All)
+	if err != nil {
+		return nil, false, err
 	}
-	limits = append(limits, gate.All)
-	at := func(place int) (string, probe) {
-		return fmt.Sprintf("with %d of %d steps of %s", min(place, len(steps)), len(steps), r.unit), within.through(u, limits[place])
+	// A run may do harm and make no step: it may change only the order of uses, or the summary of a ThinLTO link.
+	if to-from == 1 {
+		last := 0
+		if from > 0 {
+			last = candidates[from-1].Offer
+		}
+		candidates, from, to, err = s.amongIdleRuns(within, u, r, last, candidates[to-1])
 	}
-	change, err := s.narrow(len(limits), s.All, at)
 	switch {
 	case err != nil:
 		return nil, false, err
-	case change.From == len(steps):
-		return nil, false, fmt.Errorf("the fault is in %s, but in no step of it; a pass may change only what is not recorded, such as the order of uses", r.unit)
-	case change.To-change.From > 1:
-		for i := change.From; i < min(change.To, len(steps)); i++ {
-			suspects = append(suspects, r.suspect(&steps[i], "the builds that would tell it from its neighbours cannot be judged"))
+	case to-from > 1:
+		for _, step := range slices.Backward(candidates[from:to]) {
+			if step.Pass != "" {
+				suspects = append(suspects, r.suspect(&step, "the builds that would tell it from its neighbours cannot be judged"))
+			}
 		}
-		slices.Reverse(suspects)
 		return suspects, false, nil
 	}
-	step := &steps[change.From]
+	step := &candidates[from]
 	s.guilty = u
-	what, good := at(change.From)
-	if err := s.recheck(what, good, oracle.Good); err != nil {
+	if err := s.recheck("that is the last good one", within.through(u, step.Offer-1), oracle.Good); err != nil {
 		return nil, false, err
 	}
-	_, bad := at(change.To)
+	if step.Pass == "" {
+		return nil, false, fmt.Errorf("the fault is in %s, but the build passes with all of its runs; the test or the build may be flaky", r.unit)
+	}
+	bad := within.through(u, step.Offer)
 	later, err := s.byElimination(bad, s.backEndsAfter(u))
 	if err != nil || len(later) > 0 {
 		return withTrigger(later, r.suspect(step, ""), room), false, err
@@ -65,11 +71,37 @@ func (s *searcher) inOptimizer(within probe, u, room int) (suspects []Suspect, s
 	for _, required := range r.steps {
 		related := step.Function == "" || slices.Contains(required.Units, events.Unit(step.Func))
 		always := required.Offer == 0 && !passes.Lookup(required.Pass).Has(passes.RunsOthers)
-		if required.Number > step.Number && always && related && !named(suspects, required.Pass) {
+		if required.Number > step.Number && step.Number != 0 && always && related && !named(suspects, required.Pass) {
 			suspects = append(suspects, r.suspect(&required, "it works on that step's result, and cannot be skipped"))
 		}
 	}
 	return s.fromOtherSide(within, u, step.Pass, step.Offer, suspects, room)
+}
+
+// narrowRuns searches some runs of a unit, given that the build is good through the run first and bad through the last of them.
+// It returns the range of those that may be the first bad one.
+func (s *searcher) narrowRuns(within probe, u, first int, runs []store.Step, sweep bool) (from, to int, err error) {
+	change, err := s.narrow(len(runs)+1, sweep, func(place int) (string, probe) {
+		limit := first
+		if place > 0 {
+			limit = runs[place-1].Offer
+		}
+		return fmt.Sprintf("through run %d of %s", limit, s.units[u]), within.through(u, limit)
+	})
+	return change.From, change.To, err
+}
+
+// amongIdleRuns searches the runs after the last good one, up to a step, unless the step is the first bad one as it seems.
+func (s *searcher) amongIdleRuns(within probe, u int, r *recording, good int, step store.Step) (runs []store.Step, from, to int, err error) {
+	v, err := s.judge("up to the first bad step", within.through(u, step.Offer-1))
+	if err != nil || v.Result != oracle.Bad || step.Offer-1 == good {
+		return []store.Step{step}, 0, 1, err
+	}
+	for i, run := range r.runs[good : step.Offer-1] {
+		runs = append(runs, store.Step{Pass: run.Pass, Function: run.Function, Pipeline: passes.Lookup(run.Pass).Name, Offer: good + i + 1})
+	}
+	from, to, err = s.narrowRuns(within, u, good, runs, false)
+	return runs, from, to, err
 }
 
 // backEndsAfter returns the units that may generate code from what a unit leaves.
@@ -131,7 +163,7 @@ func (s *searcher) fromOtherSide(within probe, u int, pass string, run int, susp
 // findEdits gives the compiler parts of the guilty step in place of the module, and skips the passes from there.
 func (s *searcher) findEdits() error {
 	found := &s.report.Suspects[0]
-	if found.Stage == store.Codegen {
+	if found.Stage == store.Codegen || found.Step == 0 {
 		return nil
 	}
 	h, err := history.Open(found.Store)

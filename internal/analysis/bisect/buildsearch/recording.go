@@ -22,7 +22,7 @@ type recording struct {
 	unit unit
 	// path and module are the store's. The path is empty if the unit left none.
 	path, module string
-	// steps are those of the unit's stage, and runs a back end's optional ones.
+	// steps are those of the unit's stage, and runs its optional pass runs, whether or not they made a step.
 	steps []store.Step
 	runs  []gate.Run
 	// unrecorded says why there is no store.
@@ -44,7 +44,7 @@ func (u unit) in(result *rebuild.Result) (*rebuild.Call, gate.Seen, error) {
 // record runs a probe, and records the call of one unit.
 func (s *searcher) record(p probe, index int) (*recording, error) {
 	u := s.units[index]
-	plan := s.plan(p.with(func(s *setting) { s.Trace = u.BackEnd }, index))
+	plan := s.plan(p.with(func(s *setting) { s.Trace = true }, index))
 	plan.Record, plan.Codegen = u.call, u.BackEnd
 	result, err := s.build("recording "+u.String(), plan)
 	if err != nil {
