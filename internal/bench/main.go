@@ -35,6 +35,7 @@ var groups = []struct {
 	{"read", (*bench).reading},
 	{"edit", (*bench).editing},
 	{"bisect", (*bench).bisecting},
+	{"bisect-build", (*bench).bisectingBuild},
 	{"resume", (*bench).resuming},
 	{"reduce", (*bench).reducing},
 }
