@@ -3,6 +3,7 @@ package record
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"iter"
 	"os"
 	"os/exec"
@@ -64,7 +65,11 @@ func dumpedStates(t *testing.T, release string, args []string) iter.Seq[machineS
 	if err := cmd.Run(); err != nil {
 		t.Fatal(err)
 	}
-	must(dump.Seek(0, 0))
+	must(dump.Seek(0, io.SeekStart))
+	return statesIn(dump)
+}
+
+func statesIn(dump io.Reader) iter.Seq[machineState] {
 	return func(yield func(machineState) bool) {
 		var s machineState
 		var text strings.Builder
@@ -116,10 +121,14 @@ func checkAgainstDumps(t *testing.T, release string, args ...string) {
 	if r.stdout != testenv.Run(t, "", "llc-"+release, append(args, "-o", "-")...) {
 		t.Error("recording changed the object")
 	}
-	next, stop := iter.Pull(onlyChanges(r.machineStates(t)))
+	checkStates(t, r.machineStates(t), dumpedStates(t, release, args))
+}
+
+func checkStates(t *testing.T, recorded, dumped iter.Seq[machineState]) {
+	next, stop := iter.Pull(onlyChanges(recorded))
 	defer stop()
 	count := 0
-	for want := range onlyChanges(dumpedStates(t, release, args)) {
+	for want := range onlyChanges(dumped) {
 		got, _ := next()
 		if got.pass != want.pass || got.function != want.function {
 			t.Fatalf("state %d is of %s after %q, want %s after %q", count, got.function, got.pass, want.function, want.pass)
@@ -158,6 +167,7 @@ func TestMachineStatesEqualDumps(t *testing.T) {
 			{"AArch64", "machine.c", "--target=aarch64-linux-gnu", "-O2"},
 			{"GlobalISel", "machine.c", "--target=aarch64-linux-gnu -g", "-O2 -global-isel -global-isel-abort=2"},
 			{"RISC-V", "machine.c", "--target=riscv64-linux-gnu", "-O2"},
+			{"expanded gotos", "machine.c", "--target=i686-linux-gnu -mretpoline -fstack-protector-all", "-O2"},
 			{"bundles", "machine.c", "--target=thumbv7m-none-eabi", "-O2"},
 		} {
 			if release == "14" && c.name == "bundles" {

@@ -114,11 +114,15 @@ func (r *reading) finishModule(module *followed, inputs *linkInputs) error {
 	follows, note := inputs.predecessors(module), r.stores.contentNote(module.job)
 	err := module.writer.UpdateInfo(func(info *store.Info) {
 		info.Follows, info.Notes = follows, append(info.Notes, note...)
-		if module.job.Stage == store.Optimize && !module.job.Bitcode && inputs.linksItself() {
+		if module.job.Stage == store.Optimize && !module.job.Bitcode && module.stepStage != store.Codegen && inputs.linksItself() {
 			info.Unrecorded = []store.Stage{store.Link, store.Codegen}
 		}
 		info.Unrecorded = slices.DeleteFunc(slices.Clone(info.Unrecorded), func(stage store.Stage) bool { return history.HasStage(*info, stage) })
 		recorded.Unrecorded = info.Unrecorded
 	})
+	if r.Codegen && r.Call.Kind == driver.Clang && outcome.ExitCode == 0 && slices.Equal(recorded.Unrecorded, []store.Stage{store.Codegen}) {
+		r.report.Warnings = append(r.report.Warnings,
+			module.name+": code generation is not recorded, since clang ran it without the plugin, as it does under -fembed-bitcode")
+	}
 	return errors.Join(err, module.writer.Close(outcome))
 }

@@ -82,7 +82,7 @@ private:
   // Of the passes on machine code, only instruction selection edits the IR in ways that value handles do not report.
   void compareIR() {
     bool Edited = Copy.pending();
-    if (On.Functions.empty()) {
+    if (On.Functions.empty() || Exhaustive) {
       Copy.notePass();
       Copy.includeEverything();
     }
@@ -98,7 +98,17 @@ private:
     }
     if (Edited && Speller)
       Speller->renumber();
+    uint64_t Before = History->Out.messages();
     Copy.send();
+    // The pass may have replaced a block's address, in any constant of the module.
+    if (History->Out.messages() != Before && any_of(On.Functions, hasAddressedBlock)) {
+      Copy.includeEverything();
+      Copy.send();
+    }
+  }
+
+  static bool hasAddressedBlock(const Function *F) {
+    return any_of(*F, [](const BasicBlock &Block) { return Block.hasAddressTaken(); });
   }
 
   void compareMachineCode(const Function &F) {
@@ -121,6 +131,7 @@ private:
   std::unique_ptr<Recording> History;
   Mirror &Copy;
   MachineModuleInfo &Machine;
+  const bool Exhaustive = getenv("SBSTORE_PLUGIN_EXHAUSTIVE");
   std::optional<MachineSpeller> Speller;
   std::map<const Function *, MachineMirror> Functions;
   std::vector<unsigned> Announced; // by place
