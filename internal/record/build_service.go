@@ -10,18 +10,22 @@ import (
 // messages are exported only because net/rpc demands that.
 type BuildService struct{ b *buildRecorder }
 
-// CallStart is what a stand-in is told first. Call is zero unless it is known.
-type CallStart struct {
-	Options Options
-	Cache   string
-	Call    driver.Call
-}
-
-// CallMessage is what a stand-in says.
+// CallMessage is what a stand-in says. Each method reads the fields that it needs.
 type CallMessage struct {
 	ID, Text string
+	Reading  *reading
 	Result   CallResult
 	Probe    bool
+}
+
+// CallReply is the answer to a [CallMessage].
+type CallReply struct {
+	Options Options
+	Cache   string
+	// Call is zero unless it is known.
+	Call   driver.Call
+	Plan   Plan
+	Report report
 }
 
 // with runs f on a call that has not ended, under the lock.
@@ -37,20 +41,51 @@ func (s *BuildService) with(id string, f func(*pendingCall)) error {
 }
 
 // Begin gives a stand-in its settings.
-func (s *BuildService) Begin(id string, start *CallStart) error {
-	return s.with(id, func(call *pendingCall) { *start = CallStart{s.b.portable(), s.b.cache, call.known} })
+func (s *BuildService) Begin(m CallMessage, reply *CallReply) error {
+	return s.with(m.ID, func(call *pendingCall) {
+		*reply = CallReply{Options: s.b.portable(), Cache: s.b.cache, Call: call.known}
+	})
 }
 
 // Plan says what to do with a call.
-func (s *BuildService) Plan(m CallMessage, plan *Plan) error {
-	return s.with(m.ID, func(call *pendingCall) { *plan = s.b.planFor(call, m.Result.Call) })
+func (s *BuildService) Plan(m CallMessage, reply *CallReply) error {
+	return s.with(m.ID, func(call *pendingCall) { reply.Plan = s.b.planFor(call, m.Result.Call) })
+}
+
+// Read has a worker begin a reading. Workers are kept: a new process, with its new heap, costs as much as a small compile.
+func (s *BuildService) Read(m CallMessage, _ *CallReply) error {
+	var err error
+	missing := s.with(m.ID, func(call *pendingCall) {
+		if idle := s.b.idle; len(idle) > 0 {
+			call.worker, s.b.idle = idle[len(idle)-1], idle[:len(idle)-1]
+		} else if call.worker, err = newWorker(); err != nil {
+			return
+		}
+		call.worker.kept = true
+		call.worker.begin(m.Reading, nil)
+	})
+	return errors.Join(missing, err)
+}
+
+// Finish ends a call's reading.
+func (s *BuildService) Finish(m CallMessage, reply *CallReply) error {
+	var w *worker
+	if err := s.with(m.ID, func(call *pendingCall) { w, call.worker = call.worker, nil }); w == nil {
+		return err
+	}
+	reply.Report = w.finish(m.Result.Outcome)
+	return s.with(m.ID, func(*pendingCall) {
+		if !w.ended {
+			s.b.idle = append(s.b.idle, w)
+		}
+	})
 }
 
 // Warn passes a warning on, once for the whole build.
-func (s *BuildService) Warn(m CallMessage, _ *Plan) error { return s.sayOnce(m, s.b.Warn) }
+func (s *BuildService) Warn(m CallMessage, _ *CallReply) error { return s.sayOnce(m, s.b.Warn) }
 
 // Progress is like Warn.
-func (s *BuildService) Progress(m CallMessage, _ *Plan) error { return s.sayOnce(m, s.b.Progress) }
+func (s *BuildService) Progress(m CallMessage, _ *CallReply) error { return s.sayOnce(m, s.b.Progress) }
 
 func (s *BuildService) sayOnce(m CallMessage, say func(string)) error {
 	return s.with(m.ID, func(*pendingCall) {
@@ -62,7 +97,7 @@ func (s *BuildService) sayOnce(m CallMessage, say func(string)) error {
 }
 
 // End takes a call's result.
-func (s *BuildService) End(m CallMessage, _ *Plan) error {
+func (s *BuildService) End(m CallMessage, _ *CallReply) error {
 	return s.with(m.ID, func(call *pendingCall) {
 		delete(s.b.calls, m.ID)
 		if m.Probe {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -30,6 +29,8 @@ type job struct {
 	Options
 	tool  *driver.Tool
 	cache *cache
+	// build is set in a stand-in.
+	build *buildClient
 	// result has the call from the start if that is known.
 	result CallResult
 	// line is what is run, before any option of ours.
@@ -56,7 +57,12 @@ func (j *job) do(ctx context.Context) error {
 }
 
 // follow classifies the call, and follows the plan for it.
-func (j *job) follow(ctx context.Context) error {
+func (j *job) follow(ctx context.Context) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("internal error: %v; please report it", fault)
+		}
+	}()
 	call := &j.result.Call
 	if call.Kind != "" {
 		j.tool = &call.Tool
@@ -185,11 +191,15 @@ func (j *job) record(ctx context.Context, resumed *history.Writer) error {
 			}
 		}
 	}
-	start := r.start
-	if j.Dir != "" {
-		start = r.startWorker
+	var reader reader
+	switch {
+	case j.Dir == "":
+		reader, err = r.start(j.Streams.Err)
+	case j.build != nil && route == Plugin:
+		reader, err = j.build.start(r)
+	default:
+		reader, err = r.startWorker(j.Streams.Err)
 	}
-	reader, err := start(j.Streams.Err)
 	if err != nil {
 		return err
 	}
@@ -203,100 +213,31 @@ func (j *job) record(ctx context.Context, resumed *history.Writer) error {
 		j.Warn(warning)
 	}
 	j.result.Recorded = report.Recorded
-	if err = cmp.Or(err, report.err()); err == nil && j.Dir != "" && j.result.Outcome.ExitCode == 0 && len(report.Recorded) == 0 && j.tool.Kind != driver.Rustc {
-		j.result.Skipped = cmp.Or(j.result.Skipped, "no pass ran, as when a cache has the result")
+	if err = cmp.Or(err, report.err()); err != nil || j.result.Outcome.ExitCode != 0 {
+		return err
 	}
-	return err
+	j.result.Skipped = cmp.Or(j.result.Skipped, j.cacheHits())
+	return nil
 }
 
-// chooseRoute returns the line that records the call. The route is Any if nothing can be, and result.Skipped says why.
-func (j *job) chooseRoute(ctx context.Context) (driver.Line, Route, error) {
-	call := &j.result
-	compiles := call.Has(store.Optimize)
-	var noPlugin error
-	if j.Via != Dump {
-		var line driver.Line
-		if line, noPlugin = j.withPlugins(ctx); noPlugin == nil {
-			return line, Plugin, nil
-		}
-		if j.Via == Plugin || ctx.Err() != nil {
-			return line, Any, fmt.Errorf("cannot use the plugin: %w", noPlugin)
+// cacheHits says if the call has fewer stores than it should, as when a cache answers for the passes.
+func (j *job) cacheHits() string {
+	linked := 0
+	for _, r := range j.result.Recorded {
+		if r.Stage == store.Link {
+			linked++
 		}
 	}
-	if call.Linker != "" || !compiles {
-		call.Skipped = "link time and code generation, which are recorded only through the plugin"
-	}
-	line, noDumps := j.tool.PrintChanges(j.line, !j.Partial)
-	switch {
-	case call.Has(store.Codegen) && noPlugin != nil:
-		call.Skipped = "code generation: " + noPlugin.Error()
-		return line, Any, nil
-	case !compiles:
-		if noPlugin != nil {
-			call.Skipped = "link-time optimization: " + noPlugin.Error()
-		}
-		return line, Any, nil
-	case noDumps != nil && noPlugin != nil:
-		call.Skipped = fmt.Sprintf("%v; and %v", noPlugin, noDumps)
-		return line, Any, nil
-	case noDumps != nil:
-		return line, Any, noDumps
-	case noPlugin != nil:
-		var lacking []string
-		for what, asked := range map[string]bool{", without remarks": j.Remarks, ", without code generation": j.Codegen} {
-			if asked {
-				lacking = append(lacking, what)
-			}
-		}
-		slices.Sort(lacking)
-		j.Warn(fmt.Sprintf("recording through dumps%s, for want of the plugin: %v", strings.Join(lacking, ""), noPlugin))
-	}
-	return line, Dump, nil
-}
-
-// withPlugins returns the line that loads the plugin into the tool, and into the linker that it starts.
-// If only the linker's is missing, result.Skipped says so.
-func (j *job) withPlugins(ctx context.Context) (driver.Line, error) {
-	call, line := &j.result.Call, j.line.With(passTraitsSetting())
-	need := pluginNeed{Codegen: j.Codegen || call.Kind == driver.LLC}
-	if need.Codegen {
-		line = line.With(codegenVariable + "=1")
-	}
-	onlyLinks := call.Linker != "" && !call.Has(store.Optimize)
-	if !onlyLinks {
-		need := need
-		need.KeepCommand = call.KeepsCommand && len(call.Jobs) == 1 && call.Output == call.Jobs[0].Output
-		plugin, err := j.cache.plugin(ctx, j.tool, need, j.Progress)
-		if err == nil {
-			line, err = j.tool.LoadPlugin(line, plugin)
-		}
-		if err != nil {
-			return line, err
+	for _, job := range j.result.Jobs {
+		if job.Cached && linked < max(1, len(job.Inputs)) {
+			return "what the linker had in its ThinLTO cache, which must be off or empty"
 		}
 	}
-	if call.Linker == "" {
-		return line, nil
+	// rustc has no codegen unit to optimize in a crate of generic code.
+	if j.Dir != "" && len(j.result.Recorded) == 0 && j.tool.Kind != driver.Rustc {
+		return "no pass ran, as when a cache has the result"
 	}
-	plugin, err := j.linkerPlugin(ctx, need)
-	switch {
-	case err == nil:
-		return call.LoadLinkerPlugin(line, plugin), nil
-	case onlyLinks:
-		return line, err
-	}
-	j.result.Skipped = fmt.Sprintf("link-time optimization: %v", err)
-	return line, nil
-}
-
-func (j *job) linkerPlugin(ctx context.Context, need pluginNeed) (driver.Plugin, error) {
-	linker, err := driver.Find([]string{j.result.Linker})
-	if err != nil {
-		return driver.Plugin{}, err
-	}
-	if err := j.cache.identify(linker); err != nil || linker.Kind != driver.LLD {
-		return driver.Plugin{}, errors.New(filepath.Base(j.result.Linker) + " cannot load the plugin; link with -fuse-ld=lld")
-	}
-	return j.cache.plugin(ctx, linker, need, j.Progress)
+	return ""
 }
 
 func (j *job) run(ctx context.Context, line driver.Line, streams Streams) (err error) {

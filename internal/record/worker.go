@@ -46,16 +46,19 @@ func receive(from *gob.Decoder, w io.Writer) (p packet, err error) {
 	return p, err
 }
 
-// worker is a reading in another process.
+// worker is a process that does one reading at a time. It abandons one if its input ends.
 type worker struct {
 	packetWriter
 	cmd      *exec.Cmd
+	in       io.Closer
+	out      *gob.Decoder
 	crash    proc.Head
 	reported chan packet
+	// kept is set if it is to stay for further readings, and ended once it has gone.
+	kept, ended bool
 }
 
-// startWorker is [reading.start] in a process of its own.
-func (r *reading) startWorker(messages io.Writer) (reader, error) {
+func newWorker() (*worker, error) {
 	self, err := ownProgram()
 	if err != nil {
 		return nil, err
@@ -67,15 +70,26 @@ func (r *reading) startWorker(messages io.Writer) (reader, error) {
 	if err := errors.Join(inErr, outErr, w.cmd.Start()); err != nil {
 		return nil, err
 	}
-	w.Encoder = gob.NewEncoder(in)
-	sent := *r
-	sent.Options = r.portable()
-	_ = w.Encode(sent) // if the worker has died, finish says so
+	w.in, w.Encoder, w.out = in, gob.NewEncoder(in), gob.NewDecoder(out)
+	return w, nil
+}
+
+// startWorker is [reading.start] in a process of its own.
+func (r *reading) startWorker(messages io.Writer) (reader, error) {
+	w, err := newWorker()
+	if err != nil {
+		return nil, err
+	}
+	w.begin(r, messages)
+	return w, nil
+}
+
+func (w *worker) begin(r *reading, messages io.Writer) {
+	_ = w.Encode(r.portable()) // if the worker has died, finish says so
 	go func() {
-		last, _ := receive(gob.NewDecoder(out), messages)
+		last, _ := receive(w.out, messages)
 		w.reported <- last
 	}()
-	return w, nil
 }
 
 // portable returns the options without what belongs to this process.
@@ -84,36 +98,57 @@ func (o Options) portable() Options {
 	return o
 }
 
+func (r *reading) portable() *reading {
+	return &reading{Options: r.Options.portable(), Call: r.Call, Route: r.Route, Scratch: r.Scratch}
+}
+
 func (w *worker) finish(outcome store.Outcome) report {
 	_ = w.Encode(packet{Last: true, Outcome: outcome})
 	last := <-w.reported
-	if err := w.cmd.Wait(); !last.Last {
+	if last.Last && w.kept {
+		return last.Report
+	}
+	if err := w.end(); !last.Last {
 		reason, _, _ := strings.Cut(string(w.crash.Bytes), "\n")
 		return report{Error: strings.TrimSuffix(fmt.Sprintf("the recorder died (%v): %s", err, reason), ": ")}
 	}
 	return last.Report
 }
 
+func (w *worker) end() error {
+	w.ended = true
+	w.in.Close()
+	return w.cmd.Wait()
+}
+
+// abandoned is the outcome of a tool whose parent was killed, and it with that.
+var abandoned = store.Outcome{ExitCode: 1, Interrupted: true}
+
 // runWorker is the worker's main.
 func runWorker() error {
 	signal.Ignore(stopSignals[:]...) // the tool gets them, and its end is ours
 	defer TuneProcess()()
 	in, out := gob.NewDecoder(os.Stdin), packetWriter{gob.NewEncoder(os.Stdout)}
-	var r reading
-	if err := in.Decode(&r); err != nil {
-		return err
+	for {
+		var r reading
+		if err := in.Decode(&r); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		reader, err := r.start(out)
+		if err != nil {
+			return err
+		}
+		last, err := receive(in, reader)
+		if err != nil {
+			reader.finish(abandoned)
+			return os.RemoveAll(r.Scratch)
+		}
+		if err := out.Encode(packet{Last: true, Report: reader.finish(last.Outcome)}); err != nil {
+			return err
+		}
 	}
-	reader, err := r.start(out)
-	if err != nil {
-		return err
-	}
-	last, err := receive(in, reader)
-	if err != nil {
-		// Our parent was killed, and the tool with it.
-		defer os.RemoveAll(r.Scratch)
-		last.Outcome = store.Outcome{ExitCode: 1, Interrupted: true}
-	}
-	return out.Encode(packet{Last: true, Report: reader.finish(last.Outcome)})
 }
 
 // TuneProcess sets the Go runtime up for recording, until release is called.

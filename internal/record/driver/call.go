@@ -49,6 +49,8 @@ type Job struct {
 	Output string
 	// Bitcode is set if the result is optimized again at link time, and MachineCode if the job generates code.
 	Bitcode, MachineCode bool
+	// Cached is set for a link that may take modules from a cache, and run no pass on them.
+	Cached bool
 }
 
 // Classify finds out what a command of the tool would do if it were run here.

@@ -59,6 +59,7 @@ func addLink(c *Call, command, args []string) bool {
 	joined, _ := joinedValue(args, "--output=", "-out:", "/out:")
 	c.Output = c.abs(cmp.Or(valueOf(args, "-o"), joined, "a.out"))
 	job := Job{Stage: store.Link, Command: command, Output: c.Output, MachineCode: true}
+	job.Cached = hasPrefixed(args, "--thinlto-cache-dir", "-thinlto-cache-dir", "-plugin-opt=cache-dir=", "--plugin-opt=cache-dir=")
 	fat := hasAny(args, "--fat-lto-objects")
 	for _, path := range linkedFiles(c, args) {
 		if path != c.Output && !slices.Contains(job.Inputs, path) && (holdsBitcode(path) || fat && filepath.Ext(path) == ".o") {

@@ -16,8 +16,12 @@ import (
 // trace runs a shell line, and decides about each run of basename.
 func trace(t *testing.T, line string, d Decision) (string, syscall.WaitStatus) {
 	t.Helper()
+	return traceCommand(t, exec.Command(testenv.Tool(t, "sh"), "-c", line), d)
+}
+
+func traceCommand(t *testing.T, cmd *exec.Cmd, d Decision) (string, syscall.WaitStatus) {
+	t.Helper()
 	var out strings.Builder
-	cmd := exec.Command(testenv.Tool(t, "sh"), "-c", line)
 	cmd.Stdout, cmd.Stderr = &out, &out
 	status, err := Run(cmd, func(p Program) Decision {
 		if filepath.Base(p.Args[0]) == "basename" {
@@ -45,6 +49,25 @@ func TestProgramsAreReplaced(t *testing.T) {
 		if got, status := trace(t, line, echo); got != want || status.ExitStatus() != 3 {
 			t.Errorf("%s: got %q and %#x, want %q", line, got, status, want)
 		}
+	}
+}
+
+func TestTheCommandItselfIsDecidedOn(t *testing.T) {
+	for want, d := range map[string]Decision{
+		"basename a/b\n": {Path: testenv.Tool(t, "echo"), Args: []string{"echo"}},
+		"b\n":            {Release: true},
+	} {
+		if got, status := traceCommand(t, exec.Command("basename", "a/b"), d); got != want || status != 0 {
+			t.Errorf("got %q and %#x, want %q", got, status, want)
+		}
+	}
+}
+
+func TestTheEnvironmentIsKept(t *testing.T) {
+	cmd := exec.Command(testenv.Tool(t, "env"))
+	cmd.Env = []string{"CC_x86_64-unknown-linux-gnu=clang"}
+	if got, _ := traceCommand(t, cmd, Decision{}); got != cmd.Env[0]+"\n" {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -72,30 +72,45 @@ func wait(pid, flags int) (got int, status syscall.WaitStatus, err error) {
 	return got, status, err
 }
 
-// start runs the command behind a shell that waits until it is traced. Only a
-// process that was seized, and not one that asked to be traced, keeps job control.
+// start runs the command as far as the end of its execve, and decides about it.
 func (t *tracer) start(cmd *exec.Cmd) error {
-	if cmd.Err != nil {
-		return cmd.Err
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
-	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `kill -STOP $$; exec "$@"`, "sh"}, cmd.Args...)
+	cmd.SysProcAttr.Ptrace = true
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	t.root = cmd.Process.Pid
-	_, status, err := wait(t.root, syscall.WUNTRACED)
-	if err == nil && !status.Stopped() {
-		t.status, t.ended = status, true
+	if !t.awaitStop() {
 		return nil
 	}
-	if err == nil {
-		err = ptrace(unix.PTRACE_SEIZE, t.root, options)
+	t.rootReleased = t.executed(t.root)
+	if t.rootReleased {
+		return ptrace(unix.PTRACE_DETACH, t.root, 0)
 	}
-	if err != nil {
+	if t.replacing[t.root] != nil {
+		_ = ptrace(unix.PTRACE_SETOPTIONS, t.root, options)
+		t.handleStop(t.root, syscall.WaitStatus(syscallStop<<8|0x7f))
+		return nil
+	}
+	// Only a process that was seized, and not one that asked to be traced, keeps job control.
+	_ = ptrace(unix.PTRACE_DETACH, t.root, uintptr(syscall.SIGSTOP))
+	if !t.awaitStop() {
+		return nil
+	}
+	if err := ptrace(unix.PTRACE_SEIZE, t.root, options); err != nil {
 		_ = cmd.Process.Kill()
 		return fmt.Errorf("%w: ptrace: %w", ErrUnavailable, err)
 	}
 	return cmd.Process.Signal(syscall.SIGCONT)
+}
+
+// awaitStop waits for the root to stop, and reports false if it ends instead.
+func (t *tracer) awaitStop() bool {
+	_, t.status, _ = wait(t.root, syscall.WUNTRACED)
+	t.ended = !t.status.Stopped()
+	return !t.ended
 }
 
 func (t *tracer) run(cmd *exec.Cmd) error {
