@@ -27,6 +27,7 @@ var groups = []struct {
 }{
 	{"record", (*bench).recording},
 	{"codegen", (*bench).codegen},
+	{"build", (*bench).wholeBuild},
 	{"growth", (*bench).growth},
 	{"query", (*bench).queries},
 	{"compare", (*bench).comparing},
