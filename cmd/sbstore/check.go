@@ -89,7 +89,7 @@ Verdicts are kept in the store, so a second run does only what is new.`,
 	flags.BoolVar(&c.run, "run", false, "execute both sides on generated inputs")
 	flags.BoolVar(&c.verify, "verify", false, "run LLVM's verifier on each state")
 	flags.IntVarP(&c.options.Jobs, "jobs", "j", runtime.GOMAXPROCS(0), "check `N` steps at once")
-	flags.DurationVar(&c.timeout, "timeout", c.timeout, "give up on a function after `TIME`, such as 30s; 0 is no limit")
+	addTimeoutFlag(cmd, &c.timeout, "stop a checker after `TIME`, such as 5 or 1m30s; 0 is no limit (default 10s)")
 	flags.BoolVar(&c.options.Again, "again", false, "set aside the verdicts that the store has")
 	flags.BoolVarP(&c.verbose, "verbose", "v", false, "also list each unknown step, with the reason")
 	app.addFuncFlag(cmd)

@@ -51,6 +51,7 @@ At a machine step, write before.mir and the llc line that runs the pass on it;
 for instruction selection, the IR and its llc line.
 
 Given a test command, as for bisect, also write interesting.sh for llvm-reduce.
+For a step that 'check' found wrong, also write the counterexample and the function's two sides.
 If the compiler died or was stopped, 'repro head' gives the input of the pass that was running.`,
 		Example:           "  sbstore repro 37 -o bug\n  sbstore repro 37 -o bug -- lli-19 {}\n  sbstore repro head -o crash",
 		ValidArgsFunction: app.completeRevision,

@@ -84,7 +84,7 @@ func latest(verdicts []store.Verdict) (kept []store.Verdict) {
 	}
 	seen := map[key]bool{}
 	for _, v := range slices.Backward(verdicts) {
-		k := key{checkerOf(v), v.Function, v.Step}
+		k := key{CheckerOf(v), v.Function, v.Step}
 		if !seen[k] {
 			seen[k], kept = true, append(kept, v)
 		}
@@ -93,7 +93,8 @@ func latest(verdicts []store.Verdict) (kept []store.Verdict) {
 	return kept
 }
 
-func checkerOf(v store.Verdict) string {
+// CheckerOf names the checker that gave a verdict, as "check --run" or "check alive-tv".
+func CheckerOf(v store.Verdict) string {
 	return v.Test[:max(strings.LastIndex(v.Test, versionMark), 0)]
 }
 

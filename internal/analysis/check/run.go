@@ -70,7 +70,7 @@ func (r runner) judge(ctx context.Context, p *Pair, hints []uint64) (Verdict, er
 		case interp.GaveUp:
 			obstacles[last.Reason]++
 		case interp.Undefined:
-			obstacles["undefined behaviour"]++
+			obstacles["undefined behaviour ("+last.Reason+")"]++
 		}
 		if !input.Varies() {
 			break
@@ -80,7 +80,7 @@ func (r runner) judge(ctx context.Context, p *Pair, hints []uint64) (Verdict, er
 		return unknown("no input showed a difference\ninputs that ran to the end on both sides: %d", agreed), nil
 	}
 	commonest := slices.MaxFunc(slices.Sorted(maps.Keys(obstacles)), func(a, b string) int { return cmp.Compare(obstacles[a], obstacles[b]) })
-	return unknown("no input ran to the end, for %s", commonest), nil
+	return unknown("no input ran to the end; most met %s", commonest), nil
 }
 
 // confirm has lli run each side that returned, as a check on the interpreter.

@@ -13,8 +13,6 @@ import (
 	"github.com/sbstore/sbstore/store"
 )
 
-const together = "changes several functions together"
-
 // skipReason says why a step is not for this checker, if its record alone tells.
 func (c *Checker) skipReason(step *store.Step) string {
 	switch pass := passOf(step); {
@@ -25,9 +23,11 @@ func (c *Checker) skipReason(step *store.Step) string {
 	case step.Stage == store.Codegen && pass.Unit == 0:
 		return "belongs to the code generator"
 	case step.Crossing || mayInclude(step, passes.Interprocedural):
-		return together
+		return "is interprocedural"
 	case mayInclude(step, passes.Instruments):
 		return "adds instrumentation"
+	case pass.Unit == passes.Module && !pass.Has(passes.RunsOthers):
+		return "changes the module as a whole"
 	}
 	return ""
 }
@@ -54,6 +54,8 @@ type stepReader struct {
 	// wholeText is the last state that was printed whole, which is often the next step's input.
 	wholeText string
 	wholeStep int
+	// passNames are those of the known passes in a history from a dump.
+	passNames map[string]bool
 }
 
 func (r *stepReader) seek(step int) (err error) {
@@ -66,6 +68,12 @@ func (r *stepReader) seek(step int) (err error) {
 
 // statePair returns the whole module on both sides of a step, or the reason to skip it.
 func (r *stepReader) statePair(step *store.Step) (pairs []*Pair, reason string, err error) {
+	if err := r.seek(step.Parent); err != nil {
+		return nil, "", err
+	}
+	if function := r.state.Module.Lookup(step.Func); function != nil && function.IsMachine() {
+		return nil, "changes only machine code", nil
+	}
 	var texts [2]string
 	for i, number := range [...]int{step.Parent, step.Number} {
 		if r.wholeText == "" || r.wholeStep != number {
@@ -119,9 +127,10 @@ func (r *stepReader) functionPairs(step *store.Step) (pairs []*Pair, reason stri
 	if err != nil {
 		return nil, "", err
 	}
-	// What an unknown pass did to one function may rest on the others.
-	pass := passOf(step)
-	local := pass.Unit != 0 && !pass.Has(passes.RunsOthers) || step.Func != 0 && step.BisectLimit != 0
+	local, err := r.isLocal(step)
+	if err != nil {
+		return nil, "", err
+	}
 	others := 0
 	for _, unit := range step.Units {
 		switch a, b := before[unit], after[unit]; {
@@ -141,9 +150,33 @@ func (r *stepReader) functionPairs(step *store.Step) (pairs []*Pair, reason stri
 	case len(pairs) == 0:
 		return nil, "changes no function's code", nil
 	case !local && len(pairs)+others > 1:
-		return nil, together, nil
+		return nil, "changes several functions together", nil
 	}
 	return pairs, "", nil
+}
+
+// fewPasses is the most that a dump may name and still be taken for one of -print-after=PASS,
+// whose steps also hold the work of the passes that it does not show.
+const fewPasses = 4
+
+// isLocal reports whether a step is known to be the work of passes that see one function.
+func (r *stepReader) isLocal(step *store.Step) (bool, error) {
+	pass := passOf(step)
+	local := pass.Unit == passes.Function || pass.Unit == passes.Loop || step.Func != 0 && step.BisectLimit != 0
+	if !local || r.history.Info().Identity == store.Exact {
+		return local, nil
+	}
+	if r.passNames == nil {
+		r.passNames = map[string]bool{}
+		for other, err := range r.history.Select(history.Span{To: r.history.Head()}, nil, "") {
+			if err != nil {
+				return false, err
+			}
+			r.passNames[passOf(&other).Class] = true
+		}
+		delete(r.passNames, "")
+	}
+	return len(r.passNames) > fewPasses, nil
 }
 
 func (r *stepReader) pair(step *store.Step, before, after *excerpt, local bool) *Pair {
@@ -154,9 +187,9 @@ func (r *stepReader) pair(step *store.Step, before, after *excerpt, local bool) 
 		p.doubt = "the step changes the function's calls to itself"
 	case local:
 	case before.calls != after.calls:
-		p.doubt = "its pass is not known, and may have inlined a call"
+		p.doubt = "the step may hold an unnamed pass that inlined a call"
 	case before.privateVariable != "" || before.private:
-		p.doubt = fmt.Sprintf("its pass is not known, and may have looked at every use of @%s", cmp.Or(before.privateVariable, before.name))
+		p.doubt = fmt.Sprintf("the step may hold an unnamed pass that looked at every use of @%s", cmp.Or(before.privateVariable, before.name))
 	}
 	if before.privateVariable != "" && before.callsOrTakesPointers {
 		p.aliasDoubt = fmt.Sprintf("the pass may know from the rest of the module that nothing else reaches @%s", before.privateVariable)
@@ -165,10 +198,11 @@ func (r *stepReader) pair(step *store.Step, before, after *excerpt, local bool) 
 }
 
 // Pairs returns what a checker of functions is given for a step. It is empty for a step that is skipped.
-func Pairs(h *history.History, step *store.Step) ([]*Pair, error) {
-	if new(Checker).skipReason(step) != "" {
-		return nil, nil
+func Pairs(h *history.History, number int) ([]*Pair, error) {
+	step, err := h.Step(number)
+	if err != nil || new(Checker).skipReason(&step) != "" {
+		return nil, err
 	}
-	pairs, _, err := (&stepReader{history: h}).functionPairs(step)
+	pairs, _, err := (&stepReader{history: h}).functionPairs(&step)
 	return pairs, err
 }

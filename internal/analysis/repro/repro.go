@@ -117,6 +117,9 @@ func Write(ctx context.Context, h *history.History, o Options) (*Report, error) 
 	if err != nil {
 		return nil, err
 	}
+	if err := r.writeWrongPair(); err != nil {
+		return nil, err
+	}
 	if err := r.create(Script, 0o777, writerOf([]byte(r.script()))); err != nil {
 		return nil, err
 	}
@@ -181,7 +184,7 @@ func (r *reproducer) clearFolder() error {
 	if err := os.MkdirAll(r.Folder, 0o777); err != nil {
 		return fmt.Errorf("%w; choose another folder with -o", err)
 	}
-	for _, name := range [...]string{Before, After, BeforeMIR, AfterMIR, Script, Interesting} {
+	for _, name := range [...]string{Before, After, BeforeMIR, AfterMIR, Script, Interesting, FunctionBefore, FunctionAfter, Counterexample} {
 		_, err := os.Lstat(r.path(name))
 		if err == nil && !r.Force {
 			err = fmt.Errorf("%s %w", r.path(name), store.ErrExists)

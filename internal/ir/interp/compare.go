@@ -2,7 +2,6 @@ package interp
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -57,25 +56,25 @@ func Difference(in *Input, first, later *Outcome) string {
 }
 
 // written returns, in order, the addresses that some runs wrote to and that the caller can see.
-func (in *Input) written(outcomes ...*Outcome) []uint64 {
-	addresses := map[uint64]bool{}
+func (in *Input) written(outcomes ...*Outcome) (addresses []uint64) {
 	for _, o := range outcomes {
-		for number, p := range o.memory {
+		for number, p := range o.memory.pages {
 			id := objectID(number * pageSize >> objectBits)
 			for i := 0; i < pageSize && id < firstAlloca && !slices.Contains(in.private, id); i++ {
 				if p[i].written {
-					addresses[number*pageSize+uint64(i)] = true
+					addresses = append(addresses, number*pageSize+uint64(i))
 				}
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(addresses))
+	slices.Sort(addresses)
+	return slices.Compact(addresses)
 }
 
 func (in *Input) finalByte(o *Outcome, address uint64) lane {
-	c := in.memory[address]
-	if p := o.memory[address/pageSize]; p != nil && p[address%pageSize].written {
-		c = p[address%pageSize]
+	c := o.memory.at(address)
+	if !c.written {
+		c = in.memory.at(address)
 	}
 	return lane{uint64(c.value), c.object, c.state}
 }

@@ -155,8 +155,8 @@ func (c *compiler) global(n *ir.Node) lane {
 	}
 	id, l := c.ids[n.Name()], c.layouts.Of(n)
 	if c.globals[id] == nil {
-		if n.Name() == "" || l.Field(opinfo.ThreadLocal) != "" || id >= firstBuffer || n.Class() != events.Variable && n.Class() != events.Function {
-			giveUp("an alias, or a global that is unnamed or thread-local")
+		if n.Name() == "" || id >= firstBuffer || n.Class() != events.Variable && n.Class() != events.Function {
+			giveUp("an alias, or an unnamed global")
 		}
 		g := &global{object{base: id.base(), isInput: true}, n}
 		c.globals[id] = g // now, since its initializer may name it

@@ -17,7 +17,7 @@ type Input struct {
 	style     style
 	arguments [][]lane
 	// memory holds the bytes that were drawn. All others are zero.
-	memory map[uint64]cell
+	memory memory
 	stored []storedValue
 	// drawn is set after the first run.
 	drawn bool
@@ -70,7 +70,7 @@ const firstSweep = 32
 
 // Next returns another input.
 func (s *Inputs) Next() *Input {
-	in := &Input{inputs: s, random: rand.New(rand.NewPCG(uint64(s.count), 1)), memory: map[uint64]cell{}}
+	in := &Input{inputs: s, random: rand.New(rand.NewPCG(uint64(s.count), 1)), memory: newMemory()}
 	if s.count >= firstSweep {
 		in.style = [...]style{sweeping, small, mixed, mixed}[s.count%4]
 	}
@@ -80,8 +80,11 @@ func (s *Inputs) Next() *Input {
 		for i := range value {
 			if p.typ.Scalar().Is(types.Pointer) {
 				value[i] = in.pointer(p.attributes)
-			} else {
-				value[i] = in.number(p.typ.Scalar())
+				continue
+			}
+			value[i] = in.number(p.typ.Scalar())
+			if ranges := p.attributes.ranges; len(ranges) > 0 && p.attributes.excludes(value[i].bits) {
+				value[i] = integer(ranges[0]+value[i].bits%max(truncate(ranges[1]-ranges[0], p.bits()), 1), p.bits())
 			}
 		}
 		in.arguments = append(in.arguments, value)
@@ -175,7 +178,7 @@ func (in *Input) pointer(a attributes) lane {
 // drawAt draws a value in memory, unless some of its bytes have been drawn.
 func (in *Input) drawAt(address uint64, typ *types.Type) {
 	for i := range bytesOf(typ) {
-		if _, drawn := in.memory[address+i]; drawn {
+		if in.memory.at(address + i).written {
 			return
 		}
 	}
@@ -187,14 +190,14 @@ func (in *Input) drawAt(address uint64, typ *types.Type) {
 		value = in.number(typ)
 	}
 	for i := range bytesOf(typ) {
-		in.memory[address+i] = byteOf(value, i)
+		*in.memory.at(address + i) = byteOf(value, i)
 	}
 	in.stored = append(in.stored, storedValue{address, typ, value})
 }
 
 func (in *Input) byteAt(address uint64) cell {
-	if _, known := in.memory[address]; !known && !in.drawn {
+	if !in.drawn && !in.memory.at(address).written {
 		in.drawAt(address, in.inputs.function.layouts.Int(8))
 	}
-	return in.memory[address]
+	return *in.memory.at(address)
 }

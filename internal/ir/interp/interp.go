@@ -73,7 +73,7 @@ type Outcome struct {
 	function *Function
 	at       *ir.Node
 	result   []lane
-	memory   map[uint64]*page
+	memory   memory
 }
 
 // Instruction returns the text of the instruction at which a run that did not return ended.
@@ -137,7 +137,7 @@ func need(x lane, use string) uint64 {
 // an input draws the contents of its memory; later runs see the same contents.
 func (f *Function) Run(input *Input, limit int) *Outcome {
 	r := &run{
-		Outcome: Outcome{function: f, at: f.node, memory: map[uint64]*page{}},
+		Outcome: Outcome{function: f, at: f.node, memory: newMemory()},
 		input:   input, registers: slices.Clone(f.registers), objects: map[objectID]*object{}, next: f.entry, first: !input.drawn,
 	}
 	stopped := catch(func() {

@@ -73,7 +73,7 @@ func (c *compiler) intrinsic(name string, flags opcodes.Flags, result operand, a
 		return c.withOverflow(name, result, args)
 	case reduces && first.typ.Scalar().Is(types.Int):
 		return reduction(combine, result, first)
-	case name == "expect":
+	case name == "expect", name == "threadlocal.address":
 		op = func(x lanes) lane { return x[0] }
 	case name == "scmp", name == "ucmp":
 		op = func(x lanes) lane {

@@ -49,6 +49,27 @@ const pageSize = 32
 
 type page [pageSize]cell
 
+// memory is a sparse address space.
+type memory struct {
+	pages map[uint64]*page
+	// last is the page that was used last, and number its number.
+	last   *page
+	number uint64
+}
+
+func (m *memory) at(address uint64) *cell {
+	if number := address / pageSize; m.last == nil || m.number != number {
+		m.last, m.number = m.pages[number], number
+		if m.last == nil {
+			m.last = new(page)
+			m.pages[number] = m.last
+		}
+	}
+	return &m.last[address%pageSize]
+}
+
+func newMemory() memory { return memory{pages: map[uint64]*page{}} }
+
 // aliasClaims is what an access's metadata says of aliasing. The scopes are bit sets.
 type aliasClaims struct{ tbaa, scopes, noalias uint32 }
 
@@ -56,7 +77,7 @@ func byteOf(x lane, i uint64) cell {
 	if x.state == AnyNaN {
 		x.state = Unknown
 	}
-	return cell{value: byte(x.bits >> (8 * i)), state: x.state, object: x.object}
+	return cell{value: byte(x.bits >> (8 * i)), state: x.state, written: true, object: x.object}
 }
 
 func bytesOf(scalar *types.Type) uint64 {
@@ -105,12 +126,7 @@ func (r *run) reach(pointer lane, size, alignment uint64, writes bool) *object {
 // cell returns a byte, and checks that no two accesses to it claim not to alias. The test is
 // stricter than LLVM's, so it applies only to the first run, whose inputs it rules out.
 func (r *run) cell(address uint64, claims aliasClaims) *cell {
-	p := r.memory[address/pageSize]
-	if p == nil {
-		p = new(page)
-		r.memory[address/pageSize] = p
-	}
-	c := &p[address%pageSize]
+	c := r.memory.at(address)
 	if had := &c.claims; r.first && claims != (aliasClaims{}) {
 		if had.tbaa != 0 && claims.tbaa != 0 && had.tbaa != claims.tbaa || had.scopes&claims.noalias != 0 || had.noalias&claims.scopes != 0 {
 			giveUp("accesses that may break their alias metadata")
@@ -308,9 +324,9 @@ func lifetime(pointer operand, ends bool) func(*run) {
 			giveUp("a lifetime marker on what is not an alloca")
 		}
 		o := r.object(p.object)
-		o.dead = ends
+		o.dead, r.memory.last = ends, nil
 		for number := o.base / pageSize; number <= (o.base+o.size)/pageSize; number++ {
-			delete(r.memory, number)
+			delete(r.memory.pages, number)
 		}
 	}
 }

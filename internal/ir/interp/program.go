@@ -26,7 +26,7 @@ func Program(in *Input, o *Outcome) string {
 	p := &program{Function: f, agrees: "true"}
 	for _, g := range f.globals {
 		if g.isInput && g.node.Class() == events.Variable {
-			shape := m.Shape(fmt.Sprintf("%s = global [%d x i8] zeroinitializer, align 4096", ir.OwnName, g.size))
+			shape := m.Shape(fmt.Sprintf("%s = %s global [%d x i8] zeroinitializer, align 4096", ir.OwnName, f.layouts.Of(g.node).Field(opinfo.ThreadLocal), g.size))
 			m.Reshape(g.node, shape, 0, g.node.NumOperands(), nil)
 		}
 	}
