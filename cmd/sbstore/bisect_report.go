@@ -78,7 +78,7 @@ func describeBisection(h *history.History, r *bisect.Report, o *bisect.Options) 
 	}
 	if died := r.Died; died != nil {
 		row.Pass, row.Function, row.Pipeline, row.BisectLimit = died.Pass, died.Function, died.Pipeline, positive(died.BisectLimit)
-		row.LastGood, row.Failure = &o.Bad.Step, "the tool died"
+		row.LastGood, row.Failure = &r.End, "the tool died"
 		row.Stage = died.Stage.String()
 		if r.Breakage != nil {
 			row.InvalidFrom = r.Breakage.Step.Number
@@ -120,7 +120,11 @@ func writeBisection(app *app, r *bisect.Report, o *bisect.Options) error {
 	out := app.out
 	if died := r.Died; died != nil {
 		out.Paint(term.Heading, "The tool died in %s.", term.Cell(bisect.RunName(died.Pass, died.Function)))
-		out.Printf("\nThat pass's input, step %d, passes the test.\n", o.Bad.Step)
+		tested := "That pass's input"
+		if died.Stage == store.Codegen {
+			tested = "The input of code generation"
+		}
+		out.Printf("\n%s, step %d, passes the test.\n", tested, r.End)
 		if b := r.Breakage; b != nil {
 			out.Printf("But it has been invalid IR since step %d, %s: %s\n", b.Step.Number, term.Cell(bisect.RunName(b.Step.Pass, b.Step.Function)), term.Cell(b.Problem))
 			writeLimit(out, b.Step.BisectLimit)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,6 +21,8 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"sbstore": ma
 //
 //	needs TOOL...      skip unless the tools are installed; "shared" also sets $SHARED
 //	status N CMD ARG...  run a program, and fail unless it exits with N
+//
+// The condition [thorough] is [testenv.Thorough].
 func TestScripts(t *testing.T) {
 	cache, _ := os.UserCacheDir() // shared, so that the plugin is built once
 	testscript.Run(t, testscript.Params{
@@ -30,6 +33,12 @@ func TestScripts(t *testing.T) {
 			env.Setenv("ROOT", testenv.Root(t))
 			env.Values[testKey{}] = env.T()
 			return nil
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "thorough" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			return testenv.Thorough(), nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"needs": needs, "status": status},
 	})

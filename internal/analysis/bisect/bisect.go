@@ -58,8 +58,8 @@ type Report struct {
 	Died *store.PassRun
 	// Breakage is set with Died, if the state that the tool died on is invalid IR.
 	Breakage *Breakage
-	// Start is the step that the search began at. GoodEnd is the verdict on it, and BadEnd that on Options.Bad.
-	Start           int
+	// Start and End are the first and the last step in question, and GoodEnd and BadEnd the verdicts on them.
+	Start, End      int
 	GoodEnd, BadEnd oracle.Verdict
 	// Steps is how many were in question. Runs counts those of the test, and Reused the saved verdicts.
 	Steps, Runs, Reused int
@@ -141,7 +141,7 @@ func (s *stepSearch) checkEnds(ctx context.Context) (err error) {
 		}
 	}
 	good, bad := s.line.Verdicts[0], s.line.Verdicts[last]
-	s.report.Start, s.report.GoodEnd, s.report.BadEnd = s.states[0], good, bad
+	s.report.Start, s.report.End, s.report.GoodEnd, s.report.BadEnd = s.states[0], s.states[last], good, bad
 	switch {
 	case good.Result == oracle.Skip:
 		return s.wrongEnd("good", 0, "Name a state that it can judge with --good.")

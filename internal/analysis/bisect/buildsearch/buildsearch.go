@@ -161,6 +161,9 @@ func (s *searcher) search() error {
 	case good.Result == oracle.Bad:
 		return s.failsWithoutPasses(good)
 	}
+	if err := s.checkNewCalls(off, on); err != nil {
+		return err
+	}
 	s.report.Suspects, s.report.Sure, err = s.locate(s.everything(), maxSuspects)
 	if err != nil || !s.Edits || !s.report.Sure || s.report.Flake != nil {
 		return err
@@ -169,9 +172,10 @@ func (s *searcher) search() error {
 }
 
 // goodEnd builds with every optional pass skipped, but for those of the calls that then fail to compile.
+// It runs the test even on resuming, since the expected output and the time of a good run are not saved.
 func (s *searcher) goodEnd() (*rebuild.Result, oracle.Verdict, error) {
 	for {
-		result, v, err := s.try("the build with no optional passes", rebuild.Plan{Calls: s.pinned}, s.Test.SameOutput)
+		result, v, err := s.try("the build with no optional passes", rebuild.Plan{Calls: s.pinned}, true)
 		if err != nil {
 			return nil, v, err
 		}
@@ -234,6 +238,21 @@ func (s *searcher) listUnits(off, on *rebuild.Result) error {
 	return nil
 }
 
+// checkNewCalls fails if the fault is in a call that only the second build made. Such calls keep their passes in every probe.
+func (s *searcher) checkNewCalls(off, on *rebuild.Result) error {
+	for _, key := range slices.Sorted(maps.Keys(on.Calls)) {
+		if off.Calls[key] != nil {
+			continue
+		}
+		v, err := s.judge("with the passes of the known calls skipped", s.everything().upTo(0))
+		if err == nil && v.Result != oracle.Good {
+			err = fmt.Errorf("the fault is in a call that names other files in each build, such as the one that made %s; build in a folder with a fixed name", on.Calls[key].Output)
+		}
+		return err
+	}
+	return nil
+}
+
 // failsWithoutPasses looks among what cannot be skipped.
 func (s *searcher) failsWithoutPasses(good oracle.Verdict) (err error) {
 	none := s.everything().upTo(0)
@@ -246,7 +265,7 @@ func (s *searcher) failsWithoutPasses(good oracle.Verdict) (err error) {
 	s.report.Suspects, err = s.byElimination(none, backEnds)
 	if err == nil && len(s.report.Suspects) == 0 {
 		return explain("the test fails with every optional pass skipped, and with the simplest code generation too", good,
-			"So the fault is in the test, the source, the front end, or a pass that always runs, such as a sanitizer's or CoroSplit.")
+			"So the fault is in the test, the source, the front end, a file that the line does not rebuild, or a pass that always runs, such as a sanitizer's.")
 	}
 	return err
 }

@@ -127,8 +127,9 @@ func (s *searcher) try(what string, plan rebuild.Plan, again bool) (*rebuild.Res
 	case s.buildFault || len(s.Test.Command) == 0:
 		return result, oracle.Verdict{Result: oracle.Good}, nil
 	}
-	first, known := s.work.verdict(result.Digest)
+	first, known := s.work.verdicts[result.Digest]
 	if known && !again {
+		s.work.use(result.Digest)
 		return result, first, nil
 	}
 	v, err := s.oracle.Judge(s.ctx)

@@ -49,18 +49,17 @@ func (w *workFolder) builds() string { return filepath.Join(w.path, "builds") }
 // removeBuilds frees all but the verdicts.
 func (w *workFolder) removeBuilds() { _ = os.RemoveAll(w.builds()) }
 
-func (w *workFolder) verdict(digest string) (oracle.Verdict, bool) {
-	v, known := w.verdicts[digest]
-	if known && !w.fresh[digest] {
+// use notes that a verdict stood in for a run of the test.
+func (w *workFolder) use(digest string) {
+	if !w.fresh[digest] {
 		w.reused++
 	}
 	w.fresh[digest] = true
-	return v, known
 }
 
 // save keeps a verdict on disk if it can. A search is worth finishing without.
 func (w *workFolder) save(digest string, v oracle.Verdict) {
-	w.verdicts[digest] = v
+	w.verdicts[digest], w.fresh[digest] = v, true
 	text, err := json.Marshal(w.verdicts)
 	if err == nil {
 		err = os.WriteFile(w.journal(), text, 0o600)
