@@ -113,7 +113,12 @@ func readAlive(output, ending string) Verdict {
 		return Verdict{Unknown, detail("alive-tv gave no verdict ("+ending+")", output)}
 	}
 	counts := strings.Join(aliveSummary.FindStringSubmatch(output)[1:], " ")
-	complaint := aliveError.FindStringSubmatchIndex(output[:summary[0]])
+	var complaint []int // the last, since it carries on past some
+	for _, at := range aliveError.FindAllStringSubmatchIndex(output[:summary[0]], -1) {
+		if complaint == nil || !strings.HasPrefix(output[at[2]:], "Could not translate") {
+			complaint = at
+		}
+	}
 	switch {
 	case counts == "1 0 0 0":
 		return Verdict{Result: Right}

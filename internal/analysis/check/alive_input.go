@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/sbstore/sbstore/internal/ir/interp"
 	"github.com/sbstore/sbstore/internal/ir/opcodes"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
+	"github.com/sbstore/sbstore/internal/ir/types"
 )
 
 // aliveInput is a pair without what alive-tv refuses to read.
@@ -19,7 +21,7 @@ type aliveInput struct {
 	loops bool
 	// volatile is set if accesses were made plain. That hides faults, and invents none.
 	volatile bool
-	// aliasDoubt is set if the step may have relied on the alias metadata that was removed.
+	// aliasDoubt is set if the step may have relied on a promise about aliasing that was removed.
 	aliasDoubt string
 }
 
@@ -40,13 +42,14 @@ func prepareForAlive(name, before, after string) (*aliveInput, error) {
 		}
 		layouts := opinfo.NewTable(function.Module())
 		input.loops = input.loops || hasLoop(function, layouts)
-		promises = promises || i == 0 && promisesNoAlias(function)
+		exclusive := stripParameters(function, layouts)
+		promises = promises || i == 0 && (exclusive || promisesNoAlias(function))
 		accesses[i] = input.strip(function, layouts)
 		*text = asm.Sprint(function.Module())
 	}
 	// A pass makes use of aliasing by removing, moving or copying an access.
 	if promises && !slices.Equal(accesses[0], accesses[1]) {
-		input.aliasDoubt = "it may break alias metadata, which alive-tv cannot read"
+		input.aliasDoubt = "it may break noalias or alias metadata, which alive-tv cannot read"
 	}
 	input.before, input.after = before, after
 	return input, nil
@@ -76,6 +79,30 @@ func (input *aliveInput) strip(function *ir.Node, layouts *opinfo.Table) (access
 		}))
 	}
 	return accesses
+}
+
+// stripParameters removes the attributes that alive-tv refuses on a function's own
+// parameters, and reports whether one of them promised that a pointer has no alias.
+func stripParameters(function *ir.Node, layouts *opinfo.Table) (exclusive bool) {
+	text := function.Shape().Text()
+	var edited strings.Builder
+	copied := 0
+	for l := asm.NewLexer(text); l.Kind != asm.End; {
+		word, start := l.Text, l.Start
+		l.Next()
+		if start < strings.Index(text, ir.OwnName) || word != "noalias" && word != "sret" && word != "nofree" {
+			continue
+		}
+		edited.WriteString(text[copied:start])
+		if typ := types.Parenthesised(&l); typ != "" {
+			size, _ := layouts.Parse(typ[1 : len(typ)-1]).AllocSize()
+			fmt.Fprintf(&edited, "dereferenceable(%d) ", max(size, 1))
+		}
+		copied, exclusive = l.Start, exclusive || word != "nofree"
+	}
+	m := function.Module()
+	m.Reshape(function, m.Shape(edited.String()+text[copied:]), 0, 0, nil)
+	return exclusive
 }
 
 // promisesNoAlias reports whether metadata may say that a write and another access do not overlap.

@@ -16,6 +16,7 @@ func TestReadingAlive(t *testing.T) {
 		"right":       {Right, ""},
 		"equal":       {Right, ""},
 		"poison":      {Wrong, "Target is more poisonous than source\nExample:\ni32 %x = #x80000000"},
+		"captures":    {Wrong, "Value mismatch\n"},
 		"metadata":    {Unknown, "alive-tv: Unsupported metadata\n6"},
 		"timeout":     {Unknown, aliveTimedOut},
 		"loop":        {Unknown, "alive-tv: The source program doesn't reach a return"},
@@ -39,6 +40,10 @@ func TestWhatIsStrippedForAlive(t *testing.T) {
 			"!1 = !{!2, !2, i64 0}\n!2 = !{!\"int\", !0, i64 0}\n!3 = !{!4, !4, i64 0}\n!4 = !{!\"float\", !0, i64 0}\n!5 = !{}\n"
 	}
 	const stores, load = "store i32 1, ptr %p, !tbaa !1\nstore float 2.0, ptr %q, !tbaa !3\n", "%r = load i32, ptr %p, !tbaa !1, !noundef !5"
+	input, err := prepareForAlive("f", strings.Replace(module(load), "ptr %p,", "ptr noalias sret({ i32, i64 }) align 8 %p,", 1), module("%r = add i32 1, 0"))
+	if err != nil || input.aliasDoubt == "" || !strings.Contains(input.before, "(ptr dereferenceable(12) align 8 %p, ptr %q)") {
+		t.Errorf("%+v, %v", input, err)
+	}
 	for name, c := range map[string]struct {
 		before, after          string
 		doubt, volatile, loops bool

@@ -19,7 +19,7 @@ const (
 	// maxUseless is how many inputs are tried if none of them runs to its end.
 	maxUseless = 150
 	// A run may execute runLimit instructions, and all those of a pair about totalLimit.
-	runLimit, totalLimit = 6000, 500_000
+	runLimit, totalLimit = 6000, 400_000
 )
 
 // Runner returns a checker that executes both sides on generated inputs. If lli is not
@@ -49,13 +49,13 @@ func (r runner) judge(ctx context.Context, p *Pair, hints []uint64) (Verdict, er
 		}
 	}
 	inputs, agreed, steps := interp.NewInputs(sides[0], hints, sides[1]), 0, 0
-	obstacles := map[string]int{}
+	obstacles, limit := map[string]int{}, runLimit
 	for tried := 0; tried < maxInputs && steps < totalLimit && (agreed > 0 || tried < maxUseless); tried++ {
 		if err := ctx.Err(); err != nil {
 			return Verdict{}, err
 		}
 		input := inputs.Next()
-		before := sides[0].Run(input, runLimit)
+		before := sides[0].Run(input, limit)
 		last := before
 		if before.Ending == interp.Returned {
 			last = sides[1].Run(input, 4*runLimit)
@@ -64,6 +64,9 @@ func (r runner) judge(ctx context.Context, p *Pair, hints []uint64) (Verdict, er
 			}
 		}
 		steps += max(before.Steps, last.Steps)
+		if before.Steps > limit { // a huge count, most likely, and more of those would use up the work
+			limit = max(limit*9/10, runLimit/4)
+		}
 		switch last.Ending {
 		case interp.Returned:
 			agreed++

@@ -67,7 +67,7 @@ type Outcome struct {
 	Ending Ending
 	// Reason says why the run did not return.
 	Reason string
-	// Steps counts the instructions that were executed.
+	// Steps counts the instructions that were executed, and adds for the memory that they read.
 	Steps int
 
 	function *Function

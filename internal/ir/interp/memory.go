@@ -157,6 +157,7 @@ func (r *run) read(o *object, address uint64, scalar *types.Type, claims aliasCl
 	if r.first && o.isInput && !r.cell(address, aliasClaims{}).written {
 		r.input.drawAt(address, scalar)
 	}
+	r.Steps++ // memory is slow, most of all for a vector
 	for i := range bytesOf(scalar) {
 		c := r.readByte(o, address+i, claims)
 		if i > 0 && c.object != x.object { // a part of an address
