@@ -13,7 +13,8 @@
 //	*Opaque        inline assembly, or metadata used as a value
 //
 // Instructions are created at a [Position]. [Context.Save] and [Context.Update]
-// open a transaction. Package replay keeps transactions on disk.
+// open a transaction. Package replay keeps transactions on disk, and package
+// overlay/pass runs pipelines of passes.
 //
 // A call that is misused returns an error that wraps one of the Err variables,
 // and changes nothing. A getter that does not apply, or whose index is out of

@@ -12,8 +12,8 @@ import (
 )
 
 func TestClonesOfEveryRealFunctionAreValid(t *testing.T) {
-	eachRealModule(t, 6, func(f fixture, release string, _ uint64) {
-		release = map[bool]string{true: "14", false: "22"}[f.HasTypedPointers()]
+	eachRealModule(t, 6, func(f fixture, _ string, _ uint64) {
+		release := map[bool]string{true: "14", false: "22"}[f.HasTypedPointers()]
 		if opt := exec.Command(testenv.Tool(f.t, "opt-"+release), "-passes=verify", "-disable-output"); !acceptsSilently(opt, f.String()) {
 			return
 		}

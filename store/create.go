@@ -15,7 +15,7 @@ import (
 // for its main branch. The file appears whole or not at all. With replace it
 // takes the place of one that is there.
 func Create(path string, info Info, base Change, replace bool) (*Writer, error) {
-	if !trust.Granted(&base) {
+	if !trust.Granted(&base.trustMark) {
 		content, err := gather(base)
 		if err == nil {
 			err = newHeadState(nil, events.Counters{}).playBase(content)

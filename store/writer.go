@@ -65,7 +65,7 @@ func (w *Writer) Branch() Branch {
 // It replays the change first, for which the first call loads the module. One
 // that does not replay is refused, and the writer stays as it was.
 func (w *Writer) Append(step Step, change Change) (Step, error) {
-	if trust.Granted(&change) {
+	if trust.Granted(&change.trustMark) {
 		w.appendMu.Lock()
 		defer w.appendMu.Unlock()
 		w.head = nil

@@ -2,17 +2,12 @@ package main
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/sbstore/sbstore/internal/analysis/oracle"
 	"github.com/sbstore/sbstore/internal/analysis/reduce"
-	"github.com/sbstore/sbstore/internal/analysis/repro"
 	"github.com/sbstore/sbstore/internal/base/phrase"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ui/term"
@@ -66,7 +61,7 @@ that step did not touch goes first.`,
 				return err
 			}
 			addSuspects(&options, h, start)
-			row, err := runReduce(app, start, options, output)
+			row, err := runReduce(app, start, options, output, "--resume")
 			if err != nil {
 				return err
 			}
@@ -108,7 +103,7 @@ func addSuspects(options *reduce.Options, h *history.History, start history.Poin
 }
 
 // runReduce keeps output up to date, so that a reduction that is stopped leaves its best.
-func runReduce(app *app, start history.Point, options reduce.Options, output string) (*reduceRow, error) {
+func runReduce(app *app, start history.Point, options reduce.Options, output, resumeFlag string) (*reduceRow, error) {
 	if err := checkApart(app.history.Path(), output); err != nil {
 		return nil, err
 	}
@@ -124,7 +119,7 @@ func runReduce(app *app, start history.Point, options reduce.Options, output str
 	stop()
 	_ = progress.Finish()
 	if errors.Is(err, context.Canceled) {
-		app.notef("interrupted; give --resume with the same command to carry on")
+		app.notef("interrupted; %s holds the smallest module so far; to carry on, give the same command with %s", output, resumeFlag)
 		return nil, interrupted
 	}
 	return &reduceRow{r.Instructions, r.Tests, r.Reused, r.Initial, r.Branch, output, r.Resumed}, err
@@ -134,35 +129,4 @@ func writeReduction(out *term.Output, r *reduceRow) {
 	out.Printf("Reduced %s to %d, with %s and %s reused.\n",
 		phrase.Count(r.Initial, "instruction"), r.Instructions, phrase.Count(r.Tests, "test"), phrase.Count(r.Reused, "verdict"))
 	out.Printf("Wrote %s. To see how: sbstore log %s\n", r.File, r.Branch)
-}
-
-// reducedName is the file that repro --reduce adds to a reproducer.
-const reducedName = "reduced.ll"
-
-// reduceReproducer shrinks the input of a reproducer's pass with its own script. Run again, it carries on.
-func reduceReproducer(app *app, o *repro.Options, jobs int) (*reduceRow, error) {
-	script, err := filepath.Abs(filepath.Join(o.Folder, repro.Interesting))
-	if err != nil {
-		return nil, err
-	}
-	// The scripts' digest is an argument, so that no verdict of another test is reused.
-	scripts := sha256.New()
-	for _, path := range []string{script, filepath.Join(o.Folder, repro.Script)} {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			return nil, err
-		}
-		scripts.Write(text)
-	}
-	command := []string{"sh", script, oracle.Placeholder, hex.EncodeToString(scripts.Sum(nil))}
-	start, options := history.Point{Step: o.Step}, reduce.Options{Test: oracle.Test{Command: command}, Jobs: jobs, Resume: true}
-	if o.Died != nil {
-		options.Function = o.Died.Outcome.FailedIn.Function
-	} else {
-		options.Suspects = []int{o.Step}
-		if start, _, err = app.history.Change(start); err != nil {
-			return nil, err
-		}
-	}
-	return runReduce(app, start, options, filepath.Join(o.Folder, reducedName))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sbstore/sbstore/internal/analysis/bisect"
-	"github.com/sbstore/sbstore/internal/analysis/oracle"
 	"github.com/sbstore/sbstore/internal/analysis/repro"
 	"github.com/sbstore/sbstore/internal/base/phrase"
 	"github.com/sbstore/sbstore/internal/history"
@@ -26,23 +24,25 @@ const maxGlobalsShown = 5
 const quietTime = 3 * time.Second
 
 type reproRow struct {
-	Step       *int     `json:"step"`
-	Pass       string   `json:"pass"`
-	Function   string   `json:"function"`
-	Files      []string `json:"files"`
-	Command    []string `json:"command"`
-	Outcome    string   `json:"outcome"`
-	Reproduced bool     `json:"reproduced"`
-	Differing  []string `json:"differing,omitempty"`
-	Cause      string   `json:"cause,omitempty"`
-	TestBefore string   `json:"test_before,omitempty"`
-	TestAfter  string   `json:"test_after,omitempty"`
+	Step       *int       `json:"step"`
+	Pass       string     `json:"pass"`
+	Function   string     `json:"function"`
+	Files      []string   `json:"files"`
+	Command    []string   `json:"command"`
+	Outcome    string     `json:"outcome"`
+	Reproduced bool       `json:"reproduced"`
+	Differing  []string   `json:"differing,omitempty"`
+	Cause      string     `json:"cause,omitempty"`
+	TestBefore string     `json:"test_before,omitempty"`
+	TestAfter  string     `json:"test_after,omitempty"`
+	Reduced    *reduceRow `json:"reduced,omitempty"`
 }
 
 func newReproCommand(app *app) *cobra.Command {
 	var options repro.Options
+	var reduction reproReduction
 	cmd := &cobra.Command{
-		Use:   "repro REV -o DIR [-- CMD [ARG...] {}]",
+		Use:   "repro REV -o DIR [--reduce] [-- CMD [ARG...] {}]",
 		Short: "Write a step as before.ll, after.ll and a script that runs its pass",
 		Long: `Write a step's input and result, and a run.sh that runs its one pass with its
 parameters. Try the script, and say whether the pass alone gives the same result.
@@ -50,10 +50,11 @@ parameters. Try the script, and say whether the pass alone gives the same result
 At a machine step, write before.mir and the llc line that runs the pass on it;
 for instruction selection, the IR and its llc line.
 
-Given a test command, as for bisect, also write interesting.sh for llvm-reduce.
+Given a test command, as for bisect, also write interesting.sh, with which --reduce
+or llvm-reduce shrinks the input.
 For a step that 'check' found wrong, also write the counterexample and the function's two sides.
 If the compiler died or was stopped, 'repro head' gives the input of the pass that was running.`,
-		Example:           "  sbstore repro 37 -o bug\n  sbstore repro 37 -o bug -- lli-19 {}\n  sbstore repro head -o crash",
+		Example:           "  sbstore repro 37 -o bug\n  sbstore repro 37 -o bug --reduce -- lli-19 {}\n  sbstore repro head -o crash",
 		ValidArgsFunction: app.completeRevision,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
@@ -73,11 +74,12 @@ If the compiler died or was stopped, 'repro head' gives the input of the pass th
 				return err
 			}
 			options.Force = app.force
-			return runRepro(app, options)
+			return runRepro(app, options, reduction)
 		},
 	}
 	cmd.Flags().StringVarP(&options.Folder, "output", "o", "", "write the files in `DIR`")
 	cmd.Flags().StringVar(&options.Opt, "opt", "", "run the pass with `PROGRAM` (default: the opt of the recorded LLVM release)")
+	reduction.addFlags(cmd)
 	addTestFlags(cmd, &options.Test)
 	app.addForceFlag(cmd, "a reproducer")
 	app.addFuncFlag(cmd)
@@ -111,7 +113,7 @@ func chooseRun(app *app, revision string, within *history.Function, options *rep
 	return nil
 }
 
-func runRepro(app *app, options repro.Options) error {
+func runRepro(app *app, options repro.Options, reduction reproReduction) error {
 	ctx, stop := untilInterrupted()
 	var slow *time.Timer
 	options.Trying = func(command []string, limit time.Duration) {
@@ -140,9 +142,12 @@ func runRepro(app *app, options repro.Options) error {
 	}
 	if !app.json {
 		writeRepro(app.out, r, &options)
-		return nil
 	}
-	row := reproRow{&options.Step, r.Run.Pass, r.Run.Function, r.Files, r.Command, string(r.Outcome), r.Reproduced, r.Differing, r.Why, string(r.Input.Result), string(r.Output.Result)}
+	reduced, err := reduction.run(app, r, &options)
+	if err != nil || !app.json {
+		return err
+	}
+	row := reproRow{&options.Step, r.Run.Pass, r.Run.Function, r.Files, r.Command, string(r.Outcome), r.Reproduced, r.Differing, r.Why, string(r.Input.Result), string(r.Output.Result), reduced}
 	if options.Died != nil {
 		row.Step = nil
 	}
@@ -168,11 +173,6 @@ func writeRepro(out *term.Output, r *repro.Report, o *repro.Options) {
 	writeStderr(out, r.Ending.Stderr)
 	if r.Input.Result != "" {
 		out.Printf("The test finds its input %s (%s) and its output %s (%s).\n", r.Input.Result, r.Input.Detail, r.Output.Result, r.Output.Detail)
-	}
-	if r.Input.Result == oracle.Good && r.Output.Result == oracle.Bad || r.Outcome == repro.Failed && r.Reproduced {
-		in := func(name string) string { return phrase.ShellLine(filepath.Join(o.Folder, name)) }
-		reduce := strings.NewReplacer("opt", "llvm-reduce", "llc", "llvm-reduce").Replace(filepath.Base(r.Command[0]))
-		out.Printf("To make it smaller: %s --test=%s %s\n", phrase.ShellLine(reduce), in(repro.Interesting), in(r.InputFile))
 	}
 }
 
