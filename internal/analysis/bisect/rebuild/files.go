@@ -81,9 +81,9 @@ func (w *watched) environment() []string {
 // files returns, once the call has ended, what it read and what it wrote.
 func (w *watched) files() (inputs, outputs []string) {
 	for path, before := range w.before {
-		switch now := stampOf(path); {
-		case now == stamp{}:
-		case now == before:
+		switch stampOf(path) {
+		case stamp{}:
+		case before:
 			inputs = append(inputs, path)
 		default:
 			outputs = append(outputs, path)
