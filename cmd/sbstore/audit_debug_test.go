@@ -70,7 +70,8 @@ func TestMachineSourcesAgreeWithLLVM(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("%d have a line, and %d of those an IR instruction", located, selected); selected*3 < located*2 || located == 0 {
+	t.Logf("%d have a line, and %d of those an IR instruction", located, selected)
+	if selected*3 < located*2 || located == 0 {
 		t.Error("too few have an IR instruction")
 	}
 }
@@ -128,11 +129,13 @@ func checkSources(t *testing.T, h *history.History, printed string) {
 				got = append(got, line.Source.String())
 			}
 		}
-		if checked += len(want); strings.Join(got, "\n") != strings.Join(want, "\n") {
+		checked += len(want)
+		if strings.Join(got, "\n") != strings.Join(want, "\n") {
 			t.Errorf("%s: got\n%s\nwant\n%s", f.Name, strings.Join(got, "\n"), strings.Join(want, "\n"))
 		}
 	}
-	if t.Logf("%d instructions", checked); checked == 0 {
+	t.Logf("%d instructions", checked)
+	if checked == 0 {
 		t.Error("no instruction was checked")
 	}
 }
@@ -187,7 +190,8 @@ func checkDebugLoss(t *testing.T, h *history.History) {
 			}
 		}
 	}
-	if t.Log(want); len(want) == 0 || !maps.Equal(got, want) {
+	t.Log(want)
+	if len(want) == 0 || !maps.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -203,7 +203,8 @@ func brief(text, other string, variable *debuginfo.Variable, metadata bool) stri
 
 // endLine ends a line with a comment made of the notes that are not empty.
 func endLine(out *term.Output, notes ...string) {
-	if notes = slices.DeleteFunc(notes, func(note string) bool { return note == "" }); len(notes) > 0 {
+	notes = slices.DeleteFunc(notes, func(note string) bool { return note == "" })
+	if len(notes) > 0 {
 		out.Paint(term.Faint, "  ; %s", term.Cell(strings.Join(notes, ", ")))
 	}
 	out.Printf("\n")

@@ -113,7 +113,8 @@ func (a *app) noteLinkInput(h *history.History, functions []string) {
 		functions[i] = short.of(name)
 	}
 	slices.Sort(functions)
-	if functions = slices.Compact(functions); len(functions) > most {
+	functions = slices.Compact(functions)
+	if len(functions) > most {
 		functions = append(functions[:most], fmt.Sprintf("%d more", len(functions)-most))
 	}
 	if len(functions) > 0 {

@@ -17,7 +17,7 @@ func IsPass(step *store.Step, query string) bool {
 }
 
 // CheckPass returns a [*demangle.NotFound] unless a pass of that name ran, whether
-// or not it changed anything. It reads every step, so call it once a filter has matched nothing.
+// or not it changed anything or finished. It reads every step, so call it once a filter has matched nothing.
 func (h *History) CheckPass(query string) error {
 	known := map[string]bool{}
 	for number := 1; number <= h.NumSteps(); number++ {
@@ -33,6 +33,11 @@ func (h *History) CheckPass(query string) error {
 	}
 	for _, run := range runs {
 		known[run.Pass] = true
+	}
+	for _, branch := range h.Branches() {
+		if pass := branch.Outcome.FailedIn.Pass; pass != "" {
+			known[pass] = true
+		}
 	}
 	_, err = passes.Match(query, slices.Sorted(maps.Keys(known)))
 	return err

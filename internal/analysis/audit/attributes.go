@@ -45,11 +45,13 @@ func attributesIn(text string) (list []attribute) {
 		l.Next()
 		switch {
 		case strings.Contains("([{<", first.Text):
-			if depth++; depth == 1 && first.Text == "(" {
+			depth++
+			if depth == 1 && first.Text == "(" {
 				parameter = 1
 			}
 		case strings.Contains(")]}>", first.Text):
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				parameter = 0
 			}
 		case first.Text == "," && depth == 1 && parameter > 0:

@@ -64,10 +64,12 @@ func blameMachine(h *history.History, f *history.Function, function *ir.Node, at
 		if stamp := m.rewritten[line.Value]; stamp.Step > line.Changed.Step {
 			line.Changed = stamp
 		}
-		if line.Machine = m.origins[line.Value]; line.Machine == nil {
+		line.Machine = m.origins[line.Value]
+		if line.Machine == nil {
 			continue
 		}
-		if line.Machine.IR = irLines[line.Machine.irValue]; line.Machine.IR != nil {
+		line.Machine.IR = irLines[line.Machine.irValue]
+		if line.Machine.IR != nil {
 			line.Ancestry = line.Machine.IR.Ancestry
 		}
 		if spill := line.Machine.Spill; spill != nil {

@@ -115,13 +115,17 @@ func (t *tracer) roots(values []valueIn) (map[events.ID]root, error) {
 }
 
 // chiefSources picks one link to each value: what it is a copy of, rather than what it replaced or absorbed.
+// A value that only replaces several others, as a phi does the loads of a variable, comes from none of them.
 func chiefSources(links []lineage.Link) map[events.ID]lineage.Link {
 	rank := map[lineage.Relation]int{lineage.Folded: 1, lineage.Replaced: 2, lineage.Copied: 3, lineage.Vectorized: 3, lineage.Inlined: 4}
-	chief := map[events.ID]lineage.Link{}
+	chief, tied := map[events.ID]lineage.Link{}, map[events.ID]bool{}
 	for _, l := range links {
 		if other, ok := chief[l.To]; !ok || rank[l.Relation] > rank[other.Relation] {
-			chief[l.To] = l
+			chief[l.To], tied[l.To] = l, false
+		} else if l.Relation == lineage.Replaced && other.Relation == lineage.Replaced {
+			tied[l.To] = true
 		}
 	}
+	maps.DeleteFunc(chief, func(to events.ID, _ lineage.Link) bool { return tied[to] })
 	return chief
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/history"
@@ -22,7 +23,7 @@ func must[T any](value T, err error) T {
 }
 
 // session writes three steps as a Go pass would. The first tries a fence in place
-// of %a and is reverted, the second gives its use to %b, and the third erases it.
+// of %a and is reverted, the second gives its use to %b, and the third erases it. A fourth run hangs.
 func session(t *testing.T) (h *history.History, f *history.Function, a events.ID) {
 	m, path := ir.NewModule(), filepath.Join(t.TempDir(), "s.db")
 	const text = "define i32 @f(i32 %x) {\n  %a = mul i32 %x, 2\n  %b = shl i32 %x, 1\n  ret i32 %a\n}\n"
@@ -45,7 +46,7 @@ func session(t *testing.T) (h *history.History, f *history.Function, a events.ID
 	must(w.Commit(step))
 	m.Erase(body[0], nil)
 	must(w.Commit(store.Step{Pass: "dce", PreservedAll: true}))
-	must(0, w.Close(store.Outcome{}))
+	must(0, w.Close(store.Outcome{TimedOut: true, FailedIn: store.PassRun{Pass: "unroll", Function: "f", Duration: time.Minute}}))
 
 	h = must(history.Open(path))
 	t.Cleanup(func() { h.Close() })
@@ -118,6 +119,14 @@ func TestStatsLeaveOutWhatWasUndone(t *testing.T) {
 	spell := func(t Tally) string {
 		return fmt.Sprintln(t.Name, t.Runs, t.Changed, t.Reverted, t.NumEvents(), t.Lost)
 	}
-	expect(t, stats.Passes, spell, "dce 1 1 0 1 1\n", "peephole 2 1 1 1 0\n")
+	expect(t, stats.Passes, spell, "dce 1 1 0 1 1\n", "peephole 2 1 1 1 0\n", "unroll 1 0 0 0 0\n")
 	expect(t, stats.Misreports, func(m Misreport) string { return m.Pass }, "dce")
+}
+
+func TestStatsCountTheRunThatHung(t *testing.T) {
+	h, f, _ := session(t)
+	spell := func(t Tally) string { return fmt.Sprint(t.Name, " ", t.Duration) }
+	expect(t, must(Count(h, Filter{Span: history.Span{To: h.Head()}, Function: f})).Functions, spell, "f 1m0s")
+	expect(t, must(Count(h, Filter{Span: history.Span{To: h.Head()}, Pass: "unroll"})).Passes, spell, "unroll 1m0s")
+	expect(t, must(Count(h, Filter{Span: history.Span{To: history.Point{Step: 2}}, Function: f})).Functions, spell, "f 0s")
 }

@@ -178,7 +178,8 @@ func labelOf(n *ir.Node) string {
 			name := demangle.Short(callee.Name())
 			return "call " + name[strings.LastIndex(name, ":")+1:]
 		}
-		if intrinsic, _, _ = strings.Cut(intrinsic, "."); slices.Contains(plumbingIntrinsics, intrinsic) {
+		intrinsic, _, _ = strings.Cut(intrinsic, ".")
+		if slices.Contains(plumbingIntrinsics, intrinsic) {
 			return ""
 		}
 		return intrinsic

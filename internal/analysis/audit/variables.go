@@ -88,7 +88,7 @@ func (l *liveness) update(step *store.Step, records []transition[recordState]) (
 		copiedDead := r.after.inlinedAt != 0 && !known && l.everLive[r.after.variable] && !l.everLost[r.after.variable] && lineage.IsInliner(step)
 		if copiedDead {
 			suspects[r.after.instance] = i
-		} else if r.before.live && (r.after.variable != 0 || l.outlivesStep(r.before.function)) {
+		} else if r.before.live && (r.after.instance == r.before.instance || l.outlivesStep(r.before.function)) {
 			suspects[r.before.instance] = i
 		}
 	}

@@ -28,7 +28,7 @@ type delta struct {
 	module *ir.Module
 	made   []*newInst
 	byID   map[events.ID]*newInst
-	// erased holds the values that were there and go, in order.
+	// erased holds the values of the state before that the step erases, in order.
 	erased   []*ir.Node
 	isErased map[*ir.Node]bool
 	// replacement is the value that took over the uses of each erased one, where its event names one.

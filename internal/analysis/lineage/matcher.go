@@ -10,11 +10,11 @@ import (
 	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 )
 
-// maxBucket is the most instructions that are weighed for one clue. A clue that fits more says little.
+// maxBucket is the most candidates that one name, position or operand may bring in. One that is shared more widely tells nothing.
 const maxBucket = 48
 
-// matcher finds the sources of a step's new instructions. A match is a clue for
-// the instructions around it, so it goes over them forwards, backwards and forwards again.
+// matcher finds the sources of a step's new instructions. Each match raises the scores of
+// its neighbours, operands and users, so it makes three sweeps: forwards, backwards and forwards.
 type matcher struct {
 	*delta
 	debug *debuginfo.Reader
@@ -118,7 +118,7 @@ func (m *matcher) match(made []*newInst) {
 	}
 }
 
-// choose sets f's sources: the one clear best; or, for a vector made of scalars that go, one for each lane.
+// choose sets f's sources: the best candidate, unless two tie; or, for a vector that replaces scalars, one for each lane.
 func (m *matcher) choose(f *newInst) {
 	m.gather(f)
 	slices.SortFunc(m.candidates, func(a, b candidate) int {
@@ -136,7 +136,7 @@ func (m *matcher) choose(f *newInst) {
 	}
 }
 
-// gather weighs each old instruction that some clue points to.
+// gather scores the old instructions that share f's operation, position, name, an operand, a user or a neighbour.
 func (m *matcher) gather(f *newInst) {
 	m.candidates = m.candidates[:0]
 	m.weighAll(f, m.byOperation[m.operationOf(f.shape).key])

@@ -40,8 +40,8 @@ func (l *linker) addReported(exact bool) {
 	}
 }
 
-// isCleanup reports whether a replacement is an undef or a poison that no instruction
-// gets. Passes put one in the uses of what is already replaced or dead, before they erase it.
+// isCleanup reports whether a replacement is an undef or a poison that no surviving instruction
+// uses. Passes replace a dead value with one just before they erase it, which is no real link.
 func (l *linker) isCleanup(to events.ID) bool {
 	if to.Space() != events.Terms {
 		return false

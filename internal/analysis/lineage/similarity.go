@@ -209,7 +209,8 @@ func (m *matcher) rankOf(block events.ID) float64 {
 		return float64(rank)
 	}
 	for range maxUnpacking {
-		if block = m.anchor[block]; m.rank[block] > 0 {
+		block = m.anchor[block]
+		if m.rank[block] > 0 {
 			return float64(m.rank[block]) - 0.25
 		}
 	}
