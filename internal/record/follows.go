@@ -156,7 +156,7 @@ func (l *linkInputs) addCrates(libraries []string, byContent map[string][]compil
 		for _, c := range stores {
 			if !added[c.info.Module] {
 				added[c.info.Module] = true
-				l.add(c, libraries[i], func(module string) bool { return strings.Contains(module, c.info.Module) })
+				l.add(c, libraries[i], func(module string) bool { return strings.Contains(module+".", c.info.Module+".") })
 			}
 		}
 		for _, used := range driver.Crates(stores[0].info.Dir, stores[0].info.Command) {

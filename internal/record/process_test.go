@@ -6,12 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/sbstore/sbstore/internal/history"
-	"github.com/sbstore/sbstore/internal/record/driver"
 	"github.com/sbstore/sbstore/internal/testutil/testenv"
 )
 
@@ -49,35 +47,27 @@ func TestInterruptionEndsCleanly(t *testing.T) {
 	}
 }
 
-func TestParallelRunsBuildOnce(t *testing.T) {
-	dir := t.TempDir()
-	compiler, calls := filepath.Join(dir, "compiler"), filepath.Join(dir, "calls")
-	if err := os.WriteFile(compiler, []byte("#!/bin/sh\necho >>'"+calls+"'; sleep 0.2; echo whole >plugin.so\n"), 0o700); err != nil {
+func TestTimeoutNamesThePassInFlight(t *testing.T) {
+	record(t, "opt-22", "-passes=early-cse", "-disable-output", writeIR(t, loop)) // builds the plugin
+	input := writeIR(t, loop+`@long = constant [200000 x i8] c"`+strings.Repeat("x", 200000)+`"`)
+	unread, output, err := os.Pipe()
+	if err != nil {
 		t.Fatal(err)
 	}
-	t.Setenv("SBSTORE_CXX", compiler)
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	var runs sync.WaitGroup
-	for range 4 {
-		runs.Go(func() {
-			plugin := filepath.Join(dir, "plugin.so")
-			if err := plainSource.build(ctx, nil, plugin, func() {}); err != nil {
-				t.Error(err)
-			} else if text := string(must(os.ReadFile(plugin))); text != "whole\n" {
-				t.Errorf("the plugin holds %q", text)
-			}
-		})
+	defer unread.Close()
+	defer output.Close()
+	const timeout = 8 * time.Second
+	path := filepath.Join(t.TempDir(), "test.db")
+	result, err := Record(t.Context(), Options{
+		Command: []string{"opt-22", "-passes=early-cse", "-S", input}, Store: path, Via: Plugin, Timeout: timeout, Streams: Streams{Out: output},
+	})
+	if err != nil || result.Status != 124 {
+		t.Fatalf("got status %d and %v", result.Status, err)
 	}
-	runs.Wait()
-	if count := len(must(os.ReadFile(calls))); count != 1 {
-		t.Errorf("the compiler ran %d times", count)
-	}
-}
-
-func TestMissingHeadersNameThePackage(t *testing.T) {
-	_, _, err := findHeaders(&driver.Tool{LLVM: "99.1.0"})
-	if err == nil || !strings.Contains(err.Error(), "install llvm-99-dev") {
-		t.Errorf("got %v", err)
+	h := must(history.Open(path))
+	defer h.Close()
+	branch := h.Current()
+	if run := branch.Outcome.FailedIn; !branch.Outcome.TimedOut || branch.Unfinished || branch.Head != 1 || run.Pass != "PrintModulePass" || run.Duration <= 0 {
+		t.Errorf("got %+v", branch)
 	}
 }

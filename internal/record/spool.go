@@ -17,8 +17,8 @@ import (
 const (
 	spoolBufferSize = 64 << 10
 	spoolHeaderSize = 24
-	// The plugin appends every 50 ms, so looking much more often only costs time.
-	pollInterval = 12 * time.Millisecond
+	// The wait between two looks grows with the time since the last news, within these bounds.
+	minPause, maxPause = 8 * time.Millisecond, 500 * time.Millisecond
 )
 
 // watchSpools calls follow, each time in a goroutine of its own, with the stream
@@ -27,8 +27,8 @@ func watchSpools(dir string, ended <-chan struct{}, follow func(io.Reader)) erro
 	var followers sync.WaitGroup
 	defer followers.Wait()
 	seen := map[string]bool{}
-	for last := false; !last; {
-		last = pause(ended)
+	for last, news := false, time.Now(); !last; {
+		last = pause(ended, news)
 		entries, err := os.ReadDir(dir)
 		if err != nil {
 			return err
@@ -37,7 +37,7 @@ func watchSpools(dir string, ended <-chan struct{}, follow func(io.Reader)) erro
 			if seen[entry.Name()] {
 				continue
 			}
-			seen[entry.Name()] = true
+			seen[entry.Name()], news = true, time.Now()
 			file, err := os.Open(filepath.Join(dir, entry.Name()))
 			if err != nil {
 				return err
@@ -51,12 +51,12 @@ func watchSpools(dir string, ended <-chan struct{}, follow func(io.Reader)) erro
 	return nil
 }
 
-// pause waits a moment, and reports whether ended is closed.
-func pause(ended <-chan struct{}) bool {
+// pause waits a moment, and reports whether ended is closed. News is when something last turned up.
+func pause(ended <-chan struct{}, news time.Time) bool {
 	select {
 	case <-ended:
 		return true
-	case <-time.After(pollInterval):
+	case <-time.After(min(max(time.Since(news)/3, minPause), maxPause)):
 		return false
 	}
 }
@@ -69,7 +69,7 @@ type spool struct {
 }
 
 func (s *spool) Read(p []byte) (int, error) {
-	for last := false; ; last = pause(s.ended) {
+	for last, news := false, time.Now(); ; last = pause(s.ended, news) {
 		n, err := s.file.ReadAt(p, spoolBufferSize+s.offset)
 		if n == 0 && last && errors.Is(err, io.EOF) {
 			n, err = s.readBuffered(p)

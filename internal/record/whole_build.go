@@ -10,8 +10,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/sbstore/sbstore/internal/record/driver"
@@ -83,17 +85,25 @@ func recordBuild(ctx context.Context, o Options) (_ Result, err error) {
 	cmd := exec.CommandContext(ctx, o.Command[0], o.Command[1:]...)
 	cmd.Env = append(os.Environ(), o.Env...)
 	attach(ctx, cmd, o.Streams)
-	if signal := cmd.Cancel; o.Plan != nil {
-		cmd.Cancel = func() error { killTree(cmd.Process); return signal() }
+	if o.Plan != nil { // nobody wants the rest of such a build
+		cmd.Cancel = func() error {
+			killTree(cmd.Process)
+			return nil
+		}
 	}
 	if _, isFile := o.Streams.Out.(*os.File); !isFile {
 		cmd.WaitDelay = streamGrace
 	}
 	status, err := intercept.Run(cmd, b.decide)
 	stop()
-	if ctx.Err() != nil && err != nil {
+	switch {
+	case ctx.Err() != nil && err != nil:
 		return Result{Status: interruptedOutcome(ctx).ExitCode}, nil
-	} else if errors.Is(err, intercept.ErrUnavailable) {
+	case errors.Is(err, syscall.ENOEXEC) && cmd.Path != "/bin/sh":
+		// A shell runs a script that has no #! line, so users expect that.
+		o.Command = slices.Concat([]string{"/bin/sh", cmd.Path}, o.Command[1:])
+		return recordBuild(ctx, o)
+	case errors.Is(err, intercept.ErrUnavailable):
 		return b.runUnwatched(ctx, err)
 	}
 	b.result.Status = outcomeOf(status).ExitCode
