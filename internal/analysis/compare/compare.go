@@ -181,7 +181,7 @@ func (c *Comparison) onBoth(work func(*side) error) error {
 }
 
 // The work that [Comparison.Functions] spends on evidence, in runs on a thousand instructions.
-const evidenceBudget = 24
+const evidenceBudget = 16
 
 // lazyTimelines is how many functions may differ before it is cheaper to replay the whole module once.
 const lazyTimelines = 8

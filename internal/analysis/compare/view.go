@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -292,13 +293,17 @@ func (c *Comparison) Spelling(cause *Cause) (lines [][2]string, err error) {
 	printers := [2]func(*ir.Node) string{forms[A].printer(), forms[B].printer()}
 	for _, pair := range pairs {
 		a, b := printers[A](pair[A].Node), printers[B](pair[B].Node)
-		if bareA, bareB := debuginfo.HideAttachments(a, ""), debuginfo.HideAttachments(b, ""); pair[A].Node.Shape().Text() != pair[B].Node.Shape().Text() || pair[A].Label != pair[B].Label {
-			a, b = bareA, bareB
+		if pair[A].Node.Shape().Text() != pair[B].Node.Shape().Text() || pair[A].Label != pair[B].Label {
+			a, b = debuginfo.HideAttachments(a, ""), debuginfo.HideAttachments(b, "")
+		} else if location.MatchString(a) && location.MatchString(b) {
+			a, b = location.ReplaceAllString(a, ""), location.ReplaceAllString(b, "")
 		}
 		lines = append(lines, [2]string{a, b})
 	}
 	return lines, nil
 }
+
+var location = regexp.MustCompile(`, !dbg !\d+`)
 
 func (f *formAt) printer() func(*ir.Node) string {
 	p := f.state.Printer()

@@ -1,6 +1,7 @@
 package normal
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/sbstore/sbstore/events"
@@ -233,7 +234,7 @@ func (r *Reader) isLastBeforeReturn(call *rawNode) bool {
 		next := &r.blocks[r.blocks[call.block].edges[0].to]
 		at, end = next.first, next.end
 		if at < end && r.nodes[at].kind == phi {
-			return at+2 == end && r.nodes[at+1].shape.Op.Form == opcodes.Ret && call.node.FirstUse() != nil && call.node.FirstUse().Next() == nil && call.node.FirstUse().User() == r.nodes[at].node
+			return at+2 == end && r.nodes[at+1].shape.Op.Form == opcodes.Ret && slices.Contains(r.nodes[at].node.AppendOperands(nil), call.node)
 		}
 	}
 	if at >= end {
