@@ -15,6 +15,7 @@ import (
 	"github.com/sbstore/sbstore/internal/base/phrase"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/history/build"
+	"github.com/sbstore/sbstore/internal/ui/web"
 )
 
 // comparer is the compare command.
@@ -253,4 +254,22 @@ func (c *comparer) compareFunctionOfBuilds(ctx context.Context, builds [2]*build
 	}
 	sides := sidesOf(pairs[at])
 	return withComparison(sides, func(comparison *compare.Comparison) error { return c.compareStores(ctx, comparison, sides) })
+}
+
+// withComparisonViewer keeps the viewer of two sides open for as long as use runs.
+func withComparisonViewer(ctx context.Context, app *app, args [2]string, host string, use func(viewer *web.Server, what string) error) error {
+	if build.IsFolder(args[0]) && build.IsFolder(args[1]) {
+		return errors.New("the viewer compares two stores; 'sbstore compare --json' gives the two of each row of two builds")
+	}
+	sides, err := app.compareSides(args)
+	if err != nil {
+		return err
+	}
+	return withComparison(sides, func(comparison *compare.Comparison) error {
+		viewer, err := web.NewForComparison(ctx, comparison, args, host)
+		if err != nil {
+			return err
+		}
+		return use(viewer, args[0]+" and "+args[1])
+	})
 }

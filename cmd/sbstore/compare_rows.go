@@ -23,6 +23,7 @@ type compareRow struct {
 	Module    string                 `json:"module,omitempty"`
 	Stores    *sidePair[string]      `json:"store,omitempty"`
 	Same      bool                   `json:"same"`
+	SameCode  bool                   `json:"same_code,omitempty"`
 	Size      sidePair[int]          `json:"size"`
 	Fate      sidePair[compare.Fate] `json:"fate"`
 	Cause     *causeRow              `json:"cause"`
@@ -67,7 +68,7 @@ func describeAlignedRun(run *compare.Run) alignedRun {
 
 func describeComparison(f *compare.Function) compareRow {
 	row := compareRow{
-		Function: f.Name(), Same: f.Same, sizeDifference: f.SizeDifference(),
+		Function: f.Name(), Same: f.Same, SameCode: f.SameCode && !f.Same, sizeDifference: f.SizeDifference(),
 		Size: sidePair[int]{f.Sizes[compare.A], f.Sizes[compare.B]}, Fate: sidePair[compare.Fate]{f.Fates[compare.A], f.Fates[compare.B]},
 	}
 	if demangled := demangle.Demangle(row.Function); demangled != row.Function {
@@ -104,9 +105,17 @@ func (c *comparer) writeSides(comparison *compare.Comparison, sides [2]compareSi
 	if c.function != "" {
 		return
 	}
-	for side := range sides {
-		if names := comparison.OnlyIn(side); len(names) > 0 {
-			c.out.Printf("Runs that only %s's pipeline has: %s\n", compare.SideName(side), term.Cell(strings.Join(withCounts(names), ", ")))
+	only := [2][]string{comparison.OnlyIn(compare.A), comparison.OnlyIn(compare.B)}
+	var moved []string
+	for _, name := range slices.Clone(only[compare.A]) {
+		if a, b := slices.Index(only[compare.A], name), slices.Index(only[compare.B], name); b >= 0 {
+			only, moved = [2][]string{slices.Delete(only[compare.A], a, a+1), slices.Delete(only[compare.B], b, b+1)}, append(moved, name)
+		}
+	}
+	headings := [...]string{"Runs that only A's pipeline has", "Runs that only B's pipeline has", "Runs at different places"}
+	for i, names := range append(only[:], moved) {
+		if len(names) > 0 {
+			c.out.Printf("%s: %s\n", headings[i], term.Cell(strings.Join(withCounts(names), ", ")))
 		}
 	}
 	c.out.Printf("\n")
@@ -215,6 +224,9 @@ func causeNotes(row *compareRow) string {
 	}
 	if cause.Input && cause.Pass != compare.InputPass {
 		notes = append(notes, "acts on a difference in the input")
+	}
+	if row.SameCode {
+		notes = append(notes, "only flags, attributes or order differ")
 	}
 	if cause.Lacking != "" {
 		notes = append(notes, strings.ToUpper(cause.Lacking)+" lacks this run")

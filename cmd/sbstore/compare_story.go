@@ -30,6 +30,8 @@ func (c *comparer) writeStory(comparison *compare.Comparison, sides [2]compareSi
 	verdict := "ends differently"
 	if f.Same {
 		verdict = "ends the same"
+	} else if f.SameCode {
+		verdict = "ends with other flags, attributes or order"
 	}
 	c.out.Printf(" %s: %s, %s.\n", verdict, endOf(f, compare.A), endOf(f, compare.B))
 	if f.Same {
@@ -239,6 +241,7 @@ func (c *comparer) writeNextCommands(comparison *compare.Comparison, sides [2]co
 	if c.folder == "" && cause.Evidence != nil && cause.Evidence.Follows != compare.FollowsUnknown {
 		lines = append(lines, compareLine("compare", sides, "--func", f.Name(), "-o", "report"))
 	}
+	lines = append(lines, compareLine("serve", sides))
 	c.out.Printf("\nTo look further:\n")
 	for _, line := range lines {
 		c.out.Printf("  %s\n", term.Cell(line))

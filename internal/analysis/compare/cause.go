@@ -18,13 +18,17 @@ func (c *Comparison) explain(ctx context.Context, f *Function) error {
 	for side, s := range c.sides {
 		f.Fates[side] = s.timelines[name].fate()
 	}
-	first := slices.IndexFunc(t.runs, func(r Run) bool { return !r.Same || r.now[A].detail != r.now[B].detail })
-	f.First = &t.runs[max(first, 0)]
-	if f.Cause, err = c.skippedCause(ctx, t); f.Cause != nil || err != nil {
+	if f.Cause, err = c.skippedCause(ctx, t); f.Cause == nil && err == nil {
+		f.Cause, err = c.causeIn(ctx, t)
+	}
+	if err != nil {
 		return err
 	}
-	f.Cause, err = c.causeIn(ctx, t)
-	return err
+	f.First = &f.Cause.Run // if only the order of operands differs
+	if at := slices.IndexFunc(t.runs, func(r Run) bool { return !r.Same || r.now[A].detail != r.now[B].detail }); at >= 0 {
+		f.First = &t.runs[at]
+	}
+	return nil
 }
 
 // maxTries is how many runs of one function are tried for evidence, before the likely cause is.
@@ -58,9 +62,7 @@ func (c *Comparison) causeIn(ctx context.Context, t *trace) (*Cause, error) {
 		return cause, err
 	}
 	// The same pass did otherwise with the same code, so flags, attributes or metadata made it. The cause is where those part.
-	for at > 0 && t.runs[at].was[A].detail != t.runs[at].was[B].detail {
-		at--
-	}
+	at = t.detailApart(at)
 	if at == 0 {
 		cause.Input = true
 		return cause, nil
@@ -68,6 +70,14 @@ func (c *Comparison) causeIn(ctx context.Context, t *trace) (*Cause, error) {
 	cause = t.causeAt(at)
 	cause.Evidence, err = c.seekEvidence(ctx, &cause.Run)
 	return cause, err
+}
+
+// detailApart returns the last run, up to and with one, before which the two had the same flags, attributes and metadata.
+func (t *trace) detailApart(at int) int {
+	for at > 0 && t.runs[at].was[A].detail != t.runs[at].was[B].detail {
+		at--
+	}
+	return at
 }
 
 func (t *trace) lastChangeOfPresence() int {

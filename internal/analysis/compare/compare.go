@@ -40,6 +40,8 @@ type Function struct {
 	Names [2]string
 	// Same is set if the two ends are the same code.
 	Same bool
+	// SameCode is set without Same where a skipped run left only flags, attributes, metadata or order different.
+	SameCode bool
 	// Sizes count instructions: those of machine code, if both sides go that far.
 	Sizes [2]int
 	Fates [2]Fate
@@ -144,7 +146,7 @@ func New(a, b Input) (*Comparison, error) {
 		if in.History.Info().Partial {
 			return nil, fmt.Errorf("%s: comparing needs a whole module, but %w", in.History.Path(), history.ErrPartial)
 		}
-		c.sides[i] = &side{Input: in, timelines: map[string]*timeline{}}
+		c.sides[i] = &side{Input: in, ends: map[string]version{}, timelines: map[string]*timeline{}}
 	}
 	if err := c.onBoth((*side).readSteps); err != nil {
 		return nil, err
@@ -189,20 +191,18 @@ const lazyTimelines = 8
 // Functions returns all that have a body at either end, the largest difference first.
 // It seeks evidence in that order, for as long as that takes little time.
 func (c *Comparison) Functions(ctx context.Context) ([]Function, error) {
-	if err := c.onBoth((*side).readEnds); err != nil {
+	if err := c.readEnds(nil); err != nil {
 		return nil, err
 	}
 	var functions []Function
 	differing := 0
 	for _, name := range slices.Sorted(maps.Keys(c.names)) {
-		a, b := c.sides[A].ends[name], c.sides[B].ends[name]
-		if !a.present && !b.present {
+		if !c.sides[A].ends[name].present && !c.sides[B].ends[name].present {
 			continue
 		}
-		f := Function{Names: c.names[name], Same: a.sameCode(&b), Sizes: [2]int{a.size, b.size}, Fates: [2]Fate{Kept, Kept}}
+		f := c.endOf(name)
 		if !f.Same {
 			differing++
-			f.distance = distance(a.changes, b.changes, byFeature)
 		}
 		functions = append(functions, f)
 	}
@@ -248,8 +248,11 @@ func (c *Comparison) Function(ctx context.Context, name string) (*Function, erro
 	if err != nil {
 		return nil, err
 	}
-	a, b := timelines[A].last(), timelines[B].last()
-	f := &Function{Names: c.names[name], Same: a.sameCode(b), Sizes: [2]int{a.size, b.size}, Fates: [2]Fate{timelines[A].fate(), timelines[B].fate()}}
+	if err := c.readEnds([]string{name}); err != nil {
+		return nil, err
+	}
+	f := new(c.endOf(name))
+	f.Fates = [2]Fate{timelines[A].fate(), timelines[B].fate()}
 	if f.Fates == [2]Fate{Absent, Absent} {
 		return nil, errors.New("neither side has a body for " + name)
 	}
@@ -267,6 +270,26 @@ func (c *Comparison) Runs(name string) ([]Run, error) {
 		return nil, err
 	}
 	return t.runs, nil
+}
+
+// readEnds reads the last states of some functions, or given nil of all.
+func (c *Comparison) readEnds(names []string) (err error) {
+	if c.skip == nil {
+		if c.skip, err = c.findSkippedRun(); err != nil {
+			return err
+		}
+	}
+	return c.onBoth(func(s *side) error { return s.readEnds(names, c.skip.step != nil) })
+}
+
+func (c *Comparison) endOf(name string) Function {
+	a, b := c.sides[A].ends[name], c.sides[B].ends[name]
+	f := Function{Names: c.names[name], SameCode: a.sameCode(&b), Sizes: [2]int{a.size, b.size}, Fates: [2]Fate{Kept, Kept}}
+	f.Same = f.SameCode && a.detail == b.detail
+	if !f.SameCode {
+		f.distance = distance(a.changes, b.changes, byFeature)
+	}
+	return f
 }
 
 func (c *Comparison) heads() [2]int { return [2]int{c.sides[A].Head, c.sides[B].Head} }

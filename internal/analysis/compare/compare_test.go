@@ -127,7 +127,7 @@ func TestPassesThatOneReleaseLacks(t *testing.T) {
 	}{
 		"ce":  {"ConstraintEliminationPass", compare.FollowsPipeline},
 		"ld4": {"AggressiveInstCombinePass", compare.FollowsPipeline},
-		"ldb": {"InstCombinePass", compare.FollowsCompiler},
+		"sgn": {"InstCombinePass", compare.FollowsCompiler},
 	} {
 		f, err := c.Function(t.Context(), name)
 		check(t, err)
@@ -150,7 +150,7 @@ func TestSkippedRun(t *testing.T) {
 	var steps []store.Step
 	for step, err := range whole.Steps(whole.Line(whole.Head().Step).After(0)) {
 		check(t, err)
-		if step.BisectLimit > 1 && step.Offer != 0 && (testenv.Thorough() || step.Gained > 1) { // in small functions, later passes make up for most others
+		if step.BisectLimit > 1 && step.Offer != 0 && (testenv.Thorough() || step.Gained > 0) { // in small functions, later passes make up for most others
 			steps = append(steps, step)
 		}
 	}
@@ -170,6 +170,7 @@ func TestSkippedRun(t *testing.T) {
 					t.Logf("%s: the cause is %s at %v, not %s at %d", name, f.Cause.Pass, f.Cause.Steps, skipped.Pass, skipped.Number)
 				}
 			}
+			t.Logf("without %s at step %d, %d functions differ, %d of them with another cause", skipped.Pass, skipped.Number, rows, wrong)
 			differing += min(rows, 1)
 			if rows > 0 && wrong == 0 {
 				right++

@@ -284,9 +284,7 @@ func (t *Trial) run(ctx context.Context, path string, s *side, function string) 
 		t.Failure = err.Error()
 	} else if n := m.Global(function); n != nil && n.Shape().Opcode() == "define" {
 		var form normal.Form
-		reader := normal.NewReader(m)
-		reader.Rename = s.sharedName
-		reader.Read(n, &form)
+		s.newReader(m).Read(n, &form)
 		t.result, t.Size = version{present: true, code: form.Code, changes: allFeatures(&form)}, form.Size
 	}
 	return nil

@@ -89,11 +89,6 @@ func sameRun(a, b *step) bool {
 
 // skippedCause returns the skipped run that a function's difference comes from, or nil if the sides differ in more than skipped runs.
 func (c *Comparison) skippedCause(ctx context.Context, t *trace) (cause *Cause, err error) {
-	if c.skip == nil {
-		if c.skip, err = c.findSkippedRun(); err != nil {
-			return nil, err
-		}
-	}
 	skip := c.skip
 	if skip.step == nil {
 		return nil, nil
@@ -111,10 +106,8 @@ func (c *Comparison) skippedCause(ctx context.Context, t *trace) (cause *Cause, 
 
 // laterSkip returns the function's own cause, if that too was skipped, as when a pass is turned off altogether.
 func (c *Comparison) laterSkip(ctx context.Context, t *trace) (*Cause, error) {
-	side, quiet := c.skip.side, c.NoEvidence
-	c.NoEvidence = true
-	cause, err := c.causeIn(ctx, t)
-	c.NoEvidence = quiet
+	side := c.skip.side
+	cause, err := c.ownCause(ctx, t)
 	if err != nil || cause.Steps[side] == 0 || cause.versions[1-side] != nil {
 		return nil, err
 	}
@@ -124,6 +117,16 @@ func (c *Comparison) laterSkip(ctx context.Context, t *trace) (*Cause, error) {
 		return cause, nil
 	}
 	return nil, nil
+}
+
+// ownCause is what the function's own runs suggest, without evidence.
+func (c *Comparison) ownCause(ctx context.Context, t *trace) (*Cause, error) {
+	if last := len(t.runs) - 1; t.runs[last].Same {
+		return t.causeAt(t.detailApart(last)), nil
+	}
+	defer func(was bool) { c.NoEvidence = was }(c.NoEvidence)
+	c.NoEvidence = true
+	return c.causeIn(ctx, t)
 }
 
 // firstSkip returns the first skipped run: as it changed the function, or else as it changed the one that it ran on.

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -81,10 +82,15 @@ func (s *side) open(step int) (*stateReader, error) {
 	return &stateReader{State: state, side: s}, err
 }
 
+func (s *side) newReader(m *ir.Module) *normal.Reader {
+	reader := normal.NewReader(m)
+	reader.Rename, reader.AcrossReleases = s.sharedName, !s.sameRelease
+	return reader
+}
+
 func (r *stateReader) read(function *ir.Node, form *normal.Form) {
 	if r.module != r.Module {
-		r.module, r.forms = r.Module, normal.NewReader(r.Module)
-		r.forms.Rename = r.side.sharedName
+		r.module, r.forms = r.Module, r.side.newReader(r.Module)
 		r.hasher = &match.Hasher{Depth: 3, Known: r.skipDebugInfo}
 	}
 	if function == nil {
@@ -126,23 +132,32 @@ func (r *stateReader) body(name string) *ir.Node {
 	return found
 }
 
-func (s *side) readEnds() error {
+// readEnds reads the last states of some functions, or given nil of all. With exact, the detail of each hashes all but its names.
+func (s *side) readEnds(names []string, exact bool) error {
 	r, err := s.open(s.Head)
-	if err == nil {
-		err = r.LoadBodies()
-	}
 	if err != nil {
 		return err
 	}
-	s.ends = map[string]version{}
-	var form normal.Form
-	for name := range s.ids {
-		if function := r.body(name); function != nil {
-			r.read(function, &form)
-			s.ends[name] = version{present: true, code: form.Code, size: form.Size, changes: allFeatures(&form)}
-		}
+	if names == nil {
+		names = slices.Collect(maps.Keys(s.ids))
 	}
-	return nil
+	var form normal.Form
+	for _, name := range names {
+		function := r.body(name)
+		if function == nil {
+			continue
+		}
+		if err := r.Load(events.Unit(function.ID())); err != nil {
+			return err
+		}
+		r.read(function, &form)
+		end := version{present: true, code: form.Code, size: form.Size, changes: allFeatures(&form)}
+		if exact && !function.IsMachine() {
+			end.detail = r.hasher.Global(function)
+		}
+		s.ends[name] = end
+	}
+	return r.err
 }
 
 // replay makes the timeline of one function, or given nil those of all.

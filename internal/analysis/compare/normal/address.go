@@ -18,6 +18,8 @@ type address struct {
 type term struct {
 	index *ir.Node
 	scale int64
+	// isNarrow is set if the index stands for its sext.
+	isNarrow bool
 }
 
 // maxChain bounds how many instructions one address is gathered from, so that a long chain costs linear time.
@@ -59,7 +61,11 @@ func (r *Reader) readAddress(raw *rawNode) (value, bool) {
 	b := r.begin(raw, addressLabel.With(match.Hash(a.offset)), addressLabel)
 	b.add(base, commutative)
 	for _, t := range a.terms {
-		b.add(r.valueOf(t.index), match.Hash(t.scale))
+		role := match.Hash(t.scale)
+		if t.isNarrow {
+			role = role.With(1)
+		}
+		b.add(r.valueOf(t.index), role)
 	}
 	return b.finish(floating), true
 }
@@ -117,6 +123,16 @@ func (r *Reader) addTerm(a address, index *ir.Node, scale int64, isWide bool) ad
 			index = index.Operand(0)
 		}
 	}
-	a.terms = append(a.terms, term{index, scale})
+	raw := r.raw(index)
+	isNarrow := r.AcrossReleases && raw != nil && raw.shape != nil && raw.shape.Op.Name == "sext" && index.NumOperands() == 1
+	if isNarrow {
+		index = index.Operand(0)
+		if add := r.defines(index, "add"); add != nil && add.shape.Flags&opcodes.NSW != 0 {
+			if number, ok := r.integerOf(index.Operand(1)); ok {
+				a.offset, index = a.offset+scale*number, index.Operand(0)
+			}
+		}
+	}
+	a.terms = append(a.terms, term{index, scale, isNarrow})
 	return a
 }

@@ -94,6 +94,9 @@ const (
 type Reader struct {
 	// Rename, if set, gives the name under which a function is known on both sides.
 	Rename func(name string) string
+	// AcrossReleases also reads the index sext(i + 1) as sext(i) + 1, where nsw allows that, as later releases spell it.
+	// Within one release that would hide the pass that acts on the flag.
+	AcrossReleases bool
 
 	layouts   *opinfo.Table
 	constants *constant.Table

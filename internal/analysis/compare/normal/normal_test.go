@@ -33,7 +33,9 @@ func code(t *testing.T, body string) match.Hash {
 		t.Fatal(err)
 	}
 	var form normal.Form
-	normal.NewReader(m).Read(m.Global("f"), &form)
+	reader := normal.NewReader(m)
+	reader.AcrossReleases = true
+	reader.Read(m.Global("f"), &form)
 	return form.Code
 }
 
@@ -57,6 +59,11 @@ func TestSpellingIsNoDifference(t *testing.T) {
 			"%k = add i64 %i, 1; %q = getelementptr i32, ptr %p, i64 %k" + load,
 			"%o = getelementptr i32, ptr %p, i64 %i; %q = getelementptr i8, ptr %o, i64 4" + load,
 		},
+		"an offset in a narrow index": {
+			"%k = add nsw i32 %a, -1; %w = sext i32 %k to i64; %q = getelementptr i32, ptr %p, i64 %w" + load,
+			"%w = sext i32 %a to i64; %o = getelementptr i32, ptr %p, i64 %w; %q = getelementptr i8, ptr %o, i64 -4" + load,
+		},
+		"a bool": {"%t = trunc nuw i32 %a to i1; %r = select i1 %t, i32 3, i32 4" + ret, "%t = icmp eq i32 %a, 0; %r = select i1 %t, i32 4, i32 3" + ret},
 		"a constant address": {
 			"%r = load i32, ptr getelementptr inbounds ([4 x i32], ptr @g, i64 0, i64 2)" + ret, "%q = getelementptr i8, ptr @g, i64 8" + load,
 		},

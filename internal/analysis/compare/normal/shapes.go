@@ -74,7 +74,7 @@ func (r *Reader) readShape(n *ir.Node) *shape {
 		s.label = s.label.With(r.typeHash(first))
 	case opcodes.Compare:
 		s.predicate = predicates[opcode+" "+l.Field(opinfo.Operator)]
-		s.label = match.HashOf(opcode + s.predicate.name).With(r.typeHash(first))
+		s.label = comparisonLabel(opcode, s.predicate.name, r.typeHash(first))
 		if s.predicate.name == "" {
 			s.label = s.label.With(match.HashOf(l.Field(opinfo.Operator)))
 		}

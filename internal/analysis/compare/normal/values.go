@@ -106,6 +106,8 @@ func (r *Reader) read(raw *rawNode) value {
 		if v, ok := r.readAddress(raw); ok {
 			return v
 		}
+	case s.Op.Name == "trunc" && s.Result.IsBool() && operands == 1 && (s.Flags&opcodes.NUW != 0 || n.Operand(0).Attachment("range") != nil):
+		return r.readBool(raw)
 	case s.Op.Name == "xor" && s.Result.IsBool() && operands == 2 && r.isInteger(n.Operand(1), -1):
 		v := r.valueOf(n.Operand(0))
 		v.inverted = !v.inverted
@@ -275,6 +277,20 @@ func (r *Reader) readComparison(raw *rawNode) value {
 	v := b.finish(pure)
 	v.inverted = p.inverted
 	return v
+}
+
+// readBool reads the truncation of a value that is 0 or 1, as a bool in memory is, as its comparison with 0.
+func (r *Reader) readBool(raw *rawNode) value {
+	b := r.begin(raw, comparisonLabel("icmp", "eq", r.typeHash(raw.shape.TypeAt(0))), costOf("icmp", raw.shape.typ))
+	b.add(r.valueOf(raw.node.Operand(0)), commutative)
+	b.add(value{constant: &knownValue{integer: true}}, commutative)
+	v := b.finish(pure)
+	v.inverted = true
+	return v
+}
+
+func comparisonLabel(opcode, predicate string, typ match.Hash) match.Hash {
+	return match.HashOf(opcode + predicate).With(typ)
 }
 
 func (r *Reader) readSelect(raw *rawNode) value {
