@@ -23,7 +23,7 @@ const (
 	msgEnd                  // nanoseconds, whether it claimed to preserve all, whether some changes may be older
 	msgInterlude            // whether some changes may be older; ends those that the running pass has made so far
 	msgBase                 // ends the changes that build the input
-	msgFinish               // the module as LLVM prints it
+	msgFinish               // the module as LLVM prints it, the positions of the variables whose initializers that leaves out
 	msgRemark               // kind, origin, name, function, file, line, column, message, keys and values
 	msgShape                // class, a sample's text
 	msgConstant             // text, refs to the globals and blocks in it

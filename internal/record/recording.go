@@ -208,14 +208,28 @@ func (r *recording) finish(text string) error {
 	if err := asm.Read(printed, r.name, text, asm.Options{}); err != nil {
 		return r.warn(fmt.Errorf("the last state could not be checked against LLVM's: %w", err))
 	}
+	r.restoreTables(printed)
 	if _, err := match.Identical(printed, r.writer.Module, true); err != nil {
 		if r.mirror.machine.functions != nil { // a correction would erase the machine code
 			return r.warn(fmt.Errorf("the plugin missed a change to the IR, so states may lack it; %w", err))
 		}
 		missed := fmt.Errorf("the plugin missed a change, so the last step makes up for it and earlier states may lack it; %w", err)
-		return errors.Join(r.warn(missed), r.correct(text, passUnknown, missed.Error()))
+		return errors.Join(r.warn(missed), r.correct(asm.Sprint(printed), passUnknown, missed.Error()))
 	}
 	return nil
+}
+
+// restoreTables gives the variables that were printed without their large initializers the recorded ones.
+func (r *recording) restoreTables(printed *ir.Module) {
+	ours, theirs := slices.Collect(r.writer.Module.TopLevel(events.Variable)), slices.Collect(printed.TopLevel(events.Variable))
+	for range r.in.count() {
+		at := r.in.number()
+		if at < uint64(min(len(ours), len(theirs))) && ours[at].NumOperands() > 0 && theirs[at].NumOperands() > 0 {
+			if table := ours[at].Operand(0); table.Class() == events.Constant && table.NumOperands() == 0 {
+				printed.SetOperand(theirs[at], 0, table)
+			}
+		}
+	}
 }
 
 // warn keeps a warning for the caller, and in the store.

@@ -177,3 +177,18 @@ func TestAJoinRecordsWhatANewerReaderUpgrades(t *testing.T) {
 		t.Error("the head is not the output")
 	}
 }
+
+func TestALargeTableIsSentOnceAndStaysInTheOutput(t *testing.T) {
+	table := strings.Repeat(`sixteen bytes\00\22\FF`, 1000)
+	input := writeIR(t, fmt.Sprintf("@0 = internal global i8 0\n@t = constant [16000 x i8] c\"%s\"\n@u = constant { [16000 x i8] } { [16000 x i8] c\"%[1]s\" }\n", table))
+	if count := strings.Count(string(realStream(t, "-passes=globalopt", input)), table); count != 2 {
+		t.Errorf("two tables were sent %d times", count)
+	}
+	for _, release := range []string{"19", "22"} {
+		command := []string{"clang-" + release, "-w", "-O2", "-S", "-o", "-", input}
+		r := record(t, command...)
+		if r.stdout != testenv.Run(t, "", command[0], command[1:]...) || strings.Count(r.text(t, r.NumSteps()), table) != 2 {
+			t.Errorf("LLVM %s: a table is missing from the output or from the head", release)
+		}
+	}
+}

@@ -1,7 +1,8 @@
 package asm
 
 import (
-	"strconv"
+	"encoding/hex"
+	"slices"
 	"strings"
 )
 
@@ -9,7 +10,7 @@ const hexDigits = "0123456789ABCDEF"
 
 // AppendString appends text in quotes, escaped as LLVM does.
 func AppendString(dst []byte, text string) []byte {
-	dst = append(dst, '"')
+	dst = append(slices.Grow(dst, len(text)+2), '"')
 	for i := range len(text) {
 		switch c := text[i]; {
 		case c == '\\':
@@ -35,8 +36,9 @@ func Unquote(quoted string) string {
 		if c == '\\' && byteAt(text, i+1) == '\\' {
 			i++
 		} else if c == '\\' && i+2 < len(text) {
-			if code, err := strconv.ParseUint(text[i+1:i+3], 16, 8); err == nil {
-				c, i = byte(code), i+2
+			var code [1]byte
+			if _, err := hex.Decode(code[:], []byte{text[i+1], text[i+2]}); err == nil {
+				c, i = code[0], i+2
 			}
 		}
 		raw = append(raw, c)

@@ -191,6 +191,14 @@ private:
     }
 
     template <class Node> LLVM_ATTRIBUTE_NOINLINE Shadow &outOfOrder(const Node &N) {
+      // A debug record that is made anew just as it was is no change, whatever address it gets.
+      if constexpr (!std::is_base_of_v<Value, Node>) {
+        if (!Differs && At < Had.size() && Had[At]->Of == Class::DebugRecord && Had[At]->Subject && Had[At]->Parent == &Parent &&
+            matches(*Had[At], N)) {
+          B.Known.rebind(*Had[At], subject(N));
+          return *Had[At++];
+        }
+      }
       diverge();
       Shadow &S = At < Had.size() && Had[At]->Subject == subject(N) ? *Had[At] : B.shadow(N);
       if (S.Parent == &Parent)

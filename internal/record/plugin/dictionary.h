@@ -146,7 +146,10 @@ private:
     if (!References.empty())
       Referring.push_back(&S);
     std::string Text = printed([&](raw_ostream &To) { V->printAsOperand(To, true, Tracker); });
-    Out.send(Message::Constant, Spelling.mend(Text, "@0"), References);
+    S.LargeData = References.empty() && Text.size() > 4096;
+    if (!S.LargeData || !isa<ConstantDataSequential>(V)) // which names no type either
+      Text = Spelling.mend(Text, "@0");
+    Out.send(Message::Constant, Text, References);
     S.Id = ConstantCount++;
   }
 

@@ -19,6 +19,11 @@ public:
     return S ? S->Id : 0;
   }
 
+  bool isLargeData(const Constant &C) const {
+    Shadow *S = Known.find(static_cast<const Value *>(&C));
+    return S && S->LargeData;
+  }
+
   Dictionary &terms() { return Terms; }
   Ids &ids() { return Numbers; }
 

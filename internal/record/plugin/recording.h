@@ -87,19 +87,41 @@ public:
 
   void finish() {
     std::string Text;
+    SmallVector<uint32_t> LeftOut;
     if (Copy.alive()) {
       bool WasCurrent = Copy.current();
       Copy.includeEverything();
       WasCurrent ? sendInterlude() : sendUnplaced();
       Out.flush(); // so that sbstore catches up meanwhile
-      Text = printed([&](raw_ostream &To) { M.print(To, nullptr); });
+      Text = printWithoutTables(LeftOut);
     }
-    Out.send(Message::Finish, Text);
+    Out.send(Message::Finish, Text, LeftOut);
     Out.flush();
     stopRemarks();
   }
 
 private:
+  // A constant never changes, so a large initializer that was sent is not printed again.
+  // LeftOut gets the positions of the variables that show undef instead.
+  std::string printWithoutTables(SmallVectorImpl<uint32_t> &LeftOut) {
+    SmallVector<std::pair<GlobalVariable *, Constant *>> Tables;
+    uint32_t Position = 0;
+    for (GlobalVariable &V : const_cast<Module &>(M).globals()) {
+      Constant *Data = V.hasInitializer() ? V.getInitializer() : nullptr;
+      // To put back one use of several would change their order. From LLVM 21 plain data has no list of uses.
+      if (Data && Copy.isLargeData(*Data) && ((LLVM_VERSION_MAJOR >= 21 && isa<ConstantData>(Data)) || Data->hasOneUse())) {
+        Tables.emplace_back(&V, Data);
+        LeftOut.push_back(Position);
+        V.setInitializer(UndefValue::get(Data->getType()));
+      }
+      ++Position;
+    }
+    std::string Text = printed([&](raw_ostream &To) { M.print(To, nullptr); });
+    for (auto [V, Data] : Tables)
+      V->setInitializer(Data);
+    return Text;
+  }
+
   template <class Duration> static uint64_t microseconds(Duration Time) {
     return std::max<int64_t>(std::chrono::duration_cast<std::chrono::microseconds>(Time).count(), 0);
   }

@@ -30,7 +30,8 @@ public:
     if (auto *Remark = dyn_cast<DiagnosticInfoOptimizationBase>(&Info)) {
       if (Info.getSeverity() == DS_Remark)
         send(*Remark);
-      if (Remark->isPassed() && !Inner->isPassedOptRemarkEnabled(Remark->getPassName()))
+      // A linker has its context filter remarks, which a new handler turns off.
+      if (Remark->isPassed() ? !Inner->isPassedOptRemarkEnabled(Remark->getPassName()) : Info.getSeverity() == DS_Remark && !Remark->isEnabled())
         return true;
     }
     return Inner->handleDiagnostics(Info);

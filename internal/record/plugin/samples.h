@@ -12,6 +12,7 @@ namespace {
 template <class Print> std::string printed(Print print) {
   std::string Text;
   raw_string_ostream Out(Text);
+  Out.SetBufferSize(1000); // LLVM prints a token or a byte at a time
   print(Out);
   Out.flush();
   return Text;

@@ -31,6 +31,7 @@ struct Shadow final : CallbackVH {
   bool Placed = false;    // of a global: the reader has it
   bool Named = false;     // of a global: it was last seen with a name
   bool Addressed = false; // of a block: a constant names it
+  bool LargeData = false; // of a constant: its text is long, and names no global
   // What a visit last found, with a shadow for each operand. Of a constant: its references.
   SmallVector<Word, 6> Fields;
   Shadow *Parent = nullptr;
@@ -103,6 +104,17 @@ public:
     if (Of == Class::Block || S.isGlobal())
       S.Contents = std::make_unique<Shadow::Body>();
     return *(BySubject[Subject] = &S);
+  }
+
+  // Makes a debug record's shadow stand for another record. Any shadow of that one takes its place.
+  void rebind(Shadow &S, const void *Subject) {
+    if (Shadow *Other = find(Subject)) {
+      BySubject[Other->Subject = S.Subject] = Other;
+      invalidate(Other->Parent);
+    } else {
+      BySubject.erase(S.Subject);
+    }
+    BySubject[S.Subject = Subject] = &S;
   }
 
   // Ends an identity. If the value is seen again, it counts as a new one.

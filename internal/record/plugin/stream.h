@@ -2,7 +2,8 @@
 #pragma once
 
 #include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
 #include "llvm/Support/LEB128.h"
 
 #include <atomic>
@@ -72,6 +73,8 @@ public:
     uint8_t Length[10];
     write({reinterpret_cast<char *>(Length), encodeULEB128(Body.size(), Length)});
     write(Body);
+    if (Body.capacity() > sizeof(Buffer))
+      std::string().swap(Body);
   }
 
   void flush() {
@@ -100,7 +103,9 @@ private:
   void put(Class Of) { put(uint64_t(Of)); }
   void put(StringRef Text) {
     put(Text.size());
-    Body.append(Text);
+    if (Text.size() > sizeof(Buffer))
+      Body.reserve(Body.size() + Text.size() + sizeof(Buffer)); // so that the next field does not double it
+    Body.append(Text.data(), Text.size());
   }
   template <class T> void put(const SmallVectorImpl<T> &List) {
     put(List.size());
@@ -139,7 +144,7 @@ private:
   int File = -1;
   uint64_t Room = RLIM_INFINITY, Sent = 0;
   Buffer *Shared = nullptr;
-  SmallString<256> Body;
+  std::string Body;
 };
 
 } // namespace
