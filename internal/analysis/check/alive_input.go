@@ -110,7 +110,7 @@ func promisesNoAlias(function *ir.Node) bool {
 	var tag *ir.Node
 	writes, differ := false, false
 	for n := range function.Descendants() {
-		writes = writes || touchesMemory(n) && n.Shape().Opcode() != "load" && !(isCall(n) && strings.HasPrefix(n.Operand(0).Name(), "llvm.lifetime."))
+		writes = writes || n.Shape().Opcode() == "store" || isCall(n) && !strings.HasPrefix(n.Operand(0).Name(), "llvm.lifetime.")
 		differ = differ || n.Attachment("noalias") != nil
 		if own := n.Attachment("tbaa"); own != nil && !interp.IsCharTag(own) {
 			differ, tag = differ || tag != nil && tag != own, own

@@ -215,7 +215,7 @@ func pointerOperation(l *opinfo.Layout, result operand, args []operand) func(*ru
 		for i := range result.lanes {
 			x := lanes{r.laneOf(args[0], i), r.laneOf(args[len(args)-1], i)}
 			value := op(x)
-			if (r.hidesAddress(x[0]) || r.hidesAddress(x[1])) && !(compares && r.comparesAlike(x[0], x[1], l.Field(opinfo.Operator))) {
+			if (r.hidesAddress(x[0]) || r.hidesAddress(x[1])) && (!compares || !r.comparesAlike(x[0], x[1], l.Field(opinfo.Operator))) {
 				value = unknown
 			}
 			r.get(result)[i] = value
