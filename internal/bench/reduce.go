@@ -72,8 +72,8 @@ func (b *bench) reducePlanted() {
 	c := must(overlay.Parse(string(text)))
 	for i := range c.Function(plantedIn).Instructions() {
 		if f := i.CalledFunction(); f != nil && f.Name() == "pow" {
-			at, x, zero := overlay.Before(i), i.Arg(0), c.ConstZero(c.DoubleType())
-			check(i.SetArg(0, must(at.CreateSelect(must(at.CreateCmp(overlay.FCmpOLE, x, zero)), must(at.CreateBinary(overlay.OpFSub, zero, x)), x))))
+			at, zero, user := overlay.After(i), c.ConstZero(c.DoubleType()), slices.Collect(i.Uses())[0]
+			check(user.Set(must(at.CreateSelect(must(at.CreateCmp(overlay.FCmpOLE, i, zero)), must(at.CreateBinary(overlay.OpFSub, zero, i)), i))))
 		}
 	}
 	input, db := b.path("planted.ll"), b.path("reduce-planted.db")
