@@ -165,7 +165,7 @@ func (c *comparer) writeRows(rows []compareRow, sides [2]compareSide) error {
 		}
 		c.out.Printf("\n")
 	}
-	c.out.Printf("%d of %s end differently.\n", len(differing), phrase.Count(total, "function"))
+	c.out.Printf("Functions that end differently: %d of %d.\n", len(differing), total)
 	if len(differing) > 0 {
 		if stores := differing[0].Stores; stores != nil {
 			sides = [2]compareSide{{store: stores.A}, {store: stores.B}}

@@ -78,7 +78,8 @@ func writeEvents(app *app, h *history.History, span history.Span, f *history.Fun
 			writeStepLine(app.out, &step, nil)
 		}
 		err = diff.Edits(state, &step, func(edit diff.Edit) error {
-			if !span.Holds(step.Number, edit.Number) || f != nil && !slices.Contains(f.IDs, edit.Func) {
+			// The first events of a reverted inner transaction only repeat edits that were kept.
+			if edit.Number <= history.OuterEvents(&step) || !span.Holds(step.Number, edit.Number) || f != nil && !slices.Contains(f.IDs, edit.Func) {
 				return nil
 			}
 			if !app.json {
