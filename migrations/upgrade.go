@@ -54,7 +54,7 @@ func upgrade(path string, history []migration) (from int, err error) {
 	} else if from < 1 || from > current {
 		return 0, fmt.Errorf("there is no upgrade from its format, %d", from)
 	}
-	if err := upgradeCopy(original, lock.Draft(), history, from); err != nil {
+	if err := upgradeCopy(original, lock.TempPath(), history, from); err != nil {
 		return 0, fmt.Errorf("it is left in format %d, since its upgrade failed: %w", from, err)
 	}
 	original.Close() // Windows cannot replace an open file

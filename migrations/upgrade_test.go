@@ -145,7 +145,7 @@ func TestAKilledUpgradeKeepsTheOriginal(t *testing.T) {
 	cmd.Env = append(os.Environ(), "UPGRADE_AND_DIE="+path)
 	out, _ := cmd.CombinedOutput()
 	if files, _ := os.ReadDir(filepath.Dir(path)); len(out) > 0 || len(files) != 3 {
-		t.Fatalf("it was not killed with its draft half done: %v\n%s", files, out)
+		t.Fatalf("it was not killed with its copy half done: %v\n%s", files, out)
 	}
 	checkUnchanged(t, path, content)
 	checkUpgrades(t, path, testHistory, 1)

@@ -179,12 +179,12 @@ func TestSnapshotsTellTextAndIdentity(t *testing.T) {
 	first := state(f.Context)
 	f.is(state(f.Context), first)
 	text, dead := f.String(), f.i("dead")
-	twin := must(overlay.Before(dead).CreateBinary(overlay.OpXor, f.v("a"), f.v("b"))).(*overlay.Instruction)
-	f.ok(dead.EraseFromParent(), twin.SetName("dead"))
+	namesake := must(overlay.Before(dead).CreateBinary(overlay.OpXor, f.v("a"), f.v("b"))).(*overlay.Instruction)
+	f.ok(dead.EraseFromParent(), namesake.SetName("dead"))
 	f.is(f.String(), text)
 	f.is(state(f.Context) == first, false)
 	// A second save starts from the accepted state, not from the first.
-	f.reverted(func() { f.ok(twin.EraseFromParent()) })
+	f.reverted(func() { f.ok(namesake.EraseFromParent()) })
 }
 
 func TestRevertRestoresUseOrder(t *testing.T) {

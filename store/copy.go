@@ -33,11 +33,11 @@ func CreateCopy(path string, info Info, base Step, change Change, replace bool) 
 	if base = (Step{ID: base.ID}); base.ID.IsZero() || base.ID[6] > 0x7f {
 		return nil, Step{}, damaged("its base has an ID that cannot be counted on from")
 	}
-	w, err := createDraft(path, info, &base, change, replace)
+	w, err := createTemp(path, info, &base, change, replace)
 	if err != nil {
 		return nil, Step{}, err
 	}
-	w.file = w.lock.Draft()
+	w.file = w.lock.TempPath()
 	return &Copy{w}, base, nil
 }
 

@@ -25,7 +25,7 @@ func Create(path string, info Info, base Change, replace bool) (*Writer, error) 
 		}
 		base = content.change()
 	}
-	w, err := createDraft(path, info, &Step{ID: firstID(time.Now())}, base, replace)
+	w, err := createTemp(path, info, &Step{ID: firstID(time.Now())}, base, replace)
 	if err != nil {
 		return nil, err
 	}
@@ -36,8 +36,8 @@ func Create(path string, info Info, base Change, replace bool) (*Writer, error) 
 	return w, nil
 }
 
-// createDraft takes the lock, and writes the base to its draft.
-func createDraft(path string, info Info, step *Step, base Change, replace bool) (*Writer, error) {
+// createTemp takes the lock, and writes the base to its temporary file.
+func createTemp(path string, info Info, step *Step, base Change, replace bool) (*Writer, error) {
 	lock, err := lockfile.Acquire(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -54,7 +54,7 @@ func createDraft(path string, info Info, step *Step, base Change, replace bool) 
 	base.Events = nil
 	w.encoder.encode(step, Digest{}, base)
 	w.digest = step.Digest
-	err = createFile(lock.Draft(), func(db *bbolt.DB) error {
+	err = createFile(lock.TempPath(), func(db *bbolt.DB) error {
 		return commit(db, nil, func(t *txn) error {
 			r := &root{base: w.base}
 			if err := w.take()(t, r); err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sbstore/sbstore/internal/analysis/audit"
+	"github.com/sbstore/sbstore/internal/base/gctune"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/history/build"
 	"github.com/sbstore/sbstore/internal/ir/debuginfo"
@@ -58,6 +59,7 @@ link time is searched after those that it follows, unless you give --range.`,
 		Example: "  sbstore search poison --func main\n  sbstore search --net ' nsw '\n  sbstore search '<8 x float>' build/stores --json\n  sbstore search 'icmp.*null' --line main.c:12",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(_ *cobra.Command, args []string) (err error) {
+			gctune.ForQuery()
 			if options.Pattern, err = compilePattern(args[0], fixed, ignoreCase); err != nil {
 				return err
 			}

@@ -23,11 +23,11 @@ type Copy struct {
 func NewCopy(path string, info store.Info, replace bool) *Copy {
 	c := &Copy{path: path, info: info, replace: replace}
 	c.replayer.open = func() (*History, error) {
-		draft, err := c.copy.Draft()
+		path, err := c.copy.Draft()
 		if err != nil {
 			return nil, err
 		}
-		return Open(draft)
+		return Open(path)
 	}
 	return c
 }

@@ -20,6 +20,8 @@ type stepWalker struct {
 	// text also lists what reads differently without a change of its own: the users of
 	// a renamed value. It adds function headers too.
 	text bool
+	// filter, if set, leaves out the nodes that cannot match.
+	filter *wordFilter
 
 	// affected lists what the current step may change, by function.
 	affected []affectedNode
@@ -82,17 +84,24 @@ func (w *stepWalker) prepare(step *store.Step) error {
 			}
 		}
 	}
-	for _, n := range w.affected {
-		delete(w.listed, n.id)
-	}
 	w.affected = w.affected[:0]
 	number, outer := 0, history.OuterEvents(step)
+	if w.filter != nil {
+		w.filter.startStep(step.Stage == store.Codegen)
+	}
 	err := w.cursor.history.Events(step, func(e *events.Event) error {
 		number++
+		if w.filter != nil {
+			w.filter.note(w.cursor.state.Module, e)
+		}
 		if number <= outer || w.span != nil && !w.span.Holds(step.Number, number) {
 			return nil
 		}
 		return w.addAffected(e)
+	})
+	w.affected = slices.DeleteFunc(w.affected, func(n affectedNode) bool {
+		delete(w.listed, n.id)
+		return w.filter != nil && !w.filter.mayMatch(n.id, w.cursor.lookup(n.id))
 	})
 	slices.SortStableFunc(w.affected, func(a, b affectedNode) int { return cmp.Compare(a.function, b.function) })
 	return err

@@ -71,7 +71,7 @@ func Search(h *history.History, options SearchOptions, visit func(Hit) error) er
 		SearchOptions: options, names: names, walker: newStepWalker(h, options.Function), debug: h.DebugInfo(options.Span.To.Step), visit: visit,
 		anchored: strings.Contains(options.Pattern.String(), "^") || strings.Contains(options.Pattern.String(), `\A`),
 	}
-	s.walker.span, s.walker.text = &options.Span, true
+	s.walker.span, s.walker.text, s.walker.filter = &options.Span, true, newWordFilter(options.Pattern, s.debug)
 	s.groups = slices.DeleteFunc(slices.Clone(h.Pages()), func(page events.Unit) bool { return events.ID(page).Space() != events.AttributeGroups })
 	for step, err := range h.Select(options.Span, options.Function, options.Pass) {
 		if err == nil && (!step.Reverted || options.Reverted) {

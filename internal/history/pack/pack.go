@@ -59,7 +59,7 @@ func Write(s *store.Store, path string, replace bool, progress func()) (size int
 	if err := lockfile.CheckAbsent(path); err != nil && !replace {
 		return 0, err
 	}
-	file, err := os.Create(lock.Draft())
+	file, err := os.Create(lock.TempPath())
 	if err == nil {
 		size, err = write(file, func(c *coder) error { return writeRecords(c, s, progress) })
 		err = errors.Join(err, file.Sync(), file.Close())

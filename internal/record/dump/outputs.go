@@ -27,7 +27,7 @@ func (o *outputs) create(path string, m *ir.Module, info store.Info, force bool)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		path = out.replacing.Draft()
+		path = out.replacing.TempPath()
 	}
 	out.writer, err = history.Create(path, m, info, force)
 	if err == nil {

@@ -57,7 +57,7 @@ func Acquire(path string) (*Lock, error) {
 		// The last holder may have removed the file between our opening and locking it.
 		held, err := l.file.Stat()
 		if named, statErr := os.Stat(l.file.Path()); err == nil && statErr == nil && os.SameFile(held, named) {
-			_ = os.Remove(l.Draft()) // of a holder that was killed
+			_ = os.Remove(l.TempPath()) // of a holder that was killed
 			return l, nil
 		}
 		if err := errors.Join(err, l.file.Close()); err != nil {
@@ -73,15 +73,15 @@ func (l *Lock) sidecar(suffix string) string {
 // Target returns a path of the file that holds whatever the working directory becomes.
 func (l *Lock) Target() string { return l.target }
 
-// Draft returns where to write the file's replacement.
-func (l *Lock) Draft() string { return l.sidecar(".new") }
+// TempPath returns where to write the file's replacement.
+func (l *Lock) TempPath() string { return l.sidecar(".new") }
 
-// Install puts the draft, which its writer has synced, in the file's place.
+// Install puts the temporary file, which its writer has synced, in the file's place.
 func (l *Lock) Install() error {
 	if info, err := os.Stat(l.target); err == nil {
-		_ = os.Chmod(l.Draft(), info.Mode().Perm()|0o200) // a private file stays private
+		_ = os.Chmod(l.TempPath(), info.Mode().Perm()|0o200) // a private file stays private
 	}
-	if err := os.Rename(l.Draft(), l.target); err != nil {
+	if err := os.Rename(l.TempPath(), l.target); err != nil {
 		return err
 	}
 	if folder, err := os.Open(filepath.Dir(l.target)); err == nil {
@@ -91,9 +91,9 @@ func (l *Lock) Install() error {
 	return nil
 }
 
-// Release removes a draft that was not installed, and lets another writer in. Call it once.
+// Release removes a temporary file that was not installed, and lets another writer in. Call it once.
 func (l *Lock) Release() {
-	_ = os.Remove(l.Draft())
+	_ = os.Remove(l.TempPath())
 	_ = os.Remove(l.file.Path())
 	_ = l.file.Close()
 }
