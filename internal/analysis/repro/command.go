@@ -7,17 +7,14 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sbstore/sbstore/internal/base/proc"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/llvm/passes"
+	"github.com/sbstore/sbstore/internal/llvm/tools"
 	"github.com/sbstore/sbstore/store"
 )
-
-// The releases of LLVM whose tools are looked for.
-const oldestRelease, newestRelease = 14, 26
 
 var (
 	toolRelease   = regexp.MustCompile(`\(LLVM ([0-9]{1,3})\.`)
@@ -107,17 +104,14 @@ func (r *reproducer) tools(name string, module []byte) []string {
 		}
 		return []string{name}
 	}
-	var all []string
+	all := slices.DeleteFunc(tools.Names(name), missing)
 	if match := moduleRelease.FindSubmatch(module); match != nil {
-		all = append(all, name+"-"+string(match[1]))
-	}
-	for release := newestRelease; release >= oldestRelease; release-- {
-		if program := name + "-" + strconv.Itoa(release); !slices.Contains(all, program) {
-			all = append(all, program)
+		if at := slices.Index(all, name+"-"+string(match[1])); at >= 0 {
+			all[0], all[at] = all[at], all[0]
 		}
 	}
-	if all = slices.DeleteFunc(all, missing); len(all) == 0 || !missing(name) {
-		all = append(all, name)
+	if len(all) == 0 {
+		return []string{name}
 	}
 	return all
 }

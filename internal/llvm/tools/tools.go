@@ -11,12 +11,14 @@ import (
 const oldest, newest = 14, 40
 
 // Newest returns the name of the newest release of a program such as llvm-dis, or "" if there is none.
-func Newest(program string) string {
-	var names []string
+func Newest(program string) string { return firstOnPath(Names(program)...) }
+
+// Names returns the names that a program may have, from the newest release to the one with no number.
+func Names(program string) (names []string) {
 	for release := newest; release >= oldest; release-- {
 		names = append(names, program+"-"+strconv.Itoa(release))
 	}
-	return firstOnPath(append(names, program)...)
+	return append(names, program)
 }
 
 var releaseNumber = regexp.MustCompile(`LLVM (\d+)`)
