@@ -162,6 +162,7 @@ func TestMachineStatesEqualDumps(t *testing.T) {
 	for _, release := range releases {
 		for _, c := range []struct{ name, source, clang, llc string }{
 			{"x86-64", "machine.c", "--target=x86_64-linux-gnu -g", "-O2"},
+			{"shrink wrapping", "early_exit.c", "--target=x86_64-linux-gnu", "-O2"},
 			{"exceptions", "exceptions.cpp", "--target=x86_64-linux-gnu", "-O2"},
 			{"unoptimized", "machine.c", "--target=x86_64-linux-gnu -fno-discard-value-names", "-O0"},
 			{"AArch64", "machine.c", "--target=aarch64-linux-gnu", "-O2"},

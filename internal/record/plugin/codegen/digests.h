@@ -102,6 +102,19 @@ inline Word digest(const MachineBasicBlock &Block, const Surroundings &Around) {
   return All.value();
 }
 
+// Calls take with each block that a function's header names: where registers are saved and restored, and in jump tables.
+template <class Take> void forEachBlockInHeader(const MachineFunction &MF, Take take) {
+#if LLVM_VERSION_MAJOR >= 22
+  for (auto *Points : {&MF.getFrameInfo().getSavePoints(), &MF.getFrameInfo().getRestorePoints()})
+    for (auto &Point : *Points)
+      take(*Point.first);
+#endif
+  if (const MachineJumpTableInfo *Tables = MF.getJumpTableInfo())
+    for (const MachineJumpTableEntry &Table : Tables->getJumpTables())
+      for (const MachineBasicBlock *Target : Table.MBBs)
+        take(*Target);
+}
+
 // Covers what is printed before the first block.
 inline Word digest(const MachineFunction &MF) {
   using Property = MachineFunctionProperties::Property;
@@ -115,13 +128,10 @@ inline Word digest(const MachineFunction &MF) {
     All.trait(Frame.getObjectSize(N) << 16 | Frame.getStackID(N) << 8 | Log2(Frame.getObjectAlign(N)));
     All.trait(Frame.getObjectOffset(N));
   }
-  if (const MachineJumpTableInfo *Tables = MF.getJumpTableInfo()) {
-    for (const MachineJumpTableEntry &Table : Tables->getJumpTables()) {
+  if (const MachineJumpTableInfo *Tables = MF.getJumpTableInfo())
+    for (const MachineJumpTableEntry &Table : Tables->getJumpTables())
       All.trait(Table.MBBs.size());
-      for (const MachineBasicBlock *Target : Table.MBBs)
-        All.trait(word(Target) ^ (Target->getNumber() < 0));
-    }
-  }
+  forEachBlockInHeader(MF, [&](const MachineBasicBlock &Block) { All.trait(word(&Block) ^ (Block.getNumber() < 0)); });
   for (const MachineConstantPoolEntry &Entry : MF.getConstantPool()->getConstants())
     All.trait(word(Entry.Val.ConstVal) << 8 | Log2(Entry.getAlign()));
   for (auto &[Physical, Virtual] : MF.getRegInfo().liveins())

@@ -54,12 +54,9 @@ public:
     MF.getProperties().print(To);
     To << '\n';
     MF.getFrameInfo().print(MF, To);
-    if (const MachineJumpTableInfo *Tables = MF.getJumpTableInfo()) {
+    if (const MachineJumpTableInfo *Tables = MF.getJumpTableInfo())
       Tables->print(To);
-      for (const MachineJumpTableEntry &Table : Tables->getJumpTables())
-        for (const MachineBasicBlock *Target : Table.MBBs)
-          refer(*Target, idOf);
-    }
+    forEachBlockInHeader(MF, [&](const MachineBasicBlock &Block) { refer(Block, idOf); });
     MF.getConstantPool()->print(To);
     StringRef Lead = "Function Live Ins: ";
     for (auto &[Physical, Virtual] : MF.getRegInfo().liveins()) {
