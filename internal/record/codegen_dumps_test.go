@@ -171,8 +171,8 @@ func TestMachineStatesEqualDumps(t *testing.T) {
 			{"expanded gotos", "machine.c", "--target=i686-linux-gnu -mretpoline -fstack-protector-all", "-O2"},
 			{"bundles", "machine.c", "--target=thumbv7m-none-eabi", "-O2"},
 		} {
-			if release == "14" && c.name == "bundles" {
-				continue // it has no dump after the pass that makes them
+			if release == "14" && (c.name == "bundles" || c.name == "expanded gotos") {
+				continue // it has no dump after the passes that make bundles and thunks
 			}
 			t.Run(release+"/"+c.name, func(t *testing.T) {
 				checkAgainstDumps(t, release, append(strings.Fields(c.llc), optimized(t, release, c.source, strings.Fields(c.clang)...))...)
