@@ -38,14 +38,14 @@ func (b *bench) queries() {
 		}
 	}
 	slowest := "slowest of " + strconv.Itoa(revisionSamples) + " revisions"
-	report(b, "`show --func`, duktape's largest function, "+slowest, plainPeer, slowestFunction, plain, 0.01)
-	report(b, "`show`, all of duktape, "+slowest, "`opt -S` on that text", slowestModule[0].wall, slowestModule[1].wall, 1)
+	report(b, "`show --func`, duktape's largest function, "+slowest, plainPeer, slowestFunction, plain, 0.003)
+	report(b, "`show`, all of duktape, "+slowest, "`opt -S` on that text", slowestModule[0].wall, slowestModule[1].wall, 0.5)
 
 	function, value := largestFunction(h, h.Head())
 	c := b.inTurn(b.ask(name, "blame", "--func", function), b.ask(name, "history", value.String(), "--func", function), b.ask(name, "search", "poison"))
-	report(b, "`blame`, duktape's largest function", plainPeer, c[0].wall, plain, 0.02)
-	report(b, "`history` of a value in it", plainPeer, c[1].wall, plain, 0.02)
-	report(b, "`search poison`, all of duktape's history", plainPeer, c[2].wall, plain, 0.5)
+	report(b, "`blame`, duktape's largest function", plainPeer, c[0].wall, plain, 0.01)
+	report(b, "`history` of a value in it", plainPeer, c[1].wall, plain, 0.01)
+	report(b, "`search poison`, all of duktape's history", plainPeer, c[2].wall, plain, 0.05)
 }
 
 // largestFunction also returns the instruction in its middle.
@@ -80,6 +80,6 @@ func (b *bench) bisecting() {
 	recording := run(b.record(name)...).wall
 	ours, scripted, err := bisecting.Compare(b.sbstore, opt, b.workload(name), b.store(name))
 	check(err)
-	report(b, "`bisect` on duktape", peer, seconds(ours.Seconds()), seconds(scripted.Seconds()), 1.0/8)
+	report(b, "`bisect` on duktape", peer, seconds(ours.Seconds()), seconds(scripted.Seconds()), 1.0/30)
 	report(b, "… with the recording", peer, seconds(ours.Seconds())+recording, seconds(scripted.Seconds()), 0)
 }

@@ -58,8 +58,8 @@ func (b *bench) sizes() {
 		pack, zipped := b.path(name+".sbpack"), b.path(name+".dump.zst")
 		run(b.ask(name, "pack", "--force", "-o", pack)...)
 		run("zstd", "-12", "--long=27", "-f", b.dump(name), "-o", zipped)
-		report(b, "Store of "+name, "`-print-changed=quiet` text", fileSize(b.store(name)), fileSize(b.dump(name)), 0.2)
-		report(b, "Pack of "+name, "that under `zstd -12 --long=27`", fileSize(pack), fileSize(zipped), 0.6)
+		report(b, "Store of "+name, "`-print-changed=quiet` text", fileSize(b.store(name)), fileSize(b.dump(name)), 0.12)
+		report(b, "Pack of "+name, "that under `zstd -12 --long=27`", fileSize(pack), fileSize(zipped), 0.3)
 	}
 }
 

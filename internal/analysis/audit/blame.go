@@ -124,6 +124,14 @@ func functionIn(state *history.State, f *history.Function, dialect Dialect) (*ir
 	return function, nil
 }
 
+func (b *Blamed) byValue() map[events.ID]*BlameLine {
+	lines := make(map[events.ID]*BlameLine, len(b.Lines))
+	for i := range b.Lines {
+		lines[b.Lines[i].Value] = &b.Lines[i]
+	}
+	return lines
+}
+
 // describe fills in all but the steps, and returns the node of each line.
 func (b *Blamed) describe(state *history.State, function *ir.Node) (nodes []*ir.Node, err error) {
 	printer, debug := state.Printer(), state.History().DebugInfo(state.Point().Step)

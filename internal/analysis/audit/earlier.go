@@ -37,10 +37,7 @@ func (s *stage) blameEarlier(f *history.Function, all bool, blamed *Blamed) erro
 	if err != nil {
 		return err
 	}
-	byValue := map[events.ID]*BlameLine{}
-	for i := range earlier.Lines {
-		byValue[earlier.Lines[i].Value] = &earlier.Lines[i]
-	}
+	byValue := earlier.byValue()
 	for i := range blamed.Lines {
 		line := &blamed.Lines[i]
 		was := byValue[j.values[line.Value]]

@@ -55,10 +55,7 @@ func blameMachine(h *history.History, f *history.Function, function *ir.Node, at
 	if err != nil {
 		return err
 	}
-	irLines := map[events.ID]*BlameLine{}
-	for i := range source.Lines {
-		irLines[source.Lines[i].Value] = &source.Lines[i]
-	}
+	irLines := source.byValue()
 	for i := range blamed.Lines {
 		line := &blamed.Lines[i]
 		if stamp := m.rewritten[line.Value]; stamp.Step > line.Changed.Step {
