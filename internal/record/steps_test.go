@@ -142,7 +142,8 @@ func TestRemarksAreThoseOfARemarksFile(t *testing.T) {
 func TestDeathKeepsStepsAndNamesThePass(t *testing.T) {
 	r := record(t, "opt-22", "-passes=early-cse,trigger-crash-function", "-disable-output", writeIR(t, loop))
 	outcome := r.Current().Outcome
-	want := store.PassRun{Pass: "TriggerCrashFunctionPass", Pipeline: "function(trigger-crash-function)", Function: "f", BisectLimit: 2}
+	want := store.PassRun{Pass: "TriggerCrashFunctionPass", Pipeline: "function(trigger-crash-function)", Function: "f", BisectLimit: 2, Offer: 2}
+	want.Duration = max(outcome.FailedIn.Duration, 1) // any but none
 	if r.NumSteps() != 1 || outcome.FailedIn != want || outcome.Signal == "" || r.status <= 128 || r.Current().Unfinished {
 		t.Errorf("got %d steps, status %d and %+v", r.NumSteps(), r.status, outcome)
 	}
