@@ -107,12 +107,14 @@ type Options struct {
 	Renumber bool
 	// Context, if set, fills in the [Section.Near] of functions. Their other rows may then lack their text.
 	Context int
+	// Walk, if set, keeps the later state, so that a comparison of the function's next step need not load it again.
+	Walk *Walk
 }
 
 // Compare returns the sections in which two states differ.
 func Compare(h *history.History, from, to history.Point, options Options) (sections []Section, err error) {
 	c := comparison{options: options, relation: relationOf(h, from, to)}
-	if c.old.state, err = h.At(from); err != nil {
+	if c.old.state, err = options.Walk.stateAt(h, options.Function, from); err != nil {
 		return nil, err
 	}
 	if c.new.state, err = h.At(to); err != nil {
@@ -150,6 +152,7 @@ func Compare(h *history.History, from, to history.Point, options Options) (secti
 			}
 		}
 	}
+	options.Walk.keep(options.Function, c.new.state)
 	return sections, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/sbstore/sbstore/internal/base/gctune"
 	"github.com/sbstore/sbstore/internal/testutil/testenv"
 )
 
@@ -40,6 +41,7 @@ func BenchmarkPage(b *testing.B) {
 	if path == "" {
 		path = recordDuktape(b)
 	}
+	gctune.ForQuery() // as serve does
 	tab, site := startChromium(b), serve(b, path)
 	check(b, tab.tab.(chromium).run(call(page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: timer})))
 	tab.open(site, "rev", "0") // the browser's own start is not the page's

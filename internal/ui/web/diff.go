@@ -67,7 +67,7 @@ func (s *Server) describeDiff(q *query) (*diffView, error) {
 	if view.Step, view.Remarks, err = s.describeStep(q, c.at.Step); err != nil {
 		return nil, err
 	}
-	options := diff.Options{Function: q.function, Exact: q.params.Get("brief") == ""}
+	options := diff.Options{Function: q.function, Walk: &s.walk, Exact: q.params.Get("brief") == ""}
 	if q.params.Get("fold") != "" && q.function != nil {
 		options.Context = foldContext
 	}

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"sync/atomic"
 
+	"github.com/sbstore/sbstore/internal/analysis/diff"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/store"
 )
@@ -24,6 +25,7 @@ type Server struct {
 	routes   *http.ServeMux
 	stores   *stores
 
+	walk          diff.Walk
 	lastLife      atomic.Pointer[life]
 	lastIdleIndex atomic.Pointer[idleIndex]
 }

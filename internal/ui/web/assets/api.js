@@ -1,6 +1,6 @@
 import {queryString, route} from './route.js';
 
-const keptAnswers = 16;
+const keptAnswers = 20;
 const answers = new Map(); // by URL, the least recently used first
 
 export async function fetchJSON(url) {

@@ -30,10 +30,16 @@ async function currentView() {
   return {...view, rev: String(first?.step ?? 0)};
 }
 
-// askAhead has the next step ready. If it fails, so will the real question, which says why.
-function askAhead(view, diff) {
-  const rev = stepAfter(diff.step.step);
-  if (rev && !view.alone) askDiff({...view, rev}).catch(() => {});
+const stepsAhead = 4;
+let askingSteps = Promise.resolve(); // the timeline, which says what comes next
+let askingAhead; // the view that it is for
+
+// askAhead has the next few steps ready, one at a time. If one fails, so will the real question, which says why.
+async function askAhead(view, step) {
+  askingAhead = view;
+  for (let i = 0, rev = stepAfter(step); i < stepsAhead && rev && askingAhead === view; i++, rev = stepAfter(rev)) {
+    await askDiff({...view, rev}).catch(() => {});
+  }
 }
 
 function stage(id) {
@@ -68,7 +74,7 @@ async function updateChange() {
     const wasHidden = byId('compared').hidden;
     stage('compared');
     await showDiff(diff, view, wasHidden, () => askDiff(view, ''));
-    if (view.func) requestAnimationFrame(() => setTimeout(() => asked === route && askAhead(view, diff)));
+    if (view.func && !view.alone) askingSteps.then(() => asked === route && askAhead(view, diff.step.step));
   } else if (diff.after === '0' && !view.from) {
     show(stage('notice'), overview(summary));
   } else {
@@ -87,7 +93,9 @@ function failChange(error) {
 
 async function updateTimeline() {
   const view = await currentView();
-  showTimeline(...await Promise.all([askSteps(view), askSteps(view, view.pass)]));
+  const shown = Promise.all([askSteps(view), askSteps(view, view.pass)]).then((answers) => showTimeline(...answers));
+  askingSteps = shown.catch(() => {});
+  await shown;
   const step = /^\d+$/.test(view.rev) ? Number(view.rev) : (await askDiff(view).catch(() => null))?.step.step;
   if (step !== undefined) markStep(step);
 }
