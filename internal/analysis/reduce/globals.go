@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/sbstore/sbstore/overlay"
@@ -117,4 +118,33 @@ func eraseGlobal(g global) error {
 		}
 	}
 	return g.EraseFromParent()
+}
+
+// mainTargets lets a function that main calls take its place, and exit with its own result or with zero.
+// Under a test that runs the program, main is often left with nothing else to do.
+func (m *module) mainTargets() (list []target) {
+	main := m.Function("main")
+	if main == nil || !main.HasNUses(0) {
+		return nil
+	}
+	for i := range main.Instructions() {
+		callee := i.CalledFunction()
+		if callee == nil || callee.EntryBlock() == nil || callee.Signature() != main.Signature() || !callee.HasNUses(1) || callee.HasLocalLinkage() {
+			continue
+		}
+		for _, zero := range [...]bool{true, false} {
+			list = append(list, func() error { return m.replaceMain(main, callee, zero) })
+		}
+	}
+	return list
+}
+
+func (m *module) replaceMain(main, callee *overlay.Function, zero bool) error {
+	errs := []error{main.EraseFromParent(), callee.SetName("main")}
+	for b := range callee.Blocks() {
+		if end := b.Terminator(); zero && end.Opcode() == overlay.OpRet && end.NumOperands() > 0 {
+			errs = append(errs, end.SetOperand(0, m.ConstZero(callee.Signature().Result())))
+		}
+	}
+	return errors.Join(errs...)
 }

@@ -43,6 +43,7 @@ var passes = []pass{
 	{name: "operands", does: "replace instructions with new arguments", list: (*module).parameterTargets},
 	{name: "returns", does: "return a value at once", list: (*module).resultTargets, alone: true, cutsEdges: true},
 	{name: "unused", does: "erase unused globals", list: (*module).unusedTargets},
+	{name: "main", does: "start at a function that main calls", list: (*module).mainTargets, alone: true},
 	{name: "variables", does: "erase variables or their initializers", list: (*module).variableTargets},
 	{name: "arguments", does: "erase arguments", list: (*module).argumentTargets},
 	{name: "attributes", does: "take away attributes and flags", list: (*module).attributeTargets},

@@ -148,3 +148,21 @@ func TestLLVMAcceptsEveryCandidate(t *testing.T) {
 		}
 	}
 }
+
+func TestAFunctionTakesThePlaceOfMain(t *testing.T) {
+	const module = `@g = global i32 0
+define i32 @work() {
+  store volatile i32 7, ptr @g
+  ret i32 3
+}
+define i32 @main() {
+  %r = call i32 @work()
+  ret i32 0
+}
+`
+	// The store must be in main, or in a function that main calls.
+	j := newJob(t, module, `grep -q 'store volatile' "$1" && grep -q '@main()' "$1" && { grep -q 'call.*@work' "$1" || ! grep -q @work "$1"; }`)
+	if report := must(Run(t.Context(), j.Options)); report.Instructions != 2 || strings.Contains(j.result, "@work") {
+		t.Errorf("%d instructions are left:\n%s", report.Instructions, j.result)
+	}
+}
