@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,7 +29,7 @@ type origin struct {
 }
 
 func originOf(h *history.History, several bool) origin {
-	return origin{cmp.Or(h.Info().Module, filepath.Base(h.Path())), h.Path(), history.Stages(h.Info())[0].Stage.String(), several}
+	return origin{build.ModuleName(h), h.Path(), history.Stages(h.Info())[0].Stage.String(), several}
 }
 
 // label starts a line of text.

@@ -31,16 +31,14 @@ func (b *Build) Resolve(p store.Predecessor, follower *Store) *Store {
 	return found[0]
 }
 
-// Predecessors returns the stores that s follows, and the modules that it follows and the build has no store of.
-func (b *Build) Predecessors(s *Store) (found []*Store, missing []store.Predecessor) {
+// Predecessors returns the stores of the build that s follows.
+func (b *Build) Predecessors(s *Store) (found []*Store) {
 	for _, p := range s.Info.Follows {
 		if earlier := b.Resolve(p, s); earlier != nil {
 			found = append(found, earlier)
-		} else {
-			missing = append(missing, p)
 		}
 	}
-	return found, missing
+	return found
 }
 
 // Successors returns the stores that follow s.

@@ -128,8 +128,7 @@ func (s *Server) listStores(*query) (*storeList, error) {
 	}
 	for _, member := range b.Stores {
 		listed := listedStore{Store: s.stores.key(member.Path), Module: member.Module(), Stages: stageNames(member.Info)}
-		earlier, _ := b.Predecessors(member)
-		for _, p := range earlier {
+		for _, p := range b.Predecessors(member) {
 			listed.Follows = append(listed.Follows, s.stores.key(p.Path))
 		}
 		list.Stores = append(list.Stores, listed)
