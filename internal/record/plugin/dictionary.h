@@ -15,7 +15,8 @@ public:
       : Context(M.getContext()), Out(Out), Known(Known), Numbers(Numbers), Spelling(Spelling) {
     // A tracker of an empty module numbers just the metadata that it is given, and for good.
     Tracker.setProcessHook([this](AbstractSlotTrackerStorage *Storage, const Module *, auto...) { Slots = Storage; });
-    MDTuple::get(Elsewhere, {})->printAsOperand(nulls(), Tracker);
+    raw_null_ostream Nowhere; // nulls() has one buffer, and a linker runs us on many threads
+    MDTuple::get(Elsewhere, {})->printAsOperand(Nowhere, Tracker);
   }
 
   Shadow &operand(const Value *V, Shadow &User) {
