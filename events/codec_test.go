@@ -1,12 +1,15 @@
 package events
 
 import (
+	"bytes"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/vmihailenco/msgpack/v5"
 )
 
 func randomEvent(r *rand.Rand) Event {
@@ -58,6 +61,66 @@ func TestEventsRoundTripAndNoPrefixDecodes(t *testing.T) {
 	}
 }
 
+// randomRun returns events that often share what the short form leaves out.
+func randomRun(r *rand.Rand) []Event {
+	run := []Event{randomEvent(r)}
+	for range 30 {
+		e, last := randomEvent(r), run[len(run)-1]
+		if r.IntN(5) > 0 {
+			e.Func, e.Node = last.Func, last.Node^ID(r.IntN(1<<r.IntN(20)))<<2
+		}
+		switch again := r.IntN(2) == 0; {
+		case again && (e.Kind == Create || e.Kind == Move):
+			e.Parent, e.Before, e.From = last.Parent, last.Before, 0
+		case again && (e.Kind == Erase || e.Kind == UseSet):
+			e.Value, e.Index, e.Count = last.Value, 0, min(e.Count, uint32(r.IntN(2)))
+		}
+		run = append(run, e)
+	}
+	return run
+}
+
+func TestShortEventsRoundTripFromEachChangeOfUnit(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	var encoder Encoder
+	var got Event
+	for range 200 {
+		var decoder Decoder
+		run := randomRun(r)
+		for i, want := range run {
+			data := encoder.AppendShort(nil, &want, i == 0)
+			if i > 0 && want.Unit() != run[i-1].Unit() {
+				decoder = Decoder{}
+			}
+			rest, err := decoder.Event(append(data, "rest"...), &got)
+			if err != nil || string(rest) != "rest" || fmt.Sprint(got) != fmt.Sprint(want) {
+				t.Fatalf("got %v, %q, %v; want %v", got, rest, err, want)
+			}
+			var elements []any
+			if in := bytes.NewReader(data); msgpack.NewDecoder(in).Decode(&elements) != nil || in.Len() > 0 {
+				t.Fatalf("%x is not one msgpack array", data)
+			}
+		}
+	}
+}
+
+func TestShortBytesArePinned(t *testing.T) {
+	var encoder Encoder
+	var got []string
+	for i, e := range []Event{
+		{Kind: Create, Class: Block, Node: 400, Parent: 8, Shape: 3},
+		{Kind: Create, Class: Instruction, Node: 404, Parent: 400, Name: "x", Shape: 7, Operands: []ID{396, 11}, Attachments: []Attachment{{"dbg", 5}, {"k", 9}}},
+		{Kind: UseSet, Class: Instruction, Node: 380, Index: 1, Value: 404},
+		{Kind: Erase, Class: Instruction, Node: 376, Count: 1, Value: 404},
+	} {
+		e.Func = 8
+		got = append(got, hex.EncodeToString(encoder.AppendShort(nil, &e, i == 0)))
+	}
+	if got, want := strings.Join(got, " "), "947908cd019003 973101a17807fc0b940005a16b09 9424faf301 9232ff"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestBytesArePinned(t *testing.T) {
 	var encoder Encoder
 	data := encoder.AppendEvent(nil, &Event{
@@ -71,17 +134,21 @@ func TestBytesArePinned(t *testing.T) {
 }
 
 var malformedEvents = map[string]string{
-	"no kind":            "9400010408",
-	"unknown kind":       "9508010408a0",
-	"unknown class":      "9506100408a0",
-	"a field too many":   "9606010408a000",
-	"negative ID":        "950601ff08a0",
-	"ID below zero":      "960401040800fc",
-	"nil ID":             "950601c008a0",
-	"ID out of range":    "950601cf000000020000000008a0",
-	"4 GiB name":         "9506010408dbffffffff",
-	"4 Gi operands":      "9805010408070000ddffffffff",
-	"half an attachment": "950701040891a0",
+	"no kind":                 "9400010408",
+	"unknown kind":            "9508010408a0",
+	"unknown class":           "9506100408a0",
+	"a field too many":        "9606010408a000",
+	"negative ID":             "950601ff08a0",
+	"ID below zero":           "960401040800fc",
+	"nil ID":                  "950601c008a0",
+	"ID out of range":         "950601cf000000020000000008a0",
+	"4 GiB name":              "9506010408dbffffffff",
+	"4 Gi operands":           "9805010408070000ddffffffff",
+	"short, and not first":    "922201",
+	"short, of no kind":       "93280804",
+	"short, a field too many": "962a0804000000",
+	"short, with no shape":    "93390804",
+	"half an attachment":      "950701040891a0",
 }
 
 func TestMalformedEventsAreRefused(t *testing.T) {
@@ -114,6 +181,7 @@ func FuzzDecoder(f *testing.F) {
 	for range 30 {
 		e := randomEvent(r)
 		f.Add(new(Encoder).AppendEvent(nil, &e))
+		f.Add(new(Encoder).AppendShort(nil, &e, true))
 	}
 	f.Add(new(Encoder).AppendTerm(nil, &Term{Text: "\x01", Type: "ptr", Operands: []ID{8}}))
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -122,7 +190,7 @@ func FuzzDecoder(f *testing.F) {
 		var e, eventAgain Event
 		if _, err := decoder.Event(data, &e); err == nil {
 			encoded := encoder.AppendEvent(nil, &e)
-			if _, err := decoder.Event(encoded, &eventAgain); err != nil || len(encoded) > 5*len(data) || fmt.Sprint(e) != fmt.Sprint(eventAgain) {
+			if _, err := decoder.Event(encoded, &eventAgain); err != nil || len(encoded) > 16*len(data) || fmt.Sprint(e) != fmt.Sprint(eventAgain) {
 				t.Fatalf("%v came back as %v, %v", e, eventAgain, err)
 			}
 		}

@@ -12,14 +12,28 @@ var ErrMalformed = codec.ErrMalformed
 // Decoder reads what an [Encoder] wrote. It checks every length against the
 // bytes that remain before it allocates, and every number against its range.
 // The zero value is ready to use. It is not safe for concurrent use.
-type Decoder struct{ in codec.Reader }
+type Decoder struct {
+	in   codec.Reader
+	last trail
+}
 
 // Event decodes the first event of data into e and returns the bytes after it.
-// It reuses the memory of e's slices, and keeps no reference to data.
+// It reuses the memory of e's slices, and keeps no reference to data. Events in
+// the short form must come to one decoder in the order that they were written.
 func (c *Decoder) Event(data []byte, e *Event) (rest []byte, err error) {
 	fields := c.begin(data)
 	*e = Event{Operands: e.Operands[:0], Attachments: e.Attachments[:0]}
-	e.Kind = Kind(c.in.Uint(uint64(Attach)))
+	if head := c.in.Uint(maxHead); head > uint64(Attach) {
+		c.short(e, head, fields-1)
+	} else {
+		c.full(e, Kind(head), fields)
+	}
+	return c.in.End()
+}
+
+func (c *Decoder) full(e *Event, kind Kind, fields int) {
+	c.last.open = false
+	e.Kind = kind
 	e.Class = Class(c.in.Uint(uint64(Attributes)))
 	if e.Kind == 0 || e.Class == 0 || fields != fieldCounts[e.Kind] {
 		c.in.Fail("%d fields for %s of %s", fields, e.Kind, e.Class)
@@ -44,7 +58,6 @@ func (c *Decoder) Event(data []byte, e *Event) (rest []byte, err error) {
 	case Attach:
 		e.Attachments = c.attachments(e.Attachments)
 	}
-	return c.in.End()
 }
 
 // Term decodes the first term of data into t and returns the bytes after it.
@@ -71,7 +84,12 @@ func (c *Decoder) near(node ID) ID {
 	if !ok {
 		return c.id()
 	}
-	index := int64(node.Index()) + (^relative>>1 ^ -(^relative & 1))
+	return c.offset(node, ^relative>>1^-(^relative&1))
+}
+
+// offset returns the ID at a distance from another, in the same space.
+func (c *Decoder) offset(node ID, distance int64) ID {
+	index := int64(node.Index()) + distance
 	if index < 0 || index > MaxIndex {
 		c.in.Fail("an ID is out of range")
 		return 0
@@ -79,19 +97,26 @@ func (c *Decoder) near(node ID) ID {
 	return node.Space().ID(uint64(index))
 }
 
-func (c *Decoder) ids(dst []ID, node ID) []ID {
-	for n := c.in.Array(); n > 0 && !c.in.Failed(); n-- {
+func (c *Decoder) ids(dst []ID, node ID) []ID { return c.operands(dst, c.in.Array(), node) }
+
+func (c *Decoder) operands(dst []ID, n int, node ID) []ID {
+	for ; n > 0 && !c.in.Failed(); n-- {
 		dst = append(dst, c.near(node))
 	}
 	return dst
 }
 
-func (c *Decoder) attachments(dst []Attachment) []Attachment {
+// pairs reads the length of a list of attachments.
+func (c *Decoder) pairs() int {
 	n := c.in.Array()
 	if n%2 != 0 {
 		c.in.Fail("an attachment has no node")
 	}
-	for ; n > 0 && !c.in.Failed(); n -= 2 {
+	return n / 2
+}
+
+func (c *Decoder) attachments(dst []Attachment) []Attachment {
+	for n := c.pairs(); n > 0 && !c.in.Failed(); n-- {
 		dst = append(dst, Attachment{Kind: attachmentKind(c.in.Bytes()), Node: c.id()})
 	}
 	return dst

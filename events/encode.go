@@ -10,9 +10,13 @@ const termFieldCount = 3
 
 // Encoder turns events and terms into msgpack. The zero value is ready to use.
 // It is not safe for concurrent use.
-type Encoder struct{ out codec.Writer }
+type Encoder struct {
+	out  codec.Writer
+	last trail
+}
 
-// AppendEvent appends the encoding of e, whose Kind must be one of this package's.
+// AppendEvent appends the full form of e, which decodes alone and which digests cover.
+// Its Kind must be one of this package's.
 func (c *Encoder) AppendEvent(dst []byte, e *Event) []byte {
 	c.out.Begin(dst)
 	c.out.Array(fieldCounts[e.Kind])
@@ -78,6 +82,10 @@ func (c *Encoder) near(id, node ID) {
 
 func (c *Encoder) ids(ids []ID, node ID) {
 	c.out.Array(len(ids))
+	c.operands(ids, node)
+}
+
+func (c *Encoder) operands(ids []ID, node ID) {
 	for _, id := range ids {
 		c.near(id, node)
 	}

@@ -17,7 +17,7 @@ type migration func(*bbolt.DB) error
 
 // history[i] upgrades format i+1.
 var history = [Current - 1]migration{
-	func(*bbolt.DB) error { return nil }, // format 2 only adds optional fields, so the stamp is all that changes
+	func(*bbolt.DB) error { return nil }, // format 2 reads the records of format 1 as they are, so the stamp is all that changes
 }
 
 // Upgrade brings the store at path to the [Current] format, and returns the

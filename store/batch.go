@@ -6,12 +6,12 @@ import (
 
 // batch is what a writer has encoded and not yet committed.
 type batch struct {
-	steps     []pendingStep
+	steps     stepBundle
 	eventData []byte
 	eventEnds []int
 	touches   []Touch
-	snapshots []pendingRecord
-	terms     []pendingRecord // not yet compressed
+	snapshots []record
+	terms     []record // not yet compressed
 	names     []Function
 	remarks   []Remark
 	runs      []Run
@@ -19,28 +19,18 @@ type batch struct {
 	size      int // roughly, in bytes
 }
 
-type pendingStep struct {
-	number, parent, events int
-	id                     ulid.ULID
-	record                 []byte
-}
-
-type pendingRecord struct{ key, value []byte }
-
 // write puts the batch in the file, and counts it in the root.
 func (b *batch) write(t *txn, r *root) error {
 	if err := b.writeSteps(t, r); err != nil {
 		return err
 	}
 	for _, term := range b.terms {
-		if err := t.put(termsBucket, term.key, compress(term.value)); err != nil {
+		if err := t.put(termsBucket, term.key, compressLightly(term.value)); err != nil {
 			return err
 		}
 	}
-	for _, snapshot := range b.snapshots {
-		if err := t.put(snapshotsBucket, snapshot.key, compress(snapshot.value)); err != nil {
-			return err
-		}
+	if err := t.putSnapshots(b.snapshots); err != nil {
+		return err
 	}
 	if err := t.putTouches(r, b.touches); err != nil {
 		return err
@@ -59,28 +49,26 @@ func (b *batch) write(t *txn, r *root) error {
 
 func (b *batch) writeSteps(t *txn, r *root) error {
 	if len(b.steps) > 0 {
-		if err := t.checkEnd(eventsBucket, b.steps[0].id[:]); err != nil {
+		if err := t.checkEnd(eventsBucket, b.steps[0].ID[:]); err != nil {
 			return err
 		}
 	}
 	ends, start := b.eventEnds, 0
 	var key ulid.ULID
-	for _, step := range b.steps {
-		if err := t.put(stepsBucket, numberKey(step.number), step.record); err != nil {
-			return err
-		}
-		for i, end := range ends[:step.events] {
-			key = offsetID(step.id, i+1)
+	for i := range b.steps {
+		step := &b.steps[i]
+		for i, end := range ends[:step.Events] {
+			key = offsetID(step.ID, i+1)
 			if err := t.buckets[eventsBucket].Put(key[:], b.eventData[start:end]); err != nil {
 				return err
 			}
 			start = end
 		}
-		ends = ends[step.events:]
-		if step.number > 0 && step.parent != step.number-1 {
-			r.forks = append(r.forks, fork{step.number, step.parent})
+		ends = ends[step.Events:]
+		if step.Number > 0 && step.Parent != step.Number-1 {
+			r.forks = append(r.forks, fork{step.Number, step.Parent})
 		}
-		r.steps, r.events, r.last = step.number, r.events+step.events, offsetID(step.id, step.events)
+		r.steps, r.events, r.last = step.Number, r.events+step.Events, offsetID(step.ID, step.Events)
 	}
-	return nil
+	return t.putSteps(b.steps)
 }

@@ -33,7 +33,8 @@ func (s *Store) Check(visit func(*Step, Change) error) error {
 		return s.fail(err)
 	}
 	// A store of its own holds the root still.
-	fixed := &Store{source: source{path: s.Path(), base: c.root.base}}
+	fixed := newStore(s.Path())
+	fixed.source.base = c.root.base
 	defer fixed.Close()
 	fixed.root.Store(c.root)
 	c.walker = fixed.newWalker(true)
@@ -65,9 +66,8 @@ type checker struct {
 func (c *checker) takeStock(v *view) error {
 	for b := range bucket(bucketCount) {
 		err := v.ascend(b, nil, func(key, value []byte) (more bool, err error) {
-			if c.records[b]++; b != eventsBucket && b != metaBucket {
-				_, err = unseal(b, key, value)
-			}
+			count, err := countRecords(b, key, value)
+			c.records[b] += count
 			return true, err
 		})
 		if err != nil {
@@ -83,6 +83,44 @@ func (c *checker) takeStock(v *view) error {
 	return v.snapshot.Check()
 }
 
+// countRecords returns how many steps, snapshots or index entries a value holds, and otherwise 1.
+func countRecords(b bucket, key, value []byte) (int, error) {
+	switch {
+	case b == eventsBucket || b == metaBucket:
+		return 1, nil
+	case b == stepsBucket:
+		steps, err := openSteps(key, value)
+		return len(steps), err
+	case b == snapshotsBucket:
+		snapshots, err := openSnapshots(key, value)
+		return len(snapshots), err
+	case b == indexBucket && len(key) >= unitKeySize:
+		record, err := decodeIndexRecord(unitOfKey(key), key, value)
+		return len(record), err
+	}
+	_, err := unseal(b, key, value)
+	return 1, err
+}
+
+// checkTouch compares an entry with the stored one, whose checksum depends on the form of the events.
+func (c *checker) checkTouch(want *Touch) error {
+	var record indexRecord
+	err := c.view(func(v *view) (err error) {
+		record, err = v.indexRecordBelow(want.Unit, want.Step+1)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if at := want.serial - record[0].serial; at >= 0 && at < len(record) && record[at].Step == want.Step {
+		stored := &record[at]
+		if want.checksum = stored.checksum; sameFields(stored.fields, want.fields) {
+			return c.TouchEvents(stored, nil)
+		}
+	}
+	return c.fail(damaged("the index of %s does not match step %d", events.ID(want.Unit), want.Step))
+}
+
 func (c *checker) checkStep(step *Step) error {
 	b := c.encoder.batch
 	c.wanted[stepsBucket]++
@@ -92,15 +130,8 @@ func (c *checker) checkStep(step *Step) error {
 	c.wantedNames = append(c.wantedNames, b.names...)
 	for i := range b.touches {
 		touch := &b.touches[i]
-		touch.serial = c.wantedGroups[groupOf(touch.Unit)].add(touch.Unit)
-		err := c.view(func(v *view) error {
-			stored, err := v.get(indexBucket, indexKey(touch.Unit, touch.Step))
-			if err == nil && !bytes.Equal(stored, codec.Append(nil, touch.fields)) {
-				return damaged("the index of %s does not match step %d", events.ID(touch.Unit), step.Number)
-			}
-			return err
-		})
-		if err != nil {
+		touch.serial = c.wantedGroups[groupOf(touch.Unit)].add(touch.Unit, 1)
+		if err := c.checkTouch(touch); err != nil {
 			return err
 		}
 	}

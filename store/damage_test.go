@@ -158,16 +158,21 @@ func TestAFreePageThatIsInUseStopsAWriter(t *testing.T) {
 // These records are sealed as a writer would, so only their meaning gives them away.
 func TestCheckFindsRecordsThatContradictTheEvents(t *testing.T) {
 	for name, forge := range map[string]func(*Store, *txn, *root) error{
-		"an index entry": func(s *Store, t *txn, _ *root) error {
-			touch := must(s.Touches(8, s.Line(60), 0))[0]
-			touch.Gained++
-			return t.put(indexBucket, indexKey(8, touch.Step), codec.Append(nil, touch.fields))
+		"an index entry": func(_ *Store, t *txn, _ *root) error {
+			record := must(t.indexRecordBelow(8, 60))
+			record[1].Gained++
+			return t.put(indexBucket, indexKey(8, record[0].Step), codec.Append(nil, record.fields))
+		},
+		"an index entry's checksum": func(_ *Store, t *txn, _ *root) error {
+			record := must(t.indexRecordBelow(8, 60))
+			record[1].checksum++
+			return t.put(indexBucket, indexKey(8, record[0].Step), codec.Append(nil, record.fields))
 		},
 		"a step's reason": func(_ *Store, t *txn, _ *root) error {
-			var step storedStep
-			check(t.decode(stepsBucket, numberKey(9), step.fields))
-			step.Reason = "another"
-			return t.put(stepsBucket, numberKey(9), codec.Append(nil, step.fields))
+			key, value, err := t.first(stepsBucket, numberKey(9))
+			steps := must(openSteps(key, value))
+			steps[0].Reason = "another"
+			return errors.Join(err, t.putSteps(steps))
 		},
 		"an event too many": func(_ *Store, t *txn, r *root) error { return t.buckets[eventsBucket].Put(r.base[:], []byte{0}) },
 		"a name too many":   func(_ *Store, t *txn, r *root) error { return appendToLedger(t, r, namesLedger, []Function{{"x", 8}}) },

@@ -47,6 +47,7 @@ type stepEncoder struct {
 	spelled  map[int]bool // places in the list of names
 	counters events.Counters
 	hash     hash.Hash
+	full     []byte // events in their full form, not yet hashed
 	base     ulid.ULID
 
 	step    *Step
@@ -83,8 +84,8 @@ func (c *stepEncoder) encode(step *Step, parent Digest, change Change) {
 	for i := range change.Events {
 		c.addEvent(&change.Events[i], i+1)
 	}
-	step.checksum = crc32.Checksum(b.eventData[start:], castagnoli)
-	c.hash.Write(b.eventData[start:])
+	step.checksum = crc32.Checksum(c.full, castagnoli)
+	c.hashFull()
 	if step.Func != 0 {
 		c.touch(events.Unit(step.Func))
 	}
@@ -99,7 +100,8 @@ func (c *stepEncoder) encode(step *Step, parent Digest, change Change) {
 
 	c.hash.Write(codec.Append(nil, step.hashedFields))
 	c.hash.Sum(step.Digest[:0])
-	stored := storedStep{Step: *step, snapshotsPlusOne: len(change.Snapshots) + 1}
+	step.checksum = crc32.Checksum(b.eventData[start:], castagnoli) // the digest has that of the full forms
+	stored := storedStep{Step: step.clone(), snapshotsPlusOne: len(change.Snapshots) + 1}
 	for i, name := range step.names() {
 		if _, listed := c.nameAt[*name]; !listed {
 			c.list(Function{Name: *name})
@@ -108,9 +110,15 @@ func (c *stepEncoder) encode(step *Step, parent Digest, change Change) {
 			stored.spelled[i], c.spelled[stored.nameAt[i]] = *name, true
 		}
 	}
-	record := codec.Append(nil, stored.fields)
-	b.steps = append(b.steps, pendingStep{step.Number, step.Parent, step.Events, step.ID, record})
-	b.size += len(b.eventData) - start + 32*step.Events + len(record) + 256*len(c.touchAt)
+	b.steps = append(b.steps, stored)
+	b.size += len(b.eventData) - start + 32*step.Events + 128 + stored.textSize() + 256*len(c.touchAt)
+}
+
+func (c *stepEncoder) hashFull() {
+	c.hash.Write(c.full)
+	if c.full = c.full[:0]; cap(c.full) > flushSize {
+		c.full = nil
+	}
 }
 
 func (s *Step) hashedFields(c *codec.Codec) {
@@ -143,7 +151,7 @@ func (c *stepEncoder) entry(unit events.Unit) *Touch {
 func (c *stepEncoder) addEvent(e *events.Event, number int) {
 	b := c.batch
 	start := len(b.eventData)
-	b.eventData = c.encoder.AppendEvent(b.eventData, e)
+	c.full, b.eventData = c.encoder.AppendEvent(c.full, e), c.encoder.AppendShort(b.eventData, e, number == 1)
 	b.eventEnds = append(b.eventEnds, len(b.eventData))
 
 	touch := c.touch(e.Unit())
@@ -183,14 +191,13 @@ func (c *stepEncoder) addSnapshot(snapshot Snapshot) {
 	isBase := c.step.Number == 0
 	var data []byte
 	for e := range snapshot.Events {
-		if data = c.encoder.AppendEvent(data, e); isBase {
+		if data = c.encoder.AppendShort(data, e, data == nil); isBase { // later ones are derived, and no part of the digest
+			c.full = c.encoder.AppendEvent(c.full, e)
 			c.tally(e, c.touch(snapshot.Unit))
 		}
 	}
-	if isBase { // later ones are derived, and no part of the digest
-		c.hash.Write(data)
-	}
-	c.batch.snapshots = append(c.batch.snapshots, pendingRecord{snapshotKey(snapshot.Unit, c.step.Number), data})
+	c.hashFull()
+	c.batch.snapshots = append(c.batch.snapshots, record{snapshotKey(snapshot.Unit, c.step.Number), data})
 	c.batch.size += len(data)
 }
 
@@ -198,7 +205,7 @@ func (c *stepEncoder) addTerms(terms []events.Term, counters events.Counters) {
 	b := c.batch
 	for i := range terms {
 		if len(b.terms) == 0 || len(b.terms[len(b.terms)-1].value) >= termChunkSize {
-			b.terms = append(b.terms, pendingRecord{})
+			b.terms = append(b.terms, record{})
 		}
 		chunk := &b.terms[len(b.terms)-1]
 		start := len(chunk.value)

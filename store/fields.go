@@ -1,6 +1,7 @@
 package store
 
 import (
+	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/storage/codec"
 )
 
@@ -67,27 +68,57 @@ func (s *Step) fields(c *codec.Codec) {
 
 func (s *Step) names() [3]*string { return [...]*string{&s.Pass, &s.Pipeline, &s.Function} }
 
-// storedStep is a step whose names are places in the list of names.
-type storedStep struct {
-	Step
-	nameAt [3]int
-	// spelled repeats each name that no earlier step of the same writer has, so that steps outlive damage to the list.
-	spelled [3]string
-	// snapshotsPlusOne is zero in format 1, which does not count a step's snapshots.
-	snapshotsPlusOne int
-}
-
-func (s *storedStep) fields(c *codec.Codec) {
+func (s *storedStep) format1Fields(c *codec.Codec) {
 	for i := range s.nameAt {
 		codec.Number(c, &s.nameAt[i])
 		c.String(&s.spelled[i])
 	}
-	s.Step.fields(c)
+	s.fields(c)
 	c.Fixed(s.Digest[:])
-	codec.OptionalNumber(c, 1, &s.Stage)
-	codec.OptionalNumber(c, 2, &s.Place)
-	codec.OptionalNumber(c, 3, &s.snapshotsPlusOne)
-	codec.OptionalNumber(c, 4, &s.Offer)
+}
+
+// columns gives one field of all the steps, and then the next: like values compress well side by side.
+func (b stepBundle) columns(c *codec.Codec) {
+	column := func(field func(s, below *storedStep)) {
+		for i, below := 0, new(storedStep); i < len(b); i, below = i+1, &b[i] {
+			field(&b[i], below)
+		}
+	}
+	column(func(s, _ *storedStep) { codec.Number(c, &s.nameAt[0]) })
+	column(func(s, _ *storedStep) { codec.Number(c, &s.nameAt[1]) })
+	column(func(s, below *storedStep) { codec.Delta(c, &s.nameAt[2], below.nameAt[2]) })
+	for i := range b[0].spelled {
+		column(func(s, _ *storedStep) { c.String(&s.spelled[i]) })
+	}
+	column(func(s, _ *storedStep) { c.Word(&s.Scope) })
+	column(func(s, _ *storedStep) { codec.Delta(c, &s.Parent, s.Number) })
+	column(func(s, _ *storedStep) { codec.Number(c, &s.Events) })
+	c.Fixed(b[0].ID[:])
+	column(func(s, below *storedStep) {
+		if s != &b[0] {
+			time := s.ID.Time()
+			codec.Delta(c, &time, below.ID.Time())
+			s.ID = below.EventID(below.Events + 1)
+			_ = s.ID.SetTime(time) // one that is out of range leads to no event
+		}
+	})
+	column(func(s, below *storedStep) { codec.Delta(c, &s.Func, below.Func) })
+	column(func(s, _ *storedStep) { codec.Number(c, &s.Duration) })
+	column(func(s, below *storedStep) { codec.Delta(c, &s.BisectLimit, below.BisectLimit) })
+	column(func(s, _ *storedStep) { codec.Delta(c, &s.Offer, s.BisectLimit) })
+	column(func(s, _ *storedStep) { c.Flags(&s.PreservedAll, &s.Reverted, &s.Crossing) })
+	column(func(s, _ *storedStep) { c.String(&s.Reason) })
+	column(func(s, _ *storedStep) { codec.List(c, &s.Notes, (*Note).fields) })
+	column(func(s, _ *storedStep) { c.Bytes(&s.Cursor) })
+	column(func(s, _ *storedStep) { codec.Number(c, &s.Gained) })
+	column(func(s, _ *storedStep) { codec.Number(c, &s.Lost) })
+	column(func(s, _ *storedStep) {
+		codec.List(c, &s.Units, func(unit *events.Unit, c *codec.Codec) { codec.Delta(c, unit, events.Unit(s.Func)) })
+	})
+	column(func(s, below *storedStep) { codec.Delta(c, &s.Terms, below.Terms) })
+	column(func(s, _ *storedStep) { codec.Number(c, &s.Stage) })
+	column(func(s, _ *storedStep) { codec.Number(c, &s.Place) })
+	column(func(s, _ *storedStep) { codec.Number(c, &s.snapshotsPlusOne) })
 	c.EndOptional()
 }
 
@@ -138,6 +169,26 @@ func (r *Run) fields(c *codec.Codec) {
 	c.Word(&r.Function)
 	codec.Number(c, &r.Runs)
 	codec.Number(c, &r.Duration)
+}
+
+// runColumns gives a list of runs field by field, which compresses to a third. Format 1 gives it run by run.
+func runColumns(c *codec.Codec, runs *[]Run) {
+	var rows []Run
+	codec.List(c, &rows, (*Run).fields)
+	c.Optional(1, true, func(c *codec.Codec) {
+		codec.List(c, runs, func(r *Run, c *codec.Codec) { codec.Number(c, &r.Step) })
+		for _, field := range [...]func(*Run){
+			func(r *Run) { c.Word(&r.Pass) },
+			func(r *Run) { c.Word(&r.Function) },
+			func(r *Run) { codec.Number(c, &r.Runs) },
+			func(r *Run) { codec.Number(c, &r.Duration) },
+		} {
+			for i := range *runs {
+				field(&(*runs)[i])
+			}
+		}
+	})
+	*runs = append(*runs, rows...)
 }
 
 func (v *Verdict) fields(c *codec.Codec) {

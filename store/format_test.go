@@ -2,11 +2,13 @@ package store
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"testing"
 
 	"go.etcd.io/bbolt"
 
+	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/storage/codec"
 	"github.com/sbstore/sbstore/internal/testutil/testenv"
 	"github.com/sbstore/sbstore/migrations"
@@ -25,18 +27,28 @@ func TestFormat1IsReadAsItIsAndRaisedByAWrite(t *testing.T) {
 	check(checkAll(s))
 	equal(t, "format", s.Format(), migrations.Current)
 	equal(t, "verdict", must(s.Verdicts())[1], verdict)
+
+	// Records of both formats then stand side by side, and an index record has entries of both.
+	function := must(s.Functions())[0].ID
+	w := must(s.Continue(Continuation{}))
+	rename := events.Event{Kind: events.Rename, Class: events.Function, Node: function, Func: function, Name: "g"}
+	step := must(w.Append(Step{Pass: "Rename"}, Change{Events: []events.Event{rename}}))
+	check(errors.Join(w.AddRuns(Run{Pass: "Idle", Runs: 2}), w.Close(Outcome{})))
+	check(checkAll(s))
+	equal(t, "the new step", must(s.Step(step.Number)), step)
+	equal(t, "runs", len(must(s.Runs())), 2)
 }
 
 func TestUnknownOptionalFieldsAreSkipped(t *testing.T) {
-	want := storedStep{Step: Step{Stage: Codegen, Place: 7}}
+	want := stepBundle{{Step: Step{Stage: Codegen, Place: 7}}}
 	later := 300
 	record := codec.Append(nil, func(c *codec.Codec) {
-		want.fields(c)
+		want.columns(c)
 		codec.OptionalNumber(c, 90, &later)
 		c.Optional(91, true, (&Note{"a", "b"}).fields)
 	})
-	var got storedStep
-	check(codec.Decode(record, got.fields))
+	got := make(stepBundle, 1)
+	check(codec.Decode(record, got.columns))
 	equal(t, "step", got, want)
 }
 
@@ -54,4 +66,16 @@ func TestAFileSavedWithoutItsFreeListIsSound(t *testing.T) {
 	check(checkAll(s))
 	equal(t, "info after a write", s.Info(), info)
 	equal(t, "warning after a write", s.Warning(), "")
+}
+
+func TestCompressedRecordsCannotAskForMuchMemory(t *testing.T) {
+	zeros := make([]byte, 1<<20)
+	equal(t, "zeros", must(decompress(termsBucket, compress(zeros))), zeros)
+	if _, err := decompress(termsBucket, zstdEncoder().EncodeAll(zeros, nil)); !errors.Is(err, ErrDamaged) {
+		t.Errorf("a bomb: %v", err)
+	}
+	honest := compress(bytes.Repeat([]byte("some text, "), 100))
+	if _, err := decompress(termsBucket, zstdEncoder().EncodeAll(zeros, honest)); !errors.Is(err, ErrDamaged) {
+		t.Errorf("a bomb in a second frame: %v", err)
+	}
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -31,10 +32,35 @@ type Touch struct {
 	checksum uint32 // of the events in the ranges
 }
 
+// indexRecord is consecutive entries of one unit, under the key of the first.
+type indexRecord []Touch
+
+// maxIndexRecord is the most entries that a writer puts in one record.
+const maxIndexRecord = 32
+
+// fields takes a record that has its first entry, with the unit and the step from the key.
+func (r *indexRecord) fields(c *codec.Codec) {
+	(*r)[0].fields(c)
+	for i := 1; c.More(i < len(*r)); i++ {
+		if i == len(*r) {
+			*r = append(*r, Touch{Unit: (*r)[0].Unit, serial: (*r)[0].serial + i})
+		}
+		t, previous := &(*r)[i], &(*r)[i-1]
+		codec.Delta(c, &t.Step, previous.Step)
+		codec.Delta(c, &t.id.time, previous.id.time)
+		codec.Delta(c, &t.id.count, previous.id.count)
+		t.ownFields(c)
+	}
+}
+
 func (t *Touch) fields(c *codec.Codec) {
 	codec.Number(c, &t.serial)
 	codec.Number(c, &t.id.time)
 	codec.Number(c, &t.id.count)
+	t.ownFields(c)
+}
+
+func (t *Touch) ownFields(c *codec.Codec) {
 	c.Flags(&t.listed, &t.Reverted, &t.Snapshot)
 	codec.Number(c, &t.Gained)
 	codec.Number(c, &t.Lost)
@@ -83,7 +109,7 @@ func (s *Store) touchesBackTo(unit events.Unit, line Line, judge func(*Touch) (k
 						found = append(found, later)
 					}
 				}
-				return more && start.serial-touch.serial < indexStride
+				return more
 			})
 		})
 	}
@@ -94,7 +120,7 @@ func (s *Store) touchesBackTo(unit events.Unit, line Line, judge func(*Touch) (k
 	return found, nil
 }
 
-// serialAt returns how many entries a unit has below a step.
+// serialAt returns how many entries a unit has in the records that start below a step.
 func (v *view) serialAt(r *root, unit events.Unit, step int) (int, error) {
 	from := indexKey(unit, step)
 	key, value, err := v.first(indexBucket, from)
@@ -102,23 +128,30 @@ func (v *view) serialAt(r *root, unit events.Unit, step int) (int, error) {
 		return 0, err
 	}
 	if bytes.HasPrefix(key, from[:unitKeySize]) {
-		touch, err := decodeTouch(unit, key, value)
-		return touch.serial, err
+		record, err := decodeIndexRecord(unit, key, value)
+		if err != nil {
+			return 0, err
+		}
+		return record[0].serial, nil
 	}
 	group, err := v.unitGroup(r, groupOf(unit))
 	return group.count(unit), err
 }
 
-// touchesBefore visits the entries before one, last first, and misses none.
+// touchesBefore visits the entries before one, last first, and misses none. It stops after about a stride.
 func (v *view) touchesBefore(later Touch, visit func(*Touch) (more bool)) error {
 	var failure error
-	touch, done := later, false
+	next, done := later.serial, false
 	err := v.trees[indexBucket].Descend(indexKey(later.Unit, later.Step), func(key, value []byte) bool {
-		want := touch.serial - 1
-		if touch, failure = decodeTouch(later.Unit, key, value); failure != nil || touch.serial != want {
+		var record indexRecord
+		if record, failure = decodeIndexRecord(later.Unit, key, value); failure != nil || record[0].serial+len(record) != next {
 			return false
 		}
-		done = !visit(&touch) || want == 0
+		for i := len(record) - 1; i >= 0 && !done; i-- {
+			done = !visit(&record[i])
+		}
+		next = record[0].serial
+		done = done || next == 0 || later.serial-next >= indexStride
 		return !done
 	})
 	switch {
@@ -130,50 +163,58 @@ func (v *view) touchesBefore(later Touch, visit func(*Touch) (more bool)) error 
 	return failure
 }
 
+// indexRecordBelow returns the last of a unit's records that starts below a step.
+func (v *view) indexRecordBelow(unit events.Unit, step int) (record indexRecord, failure error) {
+	err := v.trees[indexBucket].Descend(indexKey(unit, step), func(key, value []byte) bool {
+		record, failure = decodeIndexRecord(unit, key, value)
+		return false
+	})
+	if record == nil && failure == nil {
+		failure = indexGap(unit)
+	}
+	return record, cmp.Or(within(indexBucket, err), failure)
+}
+
 func indexGap(unit events.Unit) error {
 	return damaged("the index of %s has lost an entry", events.ID(unit))
 }
 
-func decodeTouch(unit events.Unit, key, value []byte) (Touch, error) {
+func decodeIndexRecord(unit events.Unit, key, value []byte) (indexRecord, error) {
 	if len(key) != unitKeySize+4 || unitOfKey(key) != unit {
-		return Touch{}, indexGap(unit)
+		return nil, indexGap(unit)
 	}
-	t := Touch{Unit: unit, Step: int(binary.BigEndian.Uint32(key[unitKeySize:]))}
-	err := decodeSealed(indexBucket, key, value, t.fields)
-	next := uint64(1)
-	for _, r := range t.ranges {
-		if uint64(r.first) < next || r.count == 0 {
-			return Touch{}, damaged("the index of %s has events out of order", events.ID(unit))
+	const typicalEntrySize = 14
+	record := make(indexRecord, 1, 1+min(len(value)/typicalEntrySize, maxIndexRecord))
+	record[0] = Touch{Unit: unit, Step: int(binary.BigEndian.Uint32(key[unitKeySize:]))}
+	if err := decodeSealed(indexBucket, key, value, record.fields); err != nil {
+		return nil, err
+	}
+	for i := range record {
+		t, next := &record[i], uint64(1)
+		if i > 0 && t.Step <= record[i-1].Step {
+			return nil, damaged("the index of %s has steps out of order", events.ID(unit))
 		}
-		t.Events, next = t.Events+r.count, uint64(r.first)+uint64(r.count)
+		for _, r := range t.ranges {
+			if uint64(r.first) < next || r.count == 0 {
+				return nil, damaged("the index of %s has events out of order", events.ID(unit))
+			}
+			t.Events, next = t.Events+r.count, uint64(r.first)+uint64(r.count)
+		}
 	}
-	return t, err
+	return record, nil
 }
 
 // TouchEvents is [Store.Events] for just those of a step's events that are in a unit.
 func (s *Store) TouchEvents(t *Touch, visit func(*events.Event) error) error {
-	data, err := s.eventBytes(t.Step, t.id.from(s.root.Load().base), t.ranges, t.checksum)
-	if err != nil {
-		return err
-	}
-	return s.decodeEvents(eventsBucket, data, visit)
+	return s.readEvents(t.Step, t.id.from(s.root.Load().base), t.ranges, t.checksum, visit)
 }
 
 // Snapshot calls visit with the events that create a unit as it is after a
 // step. The entry's Snapshot must be set.
 func (s *Store) Snapshot(touch *Touch, visit func(*events.Event) error) error {
-	var data []byte
-	err := s.view(func(v *view) (err error) {
-		if data, err = v.get(snapshotsBucket, snapshotKey(touch.Unit, touch.Step)); err == nil {
-			data, err = decompress(snapshotsBucket, data)
-		}
-		if err != nil {
-			return fmt.Errorf("%w (of %s at step %d)", err, events.ID(touch.Unit), touch.Step)
-		}
-		return nil
-	})
+	data, err := s.snapshots.get(s, snapshotKey(touch.Unit, touch.Step))
 	if err != nil {
-		return err
+		return fmt.Errorf("%w (of %s at step %d)", err, events.ID(touch.Unit), touch.Step)
 	}
 	return s.decodeEvents(snapshotsBucket, data, visit)
 }

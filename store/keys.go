@@ -36,6 +36,11 @@ func offsetID(id ulid.ULID, n int) ulid.ULID {
 	return id
 }
 
+const (
+	numberKeySize   = 4
+	snapshotKeySize = numberKeySize + unitKeySize
+)
+
 func numberKey(n int) []byte { return binary.BigEndian.AppendUint32(nil, uint32(n)) }
 
 // shortID is an ID as its distance from the base's, in each of its two parts.

@@ -19,8 +19,8 @@ const (
 	ledgerCount           = 4
 )
 
-// ledgerChunkLength is the most entries in a chunk.
-const ledgerChunkLength = 1024
+// ledgerChunkLength is the most entries in a chunk. Only remarks are ever read in part.
+var ledgerChunkLength = [ledgerCount]int{namesLedger: 1 << 12, remarksLedger: 1 << 10, runsLedger: 1 << 12, verdictsLedger: 1 << 10}
 
 // chunkHeader gives the lowest and highest step in a chunk, so that a reader can pass over it.
 type chunkHeader struct{ low, high int }
@@ -46,7 +46,11 @@ func (v *Verdict) step() int { return v.Step }
 
 func listOf[T any, P entry[T]](list *[]T) func(*codec.Codec) {
 	return func(c *codec.Codec) {
-		codec.List(c, list, func(e *T, c *codec.Codec) { P(e).fields(c) })
+		if runs, ok := any(list).(*[]Run); ok {
+			runColumns(c, runs)
+		} else {
+			codec.List(c, list, func(e *T, c *codec.Codec) { P(e).fields(c) })
+		}
 		if verdicts, ok := any(*list).([]Verdict); ok {
 			codec.OptionalEach(c, 1, verdicts, (*Verdict).optional)
 		}
@@ -55,7 +59,7 @@ func listOf[T any, P entry[T]](list *[]T) func(*codec.Codec) {
 }
 
 func appendToLedger[T any, P entry[T]](t *txn, r *root, l ledger, entries []T) error {
-	for chunk := range slices.Chunk(entries, ledgerChunkLength) {
+	for chunk := range slices.Chunk(entries, ledgerChunkLength[l]) {
 		header := chunkHeader{low: math.MaxInt}
 		for i := range chunk {
 			step := P(&chunk[i]).step()

@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -35,7 +34,7 @@ func Recover(path, scratch string) (*Store, Loss, error) {
 		return nil, Loss{}, fmt.Errorf("%s: %w", path, err)
 	}
 	defer file.Close()
-	var r recovery
+	r := recovery{steps: map[int]*storedStep{}}
 	err = createFile(scratch, func(db *bbolt.DB) error {
 		db.NoSync, r.db = true, db
 		return r.gather(file)
@@ -50,6 +49,7 @@ func Recover(path, scratch string) (*Store, Loss, error) {
 type recovery struct {
 	db      *bbolt.DB
 	waiting []foundRecord
+	steps   map[int]*storedStep
 	err     error
 	root    *root // the latest that was found
 	loss    Loss
@@ -57,7 +57,7 @@ type recovery struct {
 
 type foundRecord struct {
 	bucket bucket
-	pendingRecord
+	record
 }
 
 func (r *recovery) gather(file *boltread.File) error {
@@ -86,7 +86,7 @@ func (r *recovery) gather(file *boltread.File) error {
 		return r.err
 	}
 	return commit(r.db, nil, func(t *txn) error {
-		if base := decodeStep(numberKey(0), t.buckets[stepsBucket].Get(numberKey(0))); base == nil || base.Parent != 0 {
+		if base := r.steps[0]; base == nil || base.Parent != 0 {
 			return fmt.Errorf("%w; nothing can be saved", cmp.Or(err, damaged("its base is gone")))
 		}
 		return r.writeRoot(t)
@@ -95,11 +95,14 @@ func (r *recovery) gather(file *boltread.File) error {
 
 // take keeps a record if its seal shows which bucket it is from. An event is known by its key's length.
 func (r *recovery) take(key, value []byte) bool {
-	for _, b := range [...]bucket{eventsBucket, stepsBucket, termsBucket, snapshotsBucket, ledgersBucket} {
+	for _, b := range [...]bucket{eventsBucket, termsBucket, snapshotsBucket, ledgersBucket} {
 		if b == eventsBucket && len(key) == len(Step{}.ID) || b != eventsBucket && isSealed(b, key, value) {
-			r.waiting = append(r.waiting, foundRecord{b, pendingRecord{key, value}})
+			r.waiting = append(r.waiting, foundRecord{b, record{key, value}})
 			break
 		}
+	}
+	if len(key) != len(Step{}.ID) {
+		r.takeSteps(key, value)
 	}
 	if found := new(root); bytes.Equal(key, rootKey) && decodeSealed(metaBucket, key, value, found.fields) == nil && found.consistent() {
 		if r.root == nil || cmp.Or(found.steps-r.root.steps, slices.Compare(found.chunks[:], r.root.chunks[:]), len(found.tags)-len(r.root.tags)) > 0 {
@@ -112,6 +115,16 @@ func (r *recovery) take(key, value []byte) bool {
 	return r.err == nil
 }
 
+func (r *recovery) takeSteps(key, value []byte) {
+	steps, err := openSteps(key, value)
+	for i := 0; i < len(steps) && err == nil; i++ {
+		// A killed commit may have left a step whose number was later given out again.
+		if found, kept := &steps[i], r.steps[steps[i].Number]; kept == nil || kept.ID.Compare(found.ID) <= 0 {
+			r.steps[found.Number] = found
+		}
+	}
+}
+
 func isSealed(b bucket, key, value []byte) bool {
 	_, err := unseal(b, key, value)
 	return err == nil
@@ -121,12 +134,6 @@ func (r *recovery) flush() {
 	r.err = cmp.Or(r.err, commit(r.db, nil, func(t *txn) error {
 		for _, record := range r.waiting {
 			bucket := t.buckets[record.bucket]
-			// A killed commit may have left a step whose number was later given out again.
-			if old := bucket.Get(record.key); record.bucket == stepsBucket && old != nil {
-				if kept, found := decodeStep(record.key, old), decodeStep(record.key, record.value); kept != nil && found != nil && kept.ID.Compare(found.ID) > 0 {
-					continue
-				}
-			}
 			bucket.FillPercent = bbolt.DefaultFillPercent
 			if err := bucket.Put(record.key, record.value); err != nil {
 				return err
@@ -135,13 +142,4 @@ func (r *recovery) flush() {
 		return nil
 	}))
 	r.waiting = r.waiting[:0]
-}
-
-func decodeStep(key, value []byte) *storedStep {
-	var stored storedStep
-	if len(key) != 4 || decodeSealed(stepsBucket, key, value, stored.fields) != nil {
-		return nil
-	}
-	stored.Number = int(binary.BigEndian.Uint32(key))
-	return &stored
 }

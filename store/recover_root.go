@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
-	"github.com/sbstore/sbstore/internal/storage/codec"
 )
 
 // writeRoot makes a root that counts what was found.
@@ -16,13 +15,13 @@ func (r *recovery) writeRoot(t *txn) error {
 	next := &root{info: old.info, counters: old.counters, current: old.current, branches: old.branches, tags: old.tags}
 	names := respelling{placeOf: map[int]int{}}
 	for number := 0; number <= old.steps || r.loss.Refs; number++ {
-		step := decodeStep(numberKey(number), t.buckets[stepsBucket].Get(numberKey(number)))
+		step := r.steps[number]
 		if step == nil || step.Parent >= max(number, 1) {
 			break
 		}
 		next.addRecovered(&step.Step, number > old.steps)
 		names.relist(step)
-		if err := t.put(stepsBucket, numberKey(number), codec.Append(nil, step.fields)); err != nil {
+		if err := t.putSteps(stepBundle{*step}); err != nil {
 			return err
 		}
 	}
@@ -33,8 +32,7 @@ func (r *recovery) writeRoot(t *txn) error {
 	for i := range next.branches {
 		if branch := &next.branches[i]; branch.Head > next.steps {
 			line := old.line(branch.Head)
-			head := numberKey(line.At(line.Index(next.steps+1) - 1))
-			step := decodeStep(head, t.buckets[stepsBucket].Get(head))
+			step := r.steps[line.At(line.Index(next.steps+1)-1)]
 			*branch = Branch{Name: branch.Name, Head: step.Number, Command: branch.Command, Cursor: step.Cursor, Unfinished: true}
 		}
 	}

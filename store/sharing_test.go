@@ -100,7 +100,7 @@ func TestSnapshotsReadWholeFromPagesThatTheWriterReuses(t *testing.T) {
 			must(w.Append(step, change))
 			check(w.Flush())
 		}
-		if got := must(s.newWalker(true).snapshots(last)); last > 0 && len(got) != len(testFunctions) {
+		if got := must(s.newWalker(true).snapshotsOf(last)); last > 0 && len(got) != len(testFunctions) {
 			t.Fatalf("step %d has %d snapshots", last, len(got))
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"iter"
+	"slices"
+	"sync"
 
 	"github.com/oklog/ulid/v2"
 
@@ -20,23 +22,36 @@ func (s *Store) Step(number int) (Step, error) {
 	if err != nil {
 		return Step{}, err
 	}
-	stored := storedStep{Step: Step{Number: number}}
-	err = s.view(func(v *view) error {
-		if err := v.decode(stepsBucket, numberKey(number), stored.fields); err != nil {
-			return fmt.Errorf("%w (step %d)", err, number)
+	stored, err := s.storedStep(number)
+	if err != nil {
+		return Step{}, err
+	}
+	step := stored.clone()
+	for i, name := range step.names() {
+		if stored.nameAt[i] >= len(names) {
+			return Step{}, s.fail(damaged("step %d has a name that is not listed", number))
 		}
-		for i, name := range stored.names() {
-			if stored.nameAt[i] >= len(names) {
-				return damaged("step %d has a name that is not listed", number)
-			}
-			*name = names[stored.nameAt[i]].Name
-		}
-		if r := s.root.Load(); stored.Parent != r.parent(number) || stored.Events > r.events || stored.Terms > r.counters[events.Terms] {
-			return damaged("step %d contradicts the root record", number)
-		}
-		return nil
-	})
-	return stored.Step, err
+		*name = names[stored.nameAt[i]].Name
+	}
+	if r := s.root.Load(); stored.Parent != r.parent(number) || stored.Events > r.events || stored.Terms > r.counters[events.Terms] {
+		return Step{}, s.fail(damaged("step %d contradicts the root record", number))
+	}
+	return step, nil
+}
+
+// clone returns a step that shares no memory with s.
+func (s *Step) clone() Step {
+	step := *s
+	step.Notes, step.Cursor, step.Units = slices.Clone(s.Notes), bytes.Clone(s.Cursor), slices.Clone(s.Units)
+	return step
+}
+
+func (s *Store) storedStep(number int) (*storedStep, error) {
+	stored, err := s.steps.get(s, numberKey(number))
+	if err != nil {
+		return nil, fmt.Errorf("%w (step %d)", err, number)
+	}
+	return stored, nil
 }
 
 // Steps yields the steps with the given numbers. It ends after an error.
@@ -53,22 +68,32 @@ func (s *Store) Steps(numbers iter.Seq[int]) iter.Seq2[Step, error] {
 // Events calls visit with each event of a step, in order, until it returns an
 // error. All have been checked by then. An event is good until the next call.
 func (s *Store) Events(step *Step, visit func(*events.Event) error) error {
-	data, err := s.eventBytes(step.Number, step.ID, []eventRange{{1, step.Events}}, step.checksum)
-	if err != nil {
-		return err
-	}
-	return s.decodeEvents(eventsBucket, data, visit)
+	return s.readEvents(step.Number, step.ID, []eventRange{{1, step.Events}}, step.checksum, visit)
 }
 
 // eventRange is some events of a step, which are counted from 1.
 type eventRange struct{ first, count int }
 
-const typicalEventSize = 24
+// eventReader is the memory that reading events takes.
+type eventReader struct {
+	data    []byte
+	decoder events.Decoder
+	event   events.Event
+}
 
-func (s *Store) eventBytes(step int, id ulid.ULID, ranges []eventRange, checksum uint32) (data []byte, err error) {
-	if len(ranges) > 0 { // a count is not trusted until the events are read
-		data = make([]byte, 0, typicalEventSize*min(ranges[0].count, 1<<16))
+var eventReaders = sync.Pool{New: func() any { return new(eventReader) }}
+
+// readEvents only checks the events if visit is nil.
+func (s *Store) readEvents(step int, id ulid.ULID, ranges []eventRange, checksum uint32, visit func(*events.Event) error) (err error) {
+	r := eventReaders.Get().(*eventReader)
+	defer eventReaders.Put(r)
+	if r.data, err = s.eventBytes(r.data, step, id, ranges, checksum); err != nil || visit == nil {
+		return err
 	}
+	return s.decodeWith(r, eventsBucket, r.data, visit)
+}
+
+func (s *Store) eventBytes(data []byte, step int, id ulid.ULID, ranges []eventRange, checksum uint32) (_ []byte, err error) {
 	err = s.view(func(v *view) error {
 		data = data[:0]
 		for _, r := range ranges {
@@ -98,14 +123,18 @@ func (s *Store) eventBytes(step int, id ulid.ULID, ranges []eventRange, checksum
 	return data, err
 }
 
-func (s *Store) decodeEvents(b bucket, data []byte, visit func(*events.Event) error) (err error) {
-	var decoder events.Decoder
-	var e events.Event
-	for len(data) > 0 {
-		if data, err = decoder.Event(data, &e); err != nil {
+func (s *Store) decodeEvents(b bucket, data []byte, visit func(*events.Event) error) error {
+	r := eventReaders.Get().(*eventReader)
+	defer eventReaders.Put(r)
+	return s.decodeWith(r, b, data, visit)
+}
+
+func (s *Store) decodeWith(r *eventReader, b bucket, data []byte, visit func(*events.Event) error) (err error) {
+	for r.decoder = (events.Decoder{}); len(data) > 0; {
+		if data, err = r.decoder.Event(data, &r.event); err != nil {
 			return s.fail(malformed(b, err))
 		}
-		if err := visit(&e); err != nil {
+		if err := visit(&r.event); err != nil {
 			return err
 		}
 	}

@@ -27,16 +27,26 @@ type Store struct {
 	mu    sync.Mutex // guards the caches
 	names nameList
 	terms []termChunk // sorted
+
+	steps     bundleCache[*storedStep, stepBundle]
+	snapshots bundleCache[[]byte, snapshotBundle]
 }
 
 // Open opens the store at path. Reading changes no byte of it.
 func Open(path string) (*Store, error) {
-	s := &Store{source: source{path: path}}
+	s := newStore(path)
 	if err := s.load(); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
+}
+
+func newStore(path string) *Store {
+	s := &Store{source: source{path: path}}
+	s.steps.bucket, s.steps.open = stepsBucket, openSteps
+	s.snapshots.bucket, s.snapshots.open = snapshotsBucket, openSnapshots
+	return s
 }
 
 // Refresh takes in what has been written since the store was opened.

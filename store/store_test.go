@@ -211,7 +211,7 @@ func TestLedgersKeepTheirOrderAcrossChunks(t *testing.T) {
 	path := tempPath(t)
 	w := create(path)
 	var want []Remark
-	for i := range 3 * ledgerChunkLength {
+	for i := range 3 * ledgerChunkLength[remarksLedger] {
 		want = append(want, Remark{Step: i / 100, Line: i, Kind: Missed, Message: "\xff", Args: []Note{{"a", "b"}}})
 	}
 	check(w.AddRemarks(want...))

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/crc32"
 
-	"github.com/klauspost/compress/s2"
 	"go.etcd.io/bbolt"
 
 	"github.com/sbstore/sbstore/internal/storage/boltread"
@@ -110,7 +109,7 @@ func newTxn(tx *bbolt.Tx, v *view) (t *txn, err error) {
 		}
 		t.buckets[b].FillPercent = 1 // keys only rise
 	}
-	t.buckets[indexBucket].FillPercent = 0.8
+	t.buckets[indexBucket].FillPercent = 0.6
 	return t, boltread.WriteStamp(tx, migrations.Current)
 }
 
@@ -173,15 +172,4 @@ func malformed(b bucket, err error) error {
 		return within(b, damaged("%v", err))
 	}
 	return nil
-}
-
-func compress(data []byte) []byte { return s2.EncodeSnappy(nil, data) }
-
-// decompress returns new memory. Snappy cannot shrink anything 22-fold, so a larger claim is false.
-func decompress(b bucket, data []byte) ([]byte, error) {
-	if size, err := s2.DecodedLen(data); err != nil || size/22 > len(data) {
-		return nil, within(b, damaged("a record has an impossible size"))
-	}
-	plain, err := s2.Decode(nil, data)
-	return plain, malformed(b, err)
 }

@@ -40,14 +40,14 @@ func (g unitGroup) count(unit events.Unit) int {
 	return 0
 }
 
-// add counts one more entry for a unit, and returns its serial.
-func (g *unitGroup) add(unit events.Unit) int {
+// add counts more entries for a unit, and returns the serial of the first.
+func (g *unitGroup) add(unit events.Unit, entries int) int {
 	at, found := g.find(unit)
 	if !found {
 		*g = slices.Insert(*g, at, unitCount{unit: unit})
 	}
-	(*g)[at].entries++
-	return (*g)[at].entries - 1
+	(*g)[at].entries += entries
+	return (*g)[at].entries - entries
 }
 
 func (g unitGroup) total() (sum int) {
@@ -72,19 +72,22 @@ func (v *view) unitGroup(r *root, number byte) (g unitGroup, err error) {
 func (t *txn) putTouches(r *root, touches []Touch) (err error) {
 	slices.SortFunc(touches, func(a, b Touch) int { return cmp.Or(cmp.Compare(a.Unit, b.Unit), cmp.Compare(a.Step, b.Step)) })
 	var groups [groupCount]unitGroup
-	for i := range touches {
-		touch := &touches[i]
+	for len(touches) > 0 {
+		touch, length := &touches[0], 1
+		for length < len(touches) && touches[length].Unit == touch.Unit {
+			length++
+		}
 		number := groupOf(touch.Unit)
 		if groups[number] == nil {
 			if groups[number], err = t.unitGroup(r, number); err != nil {
 				return err
 			}
 		}
-		touch.serial = groups[number].add(touch.Unit)
-		r.indexed[number]++
-		if err := t.put(indexBucket, indexKey(touch.Unit, touch.Step), codec.Append(nil, touch.fields)); err != nil {
+		if err := t.extendIndex(groups[number].add(touch.Unit, length), touches[:length]); err != nil {
 			return err
 		}
+		r.indexed[number] += length
+		touches = touches[length:]
 		if at, listed := slices.BinarySearch(r.pages, touch.Unit); !listed && events.ID(touch.Unit).Space() != events.Values {
 			r.pages = slices.Insert(r.pages, at, touch.Unit)
 		}
@@ -95,4 +98,28 @@ func (t *txn) putTouches(r *root, touches []Touch) (err error) {
 		}
 	}
 	return err
+}
+
+// extendIndex adds entries to a unit that has some number already. It fills the unit's last record first.
+func (t *txn) extendIndex(known int, entries indexRecord) error {
+	for i := range entries {
+		entries[i].serial = known + i
+	}
+	if unit := entries[0].Unit; known > 0 {
+		last, err := t.indexRecordBelow(unit, entries[0].Step)
+		if err != nil {
+			return err
+		} else if last[0].serial+len(last) != known {
+			return indexGap(unit)
+		}
+		if len(last) < maxIndexRecord {
+			entries = append(last, entries...)
+		}
+	}
+	for record := range slices.Chunk(entries, maxIndexRecord) {
+		if err := t.put(indexBucket, indexKey(record[0].Unit, record[0].Step), codec.Append(nil, record.fields)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

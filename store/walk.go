@@ -68,6 +68,7 @@ func (w *walker) prove(step *Step, change Change) (err error) {
 	again := *step
 	w.encoder.batch = new(batch)
 	w.encoder.encode(&again, parent.Digest, change)
+	again.checksum = step.checksum // it depends on the form that the events are stored in, and reading has checked it
 	if again.Digest != step.Digest || !sameFields(again.fields, step.fields) {
 		return w.fail(damaged("step %d does not match its digest", step.Number))
 	}
@@ -92,7 +93,7 @@ func (w *walker) change(step *Step) (change Change, err error) {
 	}
 	change.Terms = func() ([]events.Term, events.Counters) { return terms, w.Counters() }
 	if err == nil && (w.derived || step.Number == 0) {
-		change.Snapshots, err = w.snapshots(step.Number)
+		change.Snapshots, err = w.snapshotsOf(step.Number)
 	}
 	return change, err
 }
@@ -100,18 +101,18 @@ func (w *walker) change(step *Step) (change Change, err error) {
 // errUnconfirmed has a read done again if a commit came in between.
 var errUnconfirmed = errors.New("the list of snapshots is not confirmed")
 
-// snapshotRecords returns a step's records, unsealed. A page that the writer has reused
+// snapshotRecords returns a step's records, uncompressed. A page that the writer has reused
 // can hide some. A step of format 1 does not say how many it has, so there a count stands
 // only if the file stood still, or the reads of three commits agree.
-func (w *walker) snapshotRecords(step int) (records []pendingRecord, err error) {
+func (w *walker) snapshotRecords(step int) (records []record, err error) {
+	stored, err := w.storedStep(step)
+	if err != nil {
+		return nil, err
+	}
 	earlier := [2]int{-1, -1}
 	err = w.view(func(v *view) error {
 		records = records[:0]
 		prefix := numberKey(step)
-		var stored storedStep
-		if err := v.decode(stepsBucket, prefix, stored.fields); err != nil {
-			return err
-		}
 		// Looking for none would read the next snapshot, which may be huge, once for each step before it.
 		want := stored.snapshotsPlusOne - 1
 		if want == 0 || want < 0 && w.ahead.seenIn == v.snapshot && bytes.Compare(prefix, w.ahead.prefix) < 0 {
@@ -119,13 +120,14 @@ func (w *walker) snapshotRecords(step int) (records []pendingRecord, err error) 
 		}
 		w.ahead.seenIn, w.ahead.prefix = v.snapshot, numberKey(math.MaxInt32)
 		err := v.ascend(snapshotsBucket, prefix, func(key, value []byte) (bool, error) {
-			if !bytes.HasPrefix(key, prefix) || len(key) != len(prefix)+unitKeySize {
+			more := bytes.HasPrefix(key, prefix)
+			if !more && len(key) <= snapshotKeySize {
 				w.ahead.prefix = key[:min(len(key), len(prefix))]
 				return false, nil
 			}
-			data, err := unseal(snapshotsBucket, key, value)
-			records = append(records, pendingRecord{key, data})
-			return true, err
+			opened, err := openSnapshots(key, value)
+			records = append(records, slices.DeleteFunc(opened, func(r record) bool { return !bytes.HasPrefix(r.key, prefix) })...)
+			return more && len(records) != want, err
 		})
 		switch {
 		case err != nil || want == len(records):
@@ -142,8 +144,8 @@ func (w *walker) snapshotRecords(step int) (records []pendingRecord, err error) 
 	return records, err
 }
 
-// snapshots returns those that a step has, each known to decode.
-func (w *walker) snapshots(step int) (found []Snapshot, err error) {
+// snapshotsOf returns those that a step has, each known to decode.
+func (w *walker) snapshotsOf(step int) (found []Snapshot, err error) {
 	records, err := w.snapshotRecords(step)
 	for i := 0; i < len(records) && err == nil; i++ {
 		var snapshot Snapshot
@@ -153,13 +155,9 @@ func (w *walker) snapshots(step int) (found []Snapshot, err error) {
 	return found, err
 }
 
-func (s *Store) openSnapshot(record pendingRecord) (Snapshot, error) {
-	data, err := decompress(snapshotsBucket, record.value)
-	if err != nil {
-		return Snapshot{}, s.fail(err)
-	}
+func (s *Store) openSnapshot(record record) (Snapshot, error) {
 	unit := unitOfKey(record.key[len(record.key)-unitKeySize:])
-	err = s.decodeEvents(snapshotsBucket, data, func(e *events.Event) error {
+	err := s.decodeEvents(snapshotsBucket, record.value, func(e *events.Event) error {
 		if e.Kind != events.Create || e.Unit() != unit {
 			return s.fail(damaged("a snapshot of %s holds an event that does not belong", events.ID(unit)))
 		}
@@ -168,7 +166,7 @@ func (s *Store) openSnapshot(record pendingRecord) (Snapshot, error) {
 	return Snapshot{unit, func(yield func(*events.Event) bool) {
 		var decoder events.Decoder
 		var e events.Event
-		for rest := data; len(rest) > 0; {
+		for rest := record.value; len(rest) > 0; {
 			if rest, _ = decoder.Event(rest, &e); !yield(&e) {
 				return
 			}

@@ -49,5 +49,17 @@ func (w *Writer) writeTallies() error {
 	}
 	runs := slices.Concat(w.tallies.lists...)
 	w.tallies = tallies{}
+	for i := range runs {
+		runs[i].Duration = roundTally(runs[i].Duration)
+	}
 	return w.AddRuns(runs...)
+}
+
+// roundTally keeps three significant digits. The rest is the clock's noise, which does not compress.
+func roundTally(d time.Duration) time.Duration {
+	unit := time.Duration(1)
+	for d/unit >= 1000 {
+		unit *= 10
+	}
+	return d.Round(unit)
 }

@@ -54,6 +54,27 @@ func Number[T ~int | ~int64 | ~uint8 | ~uint32 | ~uint64](c *Codec, n *T) {
 	}
 }
 
+// Delta is a [Number] that is kept as its difference from another.
+func Delta[T ~int | ~uint64](c *Codec, n *T, from T) {
+	if c.reader == nil {
+		c.writer.Int(int64(max(*n, 0) - max(from, 0)))
+		return
+	}
+	sum := int64(from) + c.reader.Int()
+	if *n = T(sum); sum < 0 || int64(*n) != sum {
+		*n = 0
+		c.reader.Fail("%d is out of range", sum)
+	}
+}
+
+// More reports whether a record goes on. When writing, the caller says so.
+func (c *Codec) More(toWrite bool) bool {
+	if c.reader == nil {
+		return toWrite
+	}
+	return c.reader.More()
+}
+
 // Flags is one number for several truths, the first in its lowest bit.
 func (c *Codec) Flags(truths ...*bool) {
 	var bits uint64

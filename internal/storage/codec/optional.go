@@ -61,7 +61,7 @@ func (c *Codec) has(tag uint64, set bool) bool {
 		}
 		return set
 	}
-	for len(r.input.rest()) > 0 && !r.Failed() {
+	for r.More() {
 		start := r.input.at
 		switch found := r.Uint(math.MaxInt32); {
 		case found == tag:

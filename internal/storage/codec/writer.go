@@ -1,9 +1,11 @@
 package codec
 
 import (
+	"math"
 	"slices"
 
 	"github.com/vmihailenco/msgpack/v5"
+	"github.com/vmihailenco/msgpack/v5/msgpcode"
 )
 
 // minRoom is enough for most records.
@@ -33,10 +35,27 @@ func (w *Writer) End() (dst []byte) {
 }
 
 // Uint writes a number.
-func (w *Writer) Uint(n uint64) { _ = w.encoder.EncodeUint(n) }
+func (w *Writer) Uint(n uint64) {
+	switch { // the commonest forms spare two calls through an interface
+	case n <= math.MaxInt8:
+		w.output = append(w.output, byte(n))
+	case n > math.MaxUint8 && n <= math.MaxUint16:
+		w.output = append(w.output, msgpcode.Uint16, byte(n>>8), byte(n))
+	case n > math.MaxUint16 && n <= math.MaxUint32:
+		w.output = append(w.output, msgpcode.Uint32, byte(n>>24), byte(n>>16), byte(n>>8), byte(n))
+	default:
+		_ = w.encoder.EncodeUint(n)
+	}
+}
 
 // Int writes a number that may be negative.
-func (w *Writer) Int(n int64) { _ = w.encoder.EncodeInt(n) }
+func (w *Writer) Int(n int64) {
+	if n >= -32 && n <= math.MaxInt8 {
+		w.output = append(w.output, byte(n))
+	} else {
+		_ = w.encoder.EncodeInt(n)
+	}
+}
 
 // String writes text, which need not be UTF-8.
 func (w *Writer) String(s string) { _ = w.encoder.EncodeString(s) }
@@ -48,7 +67,13 @@ func (w *Writer) Bytes(b []byte) {
 }
 
 // Array writes the length of an array. Its elements follow.
-func (w *Writer) Array(n int) { _ = w.encoder.EncodeArrayLen(n) }
+func (w *Writer) Array(n int) {
+	if n <= int(msgpcode.FixedArrayMask) {
+		w.output = append(w.output, msgpcode.FixedArrayLow|byte(n))
+	} else {
+		_ = w.encoder.EncodeArrayLen(n)
+	}
+}
 
 // output is a writer that cannot fail, which is why no error is looked at above.
 type output []byte
