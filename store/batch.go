@@ -19,13 +19,16 @@ type batch struct {
 	size      int // roughly, in bytes
 }
 
+// room is more than the batch is likely to add to the file.
+func (b *batch) room() int { return b.size + b.size/8 }
+
 // write puts the batch in the file, and counts it in the root.
 func (b *batch) write(t *txn, r *root) error {
 	if err := b.writeSteps(t, r); err != nil {
 		return err
 	}
 	for _, term := range b.terms {
-		if err := t.put(termsBucket, term.key, compressLightly(term.value)); err != nil {
+		if err := t.putTerms(term); err != nil {
 			return err
 		}
 	}

@@ -65,7 +65,7 @@ func (s *Store) Continue(c Continuation) (w *Writer, err error) {
 		keepCurrent: c.KeepCurrent,
 	}
 	// A writer that is killed before its first step must leave its mark too.
-	if err := update(w.file, w.take()); err != nil {
+	if err := update(w.file, 0, w.take()); err != nil {
 		return nil, s.fail(err)
 	}
 	return w, nil

@@ -105,7 +105,7 @@ func (c *Copy) Finish(refs Refs) error {
 			return damaged("tag %q names a point that is not there", tag.Name)
 		}
 	}
-	err = update(path, func(_ *txn, r *root) error {
+	err = update(path, 0, func(_ *txn, r *root) error {
 		r.current, r.branches, r.tags = refs.Current, refs.Branches, refs.Tags
 		for space := range events.Terms {
 			r.counters[space] = max(r.counters[space], refs.Counters[space])

@@ -54,7 +54,7 @@ func createTemp(path string, info Info, step *Step, base Change, replace bool) (
 	base.Events = nil
 	w.encoder.encode(step, Digest{}, base)
 	w.digest = step.Digest
-	err = createFile(lock.TempPath(), func(db *bbolt.DB) error {
+	err = createFile(lock.TempPath(), w.encoder.batch.room(), func(db *bbolt.DB) error {
 		return commit(db, nil, func(t *txn) error {
 			r := &root{base: w.base}
 			if err := w.take()(t, r); err != nil {

@@ -183,7 +183,7 @@ func TestCheckFindsRecordsThatContradictTheEvents(t *testing.T) {
 		path := tempPath(t)
 		buildForked(t, path)
 		s := open(t, path)
-		check(update(path, func(t *txn, r *root) error { return forge(s, t, r) }))
+		check(update(path, 0, func(t *txn, r *root) error { return forge(s, t, r) }))
 		if err := checkAll(s); !errors.Is(err, ErrDamaged) {
 			t.Errorf("%s: %v", name, err)
 		}

@@ -204,7 +204,8 @@ func (c *stepEncoder) addSnapshot(snapshot Snapshot) {
 func (c *stepEncoder) addTerms(terms []events.Term, counters events.Counters) {
 	b := c.batch
 	for i := range terms {
-		if len(b.terms) == 0 || len(b.terms[len(b.terms)-1].value) >= termChunkSize {
+		// A huge term has a chunk to itself, so that reading its neighbours stays cheap.
+		if len(b.terms) == 0 || len(b.terms[len(b.terms)-1].value) >= termChunkSize || len(terms[i].Text) > termPieceSize {
 			b.terms = append(b.terms, record{})
 		}
 		chunk := &b.terms[len(b.terms)-1]

@@ -36,18 +36,23 @@ func guarded(run func() error) (err error) {
 
 // locked runs use under bbolt's lock, which keeps out other commits. With write it may commit itself.
 func locked(path string, write bool, use func(*bbolt.DB, *view) error) error {
+	return lockedWithRoom(path, write, 0, use)
+}
+
+// lockedWithRoom maps room for the bytes to come: each time that bbolt enlarges its map, it copies all that a commit holds.
+func lockedWithRoom(path string, write bool, room int, use func(*bbolt.DB, *view) error) error {
 	file, err := boltread.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	// To open for writing, bbolt reads the list of free pages. If there is none it walks the trees, and commits one.
-	relists := false
+	relists, mapSize := false, 0
 	err = file.Read(func(s *boltread.Snapshot) error {
 		if _, err := newView(s); err != nil {
 			return err
 		}
-		relists = write && !s.ListsFreePages()
+		relists, mapSize = write && !s.ListsFreePages(), int(s.Bytes())+room
 		if relists {
 			return s.Check()
 		}
@@ -57,7 +62,7 @@ func locked(path string, write bool, use func(*bbolt.DB, *view) error) error {
 	if err != nil {
 		return err
 	}
-	db, err := openBolt(path, write)
+	db, err := openBolt(path, write, mapSize)
 	if err != nil {
 		return err
 	}
@@ -81,8 +86,8 @@ func locked(path string, write bool, use func(*bbolt.DB, *view) error) error {
 	return use(db, v)
 }
 
-func openBolt(path string, write bool) (db *bbolt.DB, err error) {
-	options := &bbolt.Options{ReadOnly: !write, Timeout: time.Nanosecond, PageSize: boltread.Size, NoStatistics: true}
+func openBolt(path string, write bool, mapSize int) (db *bbolt.DB, err error) {
+	options := &bbolt.Options{ReadOnly: !write, Timeout: time.Nanosecond, PageSize: boltread.Size, NoStatistics: true, InitialMmapSize: mapSize}
 	options.OpenFile = func(name string, flag int, mode os.FileMode) (*os.File, error) {
 		return os.OpenFile(name, flag&^os.O_CREATE, mode)
 	}
@@ -128,8 +133,9 @@ func diskError(err error) error {
 }
 
 // update changes the root and whatever else in one commit, and holds the lock no longer than that.
-func update(path string, change func(*txn, *root) error) error {
-	return locked(path, true, func(db *bbolt.DB, v *view) error {
+// Room is about how many bytes it adds.
+func update(path string, room int, change func(*txn, *root) error) error {
+	return lockedWithRoom(path, true, room, func(db *bbolt.DB, v *view) error {
 		r, err := readRoot(v)
 		if err != nil {
 			return err
@@ -143,9 +149,9 @@ func update(path string, change func(*txn, *root) error) error {
 	})
 }
 
-// createFile makes a file, and lets fill commit to it.
-func createFile(path string, fill func(*bbolt.DB) error) error {
-	db, err := bbolt.Open(path, 0o666, &bbolt.Options{Timeout: time.Second, PageSize: boltread.Size})
+// createFile makes a file, and lets fill commit about room bytes to it.
+func createFile(path string, room int, fill func(*bbolt.DB) error) error {
+	db, err := bbolt.Open(path, 0o666, &bbolt.Options{Timeout: time.Second, PageSize: boltread.Size, InitialMmapSize: room})
 	if err != nil {
 		return diskError(err)
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"testing"
 
@@ -77,5 +78,28 @@ func TestCompressedRecordsCannotAskForMuchMemory(t *testing.T) {
 	honest := compress(bytes.Repeat([]byte("some text, "), 100))
 	if _, err := decompress(termsBucket, zstdEncoder().EncodeAll(zeros, honest)); !errors.Is(err, ErrDamaged) {
 		t.Errorf("a bomb in a second frame: %v", err)
+	}
+}
+
+func TestAHugeTermIsWrittenOnce(t *testing.T) {
+	noise := make([]byte, 12*termPieceSize)
+	must(rand.NewChaCha8([32]byte{}).Read(noise))
+	path, base := tempPath(t), testBase()
+	terms := []events.Term{{Text: "define"}, {Text: string(noise), Type: "[0 x i8]"}, {Text: "0", Type: "i32"}}
+	base.Terms = termsOf(terms...)
+	w := must(Create(path, Info{}, base, false))
+	grow(w, 40)
+	check(w.Close(Outcome{}))
+	s := open(t, path)
+	check(checkAll(s))
+	for i, want := range terms {
+		equal(t, "a term is as written", must(s.Term(events.Terms.ID(uint64(i)))).Text == want.Text, true)
+	}
+	if size := must(os.Stat(path)).Size(); size > int64(len(noise))*3/2 {
+		t.Errorf("%d bytes hold a term of %d", size, len(noise))
+	}
+	edit(path, func(tx *bbolt.Tx) error { return tx.Bucket([]byte("terms")).Delete(pieceKey(numberKey(1), 0, 13)) })
+	if _, err := open(t, path).Term(events.Terms.ID(1)); !errors.Is(err, ErrDamaged) {
+		t.Errorf("without its first piece: %v", err)
 	}
 }

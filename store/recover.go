@@ -35,7 +35,7 @@ func Recover(path, scratch string) (*Store, Loss, error) {
 	}
 	defer file.Close()
 	r := recovery{steps: map[int]*storedStep{}}
-	err = createFile(scratch, func(db *bbolt.DB) error {
+	err = createFile(scratch, 0, func(db *bbolt.DB) error {
 		db.NoSync, r.db = true, db
 		return r.gather(file)
 	})

@@ -31,7 +31,7 @@ func (s *Store) edit(change func(*txn, *root) error) error {
 		return err
 	}
 	base := s.root.Load().base
-	err := update(s.Path(), func(t *txn, r *root) error {
+	err := update(s.Path(), 0, func(t *txn, r *root) error {
 		if r.base != base {
 			return ErrReplaced
 		}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 	"sort"
@@ -11,6 +12,48 @@ import (
 // termChunkSize is the size at which a chunk of the dictionary is closed. A
 // question about one function reads only the chunks that it needs.
 const termChunkSize = 8 << 10
+
+// termPieceSize is the most of a chunk that one record holds. bbolt rewrites a
+// record whenever it adds one beside it, so a huge constant is cut into pieces.
+const termPieceSize = 256 << 10
+
+// pieceKey is the chunk's own key if it is in one piece.
+func pieceKey(chunk []byte, piece, pieces int) []byte {
+	if pieces == 1 {
+		return chunk
+	}
+	return slices.Concat(chunk, numberKey(piece), numberKey(pieces))
+}
+
+func (t *txn) putTerms(chunk record) error {
+	pieces := slices.Collect(slices.Chunk(chunk.value, termPieceSize))
+	for i, piece := range pieces {
+		if err := t.put(termsBucket, pieceKey(chunk.key, i, len(pieces)), compressLightly(piece)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// termData returns the chunk that a stored key is of, uncompressed.
+func (v *view) termData(key []byte) ([]byte, error) {
+	count := 1
+	if len(key) == 3*numberKeySize {
+		count = max(int(binary.BigEndian.Uint32(key[2*numberKeySize:])), 1)
+	}
+	var pieces [][]byte
+	for i := range count {
+		piece, err := v.get(termsBucket, pieceKey(key[:numberKeySize], i, count))
+		if err == nil {
+			piece, err = decompress(termsBucket, piece)
+		}
+		if err != nil || count == 1 {
+			return piece, err
+		}
+		pieces = append(pieces, piece)
+	}
+	return bytes.Join(pieces, nil), nil
+}
 
 // termChunk is a run of the dictionary. Its key is the index of its last term.
 type termChunk struct {
@@ -45,16 +88,13 @@ func (c *termChunk) has(index uint64) bool {
 func (c *termChunk) read(v *view, index uint64) error {
 	*c = termChunk{}
 	missing := damaged("term %d of its dictionary is missing", index)
-	key, value, err := v.first(termsBucket, numberKey(int(index)))
+	key, _, err := v.first(termsBucket, numberKey(int(index)))
 	if err != nil {
 		return err
-	} else if len(key) != 4 {
+	} else if len(key) < numberKeySize {
 		return missing
 	}
-	data, err := unseal(termsBucket, key, value)
-	if err == nil {
-		data, err = decompress(termsBucket, data)
-	}
+	data, err := v.termData(key)
 	var decoder events.Decoder
 	for err == nil && len(data) > 0 {
 		c.terms = append(c.terms, events.Term{})

@@ -194,9 +194,10 @@ func (w *Writer) Flush() error {
 		defer w.mu.Unlock()
 		return w.err
 	}
-	committed, pending := w.committed, w.take()
+	committed, room := w.committed, w.encoder.batch.room()
+	pending := w.take()
 	w.mu.Unlock()
-	err := update(w.file, pending)
+	err := update(w.file, room, pending)
 	if err != nil {
 		err = fmt.Errorf("writing %s, which keeps its first %d steps: %w", w.path, committed, err)
 		w.mu.Lock()
