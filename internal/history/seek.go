@@ -36,14 +36,25 @@ func (s *State) Seek(step int) error {
 	return nil
 }
 
-// Advance is [State.Seek] from a step's parent to the step, for a caller that has read the step's events in one unit.
-func (s *State) Advance(step *store.Step, unit events.Unit, edits []events.Event) error {
-	other := func(u events.Unit) bool { return u != unit && s.has(u) }
-	if s.partial != nil || s.line.Head() != step.Parent || step.Reverted || step.Crossing || !s.has(unit) || slices.ContainsFunc(step.Units, other) {
+// Advance is [State.Seek] from a step's parent to the step, for a caller that has read the step's events in some units, which ascend.
+func (s *State) Advance(step *store.Step, units []events.Unit, edits []events.Event) error {
+	unread := func(u events.Unit) bool {
+		_, found := slices.BinarySearch(units, u)
+		return !found && s.has(u)
+	}
+	if s.partial != nil || s.line.Head() != step.Parent || step.Reverted || step.Crossing || slices.ContainsFunc(step.Units, unread) {
 		return s.Seek(step.Number)
 	}
+	unit, loaded := events.TopLevel, true
 	for i := range edits {
-		if err := s.apply(&edits[i]); err != nil {
+		e := &edits[i]
+		if e.Unit() != unit {
+			unit, loaded = e.Unit(), s.has(e.Unit())
+		}
+		if !loaded {
+			continue
+		}
+		if err := s.apply(e); err != nil {
 			return err
 		}
 	}

@@ -49,8 +49,9 @@ type bulk struct {
 // but the memory of one is freed only with that of its neighbours.
 func (m *Module) InBulk(build func()) {
 	if m.bulk == nil {
-		m.bulk = new(bulk)
-		defer func() { m.bulk = nil }()
+		b := &bulk{nodes: arena[Node]{free: m.spareNodes}, uses: arena[Use]{free: m.spareUses}}
+		m.bulk = b
+		defer func() { m.bulk, m.spareNodes, m.spareUses = nil, b.nodes.free, b.uses.free }()
 	}
 	build()
 }

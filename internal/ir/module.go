@@ -28,6 +28,9 @@ type Module struct {
 	version   uint64
 
 	bulk *bulk // nil unless nodes are made many at a time
+	// What the last [Module.InBulk] left of its memory serves the next.
+	spareNodes []Node
+	spareUses  []Use
 
 	undo  []change
 	saved []savedContent

@@ -7,7 +7,6 @@ import (
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
-	"github.com/sbstore/sbstore/store"
 )
 
 // stepWalker takes a cursor over steps, and shows what each changes before and after it.
@@ -53,7 +52,7 @@ type transition[T any] struct {
 
 // crossStep moves the walker, which is prepared for a step, over it. It looks at each affected
 // instruction and debug record on both sides. A side on which the node is absent, or not covered, stays zero.
-func crossStep[T any](w *stepWalker, step *store.Step, reuse []transition[T], look func(*ir.Node) T) ([]transition[T], error) {
+func crossStep[T any](w *stepWalker, read *history.ReadStep, reuse []transition[T], look func(*ir.Node) T) ([]transition[T], error) {
 	see := func(id events.ID) (seen T) {
 		if n := w.cursor.lookup(id); n != nil && !isDetached(n) && w.covers(n.Function().ID()) {
 			return look(n)
@@ -64,7 +63,7 @@ func crossStep[T any](w *stepWalker, step *store.Step, reuse []transition[T], lo
 	for _, n := range w.affected {
 		list = append(list, transition[T]{id: n.id, before: see(n.id)})
 	}
-	err := w.cursor.across(step, func() {
+	err := w.cursor.across(&read.Step, read.Step.Units, read.Events, func() {
 		for i := range list {
 			list[i].after = see(list[i].id)
 		}
@@ -73,7 +72,8 @@ func crossStep[T any](w *stepWalker, step *store.Step, reuse []transition[T], lo
 }
 
 // prepare puts the cursor before a step, loads the covered functions that it touches, and lists what it may change.
-func (w *stepWalker) prepare(step *store.Step) error {
+func (w *stepWalker) prepare(read *history.ReadStep) error {
+	step := &read.Step
 	if err := w.cursor.seek(step.Parent); err != nil {
 		return err
 	}
@@ -84,27 +84,23 @@ func (w *stepWalker) prepare(step *store.Step) error {
 			}
 		}
 	}
-	w.affected = w.affected[:0]
-	number, outer := 0, history.OuterEvents(step)
-	if w.filter != nil {
-		w.filter.startStep(step.Stage == store.Codegen)
-	}
-	err := w.cursor.history.Events(step, func(e *events.Event) error {
-		number++
-		if w.filter != nil {
-			w.filter.note(w.cursor.state.Module, e)
-		}
-		if number <= outer || w.span != nil && !w.span.Holds(step.Number, number) {
-			return nil
-		}
-		return w.addAffected(e)
-	})
-	w.affected = slices.DeleteFunc(w.affected, func(n affectedNode) bool {
+	for _, n := range w.affected {
 		delete(w.listed, n.id)
-		return w.filter != nil && !w.filter.mayMatch(n.id, w.cursor.lookup(n.id))
-	})
+	}
+	w.affected = w.affected[:0]
+	if w.filter != nil {
+		w.filter.startStep(w.cursor.state.Module, read)
+	}
+	for i := history.OuterEvents(step); i < len(read.Events); i++ {
+		if w.span != nil && !w.span.Holds(step.Number, i+1) {
+			continue
+		}
+		if err := w.addAffected(&read.Events[i]); err != nil {
+			return err
+		}
+	}
 	slices.SortStableFunc(w.affected, func(a, b affectedNode) int { return cmp.Compare(a.function, b.function) })
-	return err
+	return nil
 }
 
 func (w *stepWalker) wants(class events.Class) bool {
@@ -165,7 +161,7 @@ func (w *stepWalker) addNode(n *ir.Node) {
 }
 
 func (w *stepWalker) add(id, function events.ID) {
-	if !w.listed[id] {
+	if !w.listed[id] && (w.filter == nil || w.filter.mayMatch(id, w.cursor.lookup(id))) {
 		w.listed[id], w.affected = true, append(w.affected, affectedNode{id, function})
 	}
 }

@@ -18,22 +18,22 @@ type attribute struct {
 	text      string
 }
 
-// groupOf returns the attribute group of a function or a call, or nil.
-func groupOf(n *ir.Node) *ir.Node {
+// groupOf returns the shape of the attribute group of a function or a call, or nil.
+func groupOf(n *ir.Node) *ir.Shape {
 	for i := n.NumOperands() - 1; i >= 0; i-- {
 		if operand := n.Operand(i); operand.Class() == events.Attributes {
-			return operand
+			return operand.Shape()
 		}
 	}
 	return nil
 }
 
 // groupText returns what stands between a group's braces.
-func groupText(group *ir.Node) string {
+func groupText(group *ir.Shape) string {
 	if group == nil {
 		return ""
 	}
-	_, text, _ := strings.Cut(group.Shape().Text(), "{")
+	_, text, _ := strings.Cut(group.Text(), "{")
 	return strings.TrimSpace(strings.TrimSuffix(text, "}"))
 }
 

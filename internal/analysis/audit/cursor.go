@@ -17,15 +17,17 @@ type cursor struct {
 	// reload makes the next seek start a new state, because this one has functions loaded that would be replayed for nothing.
 	reload bool
 
+	// printer has numbered a function, and is good while module stays at version.
 	printer  *asm.Printer
 	numbered *ir.Node
+	module   *ir.Module
+	version  uint64
 	// err is the first failure of a method that returns none.
 	err error
 }
 
 // seek goes to after a step, with some functions loaded.
 func (c *cursor) seek(step int, functions ...events.ID) (err error) {
-	c.printer = nil
 	if c.state == nil || c.state.Point().Step > step || c.reload {
 		c.reload = false
 		c.state, err = c.history.At(history.Point{Step: step})
@@ -40,12 +42,12 @@ func (c *cursor) seek(step int, functions ...events.ID) (err error) {
 
 // across moves from a step's parent to after the step, and calls look there. For a
 // reverted step look sees what was tried, and the cursor then returns to the parent.
-func (c *cursor) across(step *store.Step, look func()) error {
-	c.printer = nil
+// The caller has read the step's events in some units.
+func (c *cursor) across(step *store.Step, units []events.Unit, edits []events.Event, look func()) error {
 	if step.Reverted {
 		return c.attempt(step, look)
 	}
-	if err := c.state.Seek(step.Number); err != nil {
+	if err := c.state.Advance(step, units, edits); err != nil {
 		return err
 	}
 	look()
@@ -53,23 +55,22 @@ func (c *cursor) across(step *store.Step, look func()) error {
 }
 
 // acrossWithin is across for a caller that follows one function, and has read its events.
-func (c *cursor) acrossWithin(step *store.Step, touch *store.Touch, edits []events.Event, look func()) (err error) {
+func (c *cursor) acrossWithin(step *store.Step, touch *store.Touch, edits []events.Event, look func()) error {
 	switch {
 	case step.Reverted || step.Number == 0:
-		return c.across(step, look)
+		return c.across(step, nil, nil, look)
 	case step.Crossing && touch.Snapshot: // its values may be in another function now
 		defer func() { c.reload = true }()
-		return c.across(step, look)
-	case step.Crossing || c.reload:
-		c.reload = true
-		err = c.seek(step.Number, events.ID(touch.Unit))
-	default:
-		c.printer, err = nil, c.state.Advance(step, touch.Unit, edits)
+		return c.across(step, nil, nil, look)
+	case !step.Crossing && !c.reload:
+		return c.across(step, []events.Unit{touch.Unit}, edits, look)
 	}
-	if err == nil {
-		look()
+	c.reload = true
+	if err := c.seek(step.Number, events.ID(touch.Unit)); err != nil {
+		return err
 	}
-	return cmp.Or(err, c.err)
+	look()
+	return c.err
 }
 
 func (c *cursor) attempt(step *store.Step, look func()) error {
@@ -83,7 +84,6 @@ func (c *cursor) attempt(step *store.Step, look func()) error {
 		look()
 	}
 	module.Revert(mark)
-	c.printer = nil
 	return cmp.Or(err, c.err)
 }
 
@@ -95,8 +95,8 @@ func (c *cursor) printerFor(n *ir.Node) *asm.Printer {
 	if c.state.Module.Depth() == 0 { // the end of an attempt would undo the loading
 		c.err = cmp.Or(c.err, c.state.LoadAddressed(n))
 	}
-	if c.printer == nil {
-		c.printer, c.numbered = c.state.Printer(), nil
+	if m := c.state.Module; m != c.module || m.Version() != c.version {
+		c.printer, c.numbered, c.module, c.version = c.state.Printer(), nil, m, m.Version()
 	}
 	if function := n.Function(); function != c.numbered {
 		c.printer.Number(function)

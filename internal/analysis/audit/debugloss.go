@@ -9,7 +9,6 @@ import (
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/debuginfo"
-	"github.com/sbstore/sbstore/store"
 )
 
 // DebugLoss is the debug info that one pass lost.
@@ -52,11 +51,14 @@ func CountDebugLoss(h *history.History, filter Filter) ([]DebugLoss, error) {
 	}
 	c := lossCounter{liveness: l, passes: map[string]*DebugLoss{}}
 	ofPass := false
-	for step, err := range h.Select(filter.Span, filter.Function, "") { // the counts need the steps of every pass
-		wanted := filter.Pass == "" || history.IsPass(&step, filter.Pass)
+	for read, err := range h.ReadAhead(h.Select(filter.Span, filter.Function, "")) { // the counts need the steps of every pass
+		if err != nil {
+			return nil, err
+		}
+		wanted := filter.Pass == "" || history.IsPass(&read.Step, filter.Pass)
 		ofPass = ofPass || wanted
-		if err == nil && !step.Reverted {
-			err = c.countStep(&step, wanted)
+		if !read.Step.Reverted {
+			err = c.countStep(read, wanted)
 		}
 		if err != nil {
 			return nil, err
@@ -91,10 +93,11 @@ func (c *lossCounter) look(n *ir.Node) debugState {
 	return debugState{location: debuginfo.LocationID(n), present: true, needsLocation: opcode != "phi" && opcode != "alloca" && debuginfo.LocationID(n.Function()) != 0}
 }
 
-func (c *lossCounter) countStep(step *store.Step, wanted bool) error {
-	err := c.prepare(step)
+func (c *lossCounter) countStep(read *history.ReadStep, wanted bool) error {
+	step := &read.Step
+	err := c.prepare(read)
 	if err == nil {
-		c.changes, err = crossStep(c.stepWalker, step, c.changes, c.look)
+		c.changes, err = crossStep(c.stepWalker, read, c.changes, c.look)
 	}
 	if err != nil {
 		return err

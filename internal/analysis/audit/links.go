@@ -5,6 +5,7 @@ import (
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/analysis/lineage"
+	"github.com/sbstore/sbstore/internal/base/ahead"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -55,13 +56,13 @@ func (t *tracer) creatingChange(d dates) (stepChange, error) {
 // The function that it returns waits for that, and hands that cursor to the tracer.
 func (t *tracer) changeInBackground(number int, function events.ID) func() (stepChange, error) {
 	background := &tracer{history: t.history, cursor: cursor{history: t.history}, debug: t.history.DebugInfo(t.line.Head())}
-	result := sync.OnceValues(func() (stepChange, error) { return background.changeAt(number, function) })
-	go func() {
-		defer func() { _ = recover() }() // the next call of result panics in its place
-		_, _ = result()
-	}()
+	var change stepChange
+	wait := ahead.Start(func() (err error) {
+		change, err = background.changeAt(number, function)
+		return err
+	})
 	return sync.OnceValues(func() (stepChange, error) {
-		change, err := result()
+		err := wait()
 		if t.cursor.err == nil && t.debug.Err() == nil {
 			t.cursor, t.debug = background.cursor, background.debug
 		}

@@ -12,7 +12,6 @@ import (
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
 	"github.com/sbstore/sbstore/internal/ir/debuginfo"
-	"github.com/sbstore/sbstore/store"
 )
 
 // SearchOptions say what [Search] looks for.
@@ -68,14 +67,12 @@ func Search(h *history.History, options SearchOptions, visit func(Hit) error) er
 		return err
 	}
 	s := searcher{
-		SearchOptions: options, names: names, walker: newStepWalker(h, options.Function), debug: h.DebugInfo(options.Span.To.Step), visit: visit,
+		SearchOptions: options, names: names, debug: h.DebugInfo(options.Span.To.Step), visit: visit,
 		anchored: strings.Contains(options.Pattern.String(), "^") || strings.Contains(options.Pattern.String(), `\A`),
 	}
-	s.walker.span, s.walker.text, s.walker.filter = &options.Span, true, newWordFilter(options.Pattern, s.debug)
-	s.groups = slices.DeleteFunc(slices.Clone(h.Pages()), func(page events.Unit) bool { return events.ID(page).Space() != events.AttributeGroups })
-	for step, err := range h.Select(options.Span, options.Function, options.Pass) {
-		if err == nil && (!step.Reverted || options.Reverted) {
-			err = s.search(&step)
+	for c, err := range textChanges(h, &options, names) {
+		if err == nil {
+			err = s.report(c)
 		}
 		if err != nil {
 			return err
@@ -84,88 +81,17 @@ func Search(h *history.History, options SearchOptions, visit func(Hit) error) er
 	return s.debug.Err()
 }
 
+// searcher tries the pattern on each change.
 type searcher struct {
 	SearchOptions
 	names    map[events.ID]string
-	walker   *stepWalker
 	debug    *debuginfo.Reader
-	groups   []events.Unit // the pages of attribute groups
 	anchored bool
 	visit    func(Hit) error
-
-	// These are of one step, and their memory is reused.
-	changes  []transition[version]
-	text     []byte
-	operands []operandKey
 }
 
-// version is an instruction, a debug record or a header in one state. It is zero if that is not there.
-type version struct {
-	function, location, variable events.ID
-	header                       bool
-	text                         []byte
-	shape                        *ir.Shape
-	group                        *ir.Node
-	operands                     []operandKey
-}
-
-// operandKey is how a name, an operand or an attachment is spelled, apart from numbering.
-type operandKey struct {
-	name string
-	node *ir.Node
-}
-
-func (s *searcher) search(step *store.Step) error {
-	err := s.walker.prepare(step)
-	if err == nil {
-		err = s.walker.cursor.state.Load(s.groups...)
-	}
-	if err == nil {
-		s.text, s.operands = s.text[:0], s.operands[:0]
-		s.changes, err = crossStep(s.walker, step, s.changes, s.look)
-	}
-	for i := 0; i < len(s.changes) && err == nil; i++ {
-		err = s.report(step, &s.changes[i])
-	}
-	return err
-}
-
-func (s *searcher) look(n *ir.Node) version {
-	if n.Class() == events.Function && n.IsMachine() { // its header is a table of the frame, and has no attributes
-		return version{}
-	}
-	textStart, operandStart := len(s.text), len(s.operands)
-	s.text = s.walker.cursor.printerFor(n).AppendNode(append(s.text, asm.Indent(n)...), n)
-	s.addKeys(n)
-	for _, a := range n.Attachments() {
-		s.operands = append(s.operands, operandKey{a.Kind, a.Node})
-	}
-	record, _ := debuginfo.RecordOf(n)
-	return version{
-		function: n.Function().ID(), location: debuginfo.LocationID(n), variable: record.Variable, header: n.Class() == events.Function,
-		text: s.text[textStart:], shape: n.Shape(), group: groupOf(n), operands: s.operands[operandStart:],
-	}
-}
-
-func (s *searcher) addKeys(n *ir.Node) {
-	s.operands = append(s.operands, operandKey{n.Name(), n})
-	for i := range n.NumOperands() {
-		if operand := n.Operand(i); operand.Class() == events.Constant {
-			s.addKeys(operand)
-		} else if operand.Name() != "" {
-			s.operands = append(s.operands, operandKey{name: operand.Name()})
-		} else {
-			s.operands = append(s.operands, operandKey{node: operand})
-		}
-	}
-}
-
-func (s *searcher) report(step *store.Step, c *transition[version]) error {
-	before, after := &c.before, &c.after
-	inPlace := before.text != nil && after.text != nil && (before.header || s.names[before.function] == s.names[after.function])
-	if inPlace && (bytes.Equal(before.text, after.text) || before.shape == after.shape && slices.Equal(before.operands, after.operands)) {
-		return nil
-	}
+func (s *searcher) report(c *textChange) error {
+	before, after, inPlace := &c.before, &c.after, c.inPlace
 	lost, removed := s.matchSide(before, after, inPlace)
 	gained, added := s.matchSide(after, before, inPlace)
 	both := inPlace && removed && added
@@ -174,8 +100,8 @@ func (s *searcher) report(step *store.Step, c *transition[version]) error {
 	}
 	emit := func(own, other *version, attributes []string) error {
 		hit := Hit{
-			Stamp: stampOf(step), Function: s.names[own.function], Value: c.id, Added: own == after, Text: oneLine(own.text), Both: both,
-			Reverted: step.Reverted, Variable: s.debug.Variable(own.variable), Header: own.header, Attributes: attributes, function: own.function,
+			Stamp: c.stamp, Function: s.names[own.function], Value: c.id, Added: own == after, Text: oneLine(own.text), Both: both,
+			Reverted: c.reverted, Variable: s.debug.Variable(own.variable), Header: own.header, Attributes: attributes, function: own.function,
 		}
 		hit.Source = sourceOf(s.debug.Location(own.location), hit.Variable)
 		if inPlace {

@@ -37,7 +37,7 @@ func checkFilter(t *testing.T, path string, patterns ...string) {
 func TestTheFilterLosesNoHitInRandomHistories(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "random.db")
 	historytest.Random(t, path, 1, 150)
-	checkFilter(t, path, "xor", "ptrtoint", "!note", "sub nuw i32 [0-9]")
+	checkFilter(t, path, "xor", "ptrtoint", "!note", "sub nuw i32 [0-9]", "(?i)XOR|ptrtoint", "%n[0-9]+ = (add|xor)", "(nuw)?xor{1,2}")
 }
 
 func TestTheFilterLosesNoHitInARecording(t *testing.T) {
@@ -49,6 +49,6 @@ func TestTheFilterLosesNoHitInARecording(t *testing.T) {
 			Store:   path, Warn: func(string) {}, Progress: func(string) {},
 		})
 		historytest.Check(t, err)
-		checkFilter(t, path, "nounwind", "define.*local_unnamed", `"this"`, "%call", "tbaa", "@__cxa", "undef", "tail call")
+		checkFilter(t, path, "nounwind", "define.*local_unnamed", `"this"`, "%call", "tbaa", "@__cxa", "undef", "tail call", "call.*@__cxa", "(load|store) i32", "(?i)NoUndef")
 	}
 }

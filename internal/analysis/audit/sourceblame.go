@@ -13,7 +13,6 @@ import (
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/debuginfo"
 	"github.com/sbstore/sbstore/internal/llvm/demangle"
-	"github.com/sbstore/sbstore/store"
 )
 
 // SourceBlame says what became of each line of a function's source.
@@ -73,9 +72,9 @@ func BlameSource(h *history.History, f *history.Function, end int) (*SourceBlame
 	if err := b.countBase(f); err != nil {
 		return nil, err
 	}
-	for step, err := range h.Select(history.Span{To: history.Point{Step: end}}, f, "") {
-		if err == nil && !step.Reverted {
-			err = b.addStep(&step)
+	for read, err := range h.ReadAhead(h.Select(history.Span{To: history.Point{Step: end}}, f, "")) {
+		if err == nil && !read.Step.Reverted {
+			err = b.addStep(read)
 		}
 		if err != nil {
 			return nil, err
@@ -128,10 +127,11 @@ func (b *sourceBlamer) countBase(f *history.Function) error {
 	return err
 }
 
-func (b *sourceBlamer) addStep(step *store.Step) error {
-	err := b.prepare(step)
+func (b *sourceBlamer) addStep(read *history.ReadStep) error {
+	step := &read.Step
+	err := b.prepare(read)
 	if err == nil {
-		b.changes, err = crossStep(b.stepWalker, step, b.changes, b.look)
+		b.changes, err = crossStep(b.stepWalker, read, b.changes, b.look)
 	}
 	nets := map[int]map[string]int{} // by line
 	count := func(code lineCode, sign int, isEffect bool) {

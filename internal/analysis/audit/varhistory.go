@@ -47,9 +47,9 @@ func VariableHistory(h *history.History, f *history.Function, name string, optio
 	if err := t.addBase(followed.IDs); err != nil {
 		return nil, err
 	}
-	for step, err := range h.Select(history.Span{To: t.end}, followed, "") {
-		if err == nil && !step.Reverted {
-			err = t.addStep(&step)
+	for read, err := range h.ReadAhead(h.Select(history.Span{To: t.end}, followed, "")) {
+		if err == nil && !read.Step.Reverted {
+			err = t.addStep(read)
 		}
 		if err != nil {
 			return nil, err
@@ -194,11 +194,12 @@ func (t *variableTracer) addBase(functions []events.ID) error {
 	return nil
 }
 
-func (t *variableTracer) addStep(step *store.Step) error {
-	if err := t.prepare(step); err != nil {
+func (t *variableTracer) addStep(read *history.ReadStep) error {
+	step := &read.Step
+	if err := t.prepare(read); err != nil {
 		return err
 	}
-	changes, err := crossStep(t.stepWalker, step, nil, t.look)
+	changes, err := crossStep(t.stepWalker, read, nil, t.look)
 	if err != nil || t.isPastSelection(step) {
 		return err
 	}

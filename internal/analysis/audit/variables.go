@@ -48,11 +48,11 @@ func (l *liveness) recordOf(n *ir.Node) recordState {
 }
 
 // prepare is the walker's, and also counts the records of the functions that it sees for the first time.
-func (l *liveness) prepare(step *store.Step) error {
-	if err := l.stepWalker.prepare(step); err != nil {
+func (l *liveness) prepare(read *history.ReadStep) error {
+	if err := l.stepWalker.prepare(read); err != nil {
 		return err
 	}
-	for _, unit := range step.Units {
+	for _, unit := range read.Step.Units {
 		id := events.ID(unit)
 		if id.Space() != events.Values || unit == events.TopLevel || l.counted[id] || !l.covers(id) {
 			continue
