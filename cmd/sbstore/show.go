@@ -61,15 +61,16 @@ is followed by that of each function. --ir shows the IR alone.`,
 }
 
 func writeState(w io.Writer, h *history.History, point history.Point, f *history.Function, onlyIR bool) error {
-	state, err := h.At(point)
-	if err != nil {
-		return err
-	}
 	if f == nil {
-		if err := state.WriteModule(w); err != nil || onlyIR {
+		state, err := writeModule(w, h, point)
+		if err != nil || onlyIR {
 			return err
 		}
 		return state.WriteMachineCode(w)
+	}
+	state, err := h.At(point)
+	if err != nil {
+		return err
 	}
 	function, err := state.Function(f)
 	if err != nil {
@@ -79,4 +80,15 @@ func writeState(w io.Writer, h *history.History, point history.Point, f *history
 		function = selectedFrom
 	}
 	return state.WriteFunction(w, function)
+}
+
+func writeModule(w io.Writer, h *history.History, point history.Point) (*history.State, error) {
+	if point.Event == 0 {
+		return h.NewModuleText().Write(w, point.Step)
+	}
+	state, err := h.At(point)
+	if err != nil {
+		return nil, err
+	}
+	return state, state.WriteModule(w)
 }

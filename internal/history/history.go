@@ -87,6 +87,11 @@ func (h *History) Change(p Point) (before, after Point, err error) {
 	return before, after, err
 }
 
+// AttributePages returns the units of attribute groups that any step has.
+func (h *History) AttributePages() []events.Unit {
+	return slices.DeleteFunc(h.Pages(), func(page events.Unit) bool { return events.ID(page).Space() != events.AttributeGroups })
+}
+
 // StepsOf yields the numbers of a line's steps that are above after. Given a
 // function, it yields only those that changed it or ran on it.
 func (h *History) StepsOf(f *Function, line store.Line, after int) (iter.Seq[int], error) {

@@ -50,10 +50,9 @@ func textChanges(h *history.History, options *SearchOptions, names map[events.ID
 	return func(yield func(*textChange, error) bool) {
 		next, stop := iter.Pull2(h.ReadAhead(h.Select(options.Span, options.Function, options.Pass)))
 		defer stop()
-		p := changePrinter{walker: newStepWalker(h, options.Function), names: names, reverted: options.Reverted, next: next}
+		p := changePrinter{walker: newStepWalker(h, options.Function), names: names, groups: h.AttributePages(), reverted: options.Reverted, next: next}
 		p.walker.span, p.walker.text = &options.Span, true
 		p.walker.filter = newWordFilter(options.Pattern, h.DebugInfo(options.Span.To.Step))
-		p.groups = slices.DeleteFunc(h.Pages(), func(page events.Unit) bool { return events.ID(page).Space() != events.AttributeGroups })
 		for batch := range ahead.Batches(p.fill) {
 			for i := range batch.changes {
 				if !yield(&batch.changes[i], nil) {
@@ -71,7 +70,7 @@ func textChanges(h *history.History, options *SearchOptions, names map[events.ID
 type changePrinter struct {
 	walker   *stepWalker
 	names    map[events.ID]string
-	groups   []events.Unit // the pages of attribute groups
+	groups   []events.Unit
 	reverted bool
 	next     func() (*history.ReadStep, error, bool)
 	batch    *changeBatch

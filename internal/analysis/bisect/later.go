@@ -2,10 +2,10 @@ package bisect
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sbstore/sbstore/internal/analysis/oracle"
@@ -52,11 +52,16 @@ func unoptimizable(module string) (_ string, ok bool) {
 		if f.HasAttribute("presplitcoroutine") {
 			continue // the coroutine passes match patterns within a block too
 		}
-		for _, block := range slices.Collect(f.Blocks()) {
-			for _, first := range slices.Backward(splitPoints(block, block == f.EntryBlock())) {
+		// All points come first: to print an instruction after an edit is to number its function anew.
+		var points [][]*overlay.Instruction
+		for block := range f.Blocks() {
+			points = append(points, splitPoints(block, block == f.EntryBlock()))
+		}
+		for _, inBlock := range points {
+			for _, first := range slices.Backward(inBlock) {
 				pieces++
 				// It refuses a phi or an exception pad, which must stay first.
-				_, _ = block.SplitBefore(first, fmt.Sprint("sbstore.", pieces))
+				_, _ = first.Parent().SplitBefore(first, "sbstore."+strconv.Itoa(pieces))
 			}
 		}
 	}
@@ -64,20 +69,24 @@ func unoptimizable(module string) (_ string, ok bool) {
 }
 
 var (
-	staysInEntry = regexp.MustCompile(`= alloca |@llvm\.(localescape|gcroot|experimental\.convergence\.entry)\(`)
-	precedesRet  = regexp.MustCompile(`\bmusttail call |@llvm\.experimental\.deoptimize`)
+	staysInEntry = []string{"@llvm.localescape(", "@llvm.gcroot(", "@llvm.experimental.convergence.entry("}
+	precedesRet  = []string{"musttail call ", "@llvm.experimental.deoptimize"}
 )
 
 // splitPoints returns the instructions of a block that may start a new one.
 func splitPoints(block *overlay.Block, entry bool) (points []*overlay.Instruction) {
 	for i := range block.Instructions() {
-		text := i.String()
-		if entry && staysInEntry.MatchString(text) {
+		call := ""
+		if i.Opcode() == overlay.OpCall || i.Opcode() == overlay.OpInvoke {
+			call = i.String()
+		}
+		inCall := func(text string) bool { return strings.Contains(call, text) }
+		if entry && (i.Opcode() == overlay.OpAlloca || slices.ContainsFunc(staysInEntry, inCall)) {
 			points = nil
 		} else if i != block.First() {
 			points = append(points, i)
 		}
-		if precedesRet.MatchString(text) {
+		if slices.ContainsFunc(precedesRet, inCall) {
 			break
 		}
 	}
@@ -85,29 +94,39 @@ func splitPoints(block *overlay.Block, entry bool) (points []*overlay.Instructio
 }
 
 var (
-	headerLine      = regexp.MustCompile(`(?m)^(define|attributes) .*$`)
 	excludesOptnone = regexp.MustCompile(` (alwaysinline|optsize|minsize|optdebug)\b`)
 	headerToken     = regexp.MustCompile(`@?"[^"]*"|@|\(|\)( (local_)?unnamed_addr)?( addrspace\(\d+\))?`)
 )
 
 // withOptnone marks each definition in a module's text noinline and optnone.
 func withOptnone(module string) string {
-	return headerLine.ReplaceAllStringFunc(module, func(line string) string {
-		line = excludesOptnone.ReplaceAllString(line, " noinline") // an attribute group may not be empty
-		named, depth := false, 0
-		for _, at := range headerToken.FindAllStringIndex(line, -1) {
-			switch line[at[0]] {
-			case '@':
-				named = true
-			case '(':
-				depth++
-			case ')':
-				depth--
-				if named && depth == 0 { // the end of the parameters
-					return line[:at[1]] + " noinline optnone" + line[at[1]:]
-				}
+	var marked strings.Builder
+	marked.Grow(len(module) + len(module)/16)
+	for line := range strings.Lines(module) {
+		if strings.HasPrefix(line, "define ") || strings.HasPrefix(line, "attributes ") {
+			line = headerWithOptnone(line)
+		}
+		marked.WriteString(line)
+	}
+	return marked.String()
+}
+
+// headerWithOptnone takes the line of a definition or of an attribute group.
+func headerWithOptnone(line string) string {
+	line = excludesOptnone.ReplaceAllString(line, " noinline") // an attribute group may not be empty
+	named, depth := false, 0
+	for _, at := range headerToken.FindAllStringIndex(line, -1) {
+		switch line[at[0]] {
+		case '@':
+			named = true
+		case '(':
+			depth++
+		case ')':
+			depth--
+			if named && depth == 0 { // the end of the parameters
+				return line[:at[1]] + " noinline optnone" + line[at[1]:]
 			}
 		}
-		return line
-	})
+	}
+	return line
 }

@@ -16,8 +16,8 @@ type stepSearch struct {
 	oracle  *oracle.Oracle
 	journal *journal
 	line    search.Line
-	states  []int          // step numbers, from the good end to the bad
-	state   *history.State // the last one that was printed
+	states  []int // step numbers, from the good end to the bad
+	text    *history.ModuleText
 	report  Report
 }
 
@@ -37,7 +37,7 @@ func newStepSearch(h *history.History, o Options) (*stepSearch, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &stepSearch{Options: o, history: h, journal: journal, states: states, report: Report{Steps: len(states) - 1}}
+	s := &stepSearch{Options: o, history: h, journal: journal, states: states, text: h.NewModuleText(), report: Report{Steps: len(states) - 1}}
 	s.line = search.Line{
 		Verdicts: make([]oracle.Verdict, len(states)),
 		Jobs:     o.Jobs,
@@ -60,17 +60,10 @@ func newStepSearch(h *history.History, o Options) (*stepSearch, error) {
 	return s, err
 }
 
-// printer returns what prints the state at a place. One state serves all, which is cheap going forward.
+// printer returns what prints the state at a place.
 func (s *stepSearch) printer(place int) func(io.Writer) error {
-	return func(w io.Writer) (err error) {
-		if s.state == nil {
-			s.state, err = s.history.At(history.Point{Step: s.states[place]})
-		} else {
-			err = s.state.Seek(s.states[place])
-		}
-		if err != nil {
-			return err
-		}
-		return s.state.WriteModule(w)
+	return func(w io.Writer) error {
+		_, err := s.text.Write(w, s.states[place])
+		return err
 	}
 }

@@ -47,6 +47,15 @@ func (p *Printer) Module(w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	var text []byte
+	return p.ModuleFrom(w, numbered, func(function *ir.Node) []byte {
+		text = p.AppendFunction(text[:0], function)
+		return text
+	})
+}
+
+// ModuleFrom is [Printer.Module] for a caller that has what [Reachable] returns, and the text of each function.
+func (p *Printer) ModuleFrom(w io.Writer, numbered []*ir.Node, textOf func(function *ir.Node) []byte) error {
 	for _, n := range numbered {
 		if n.Class() == 0 && n.ID().Space() == events.MetadataNodes {
 			return fmt.Errorf("metadata %s is used but not defined", n.ID())
@@ -62,8 +71,7 @@ func (p *Printer) Module(w io.Writer) error {
 	for function := range p.module.TopLevel(events.Function) {
 		if function.Shape().Text() != "" && !function.IsMachine() {
 			out.open(events.Function, true)
-			p.enter(function)
-			out.buffer = p.appendFunction(out.buffer, function)
+			out.buffer = append(out.buffer, textOf(function)...)
 		}
 	}
 	p.enter(nil)
@@ -122,8 +130,8 @@ func (s *sections) flush() {
 // Function prints one function. Its body must be loaded, and those of the
 // functions whose blocks it takes the address of.
 func (p *Printer) Function(w io.Writer, function *ir.Node) error {
-	p.Number(function)
-	p.buffer = p.appendFunction(p.buffer[:0], function)
+	p.Number(nil)
+	p.buffer = p.AppendFunction(p.buffer[:0], function)
 	_, err := w.Write(p.buffer)
 	return err
 }
@@ -142,7 +150,9 @@ func Indent(n *ir.Node) string {
 	return ""
 }
 
-func (p *Printer) appendFunction(dst []byte, function *ir.Node) []byte {
+// AppendFunction is [Printer.Function] into a buffer, for a module whose top level has not changed since it was last numbered.
+func (p *Printer) AppendFunction(dst []byte, function *ir.Node) []byte {
+	p.enter(function)
 	if function.IsMachine() {
 		return p.appendMachineFunction(dst, function)
 	}
