@@ -91,7 +91,9 @@ func TestModuleTextSeesChangesFromAfar(t *testing.T) {
 		},
 		func() { m.SetOperand(m.Global("borrows").First().First(), 0, own) },
 		func() { m.Rename(own, "lent") },
-		func() { m.Reshape(group, m.Shape(strings.Replace(group.Shape().Text(), "nounwind", "cold", 1)), 0, 0, nil) },
+		func() {
+			m.Reshape(group, m.Shape(strings.Replace(group.Shape().Text(), "nounwind", "cold", 1)), 0, 0, nil)
+		},
 	} {
 		edit()
 		_, err := w.Commit(store.Step{Pass: "edit"})

@@ -92,7 +92,7 @@ func (c *Change) addCallees(state *history.State) error {
 	for _, f := range m.made {
 		remade[Callee(f.shape, f.operands)]++
 	}
-	copies, own := map[*ir.Node]bool{}, len(m.eligible)
+	copies, own := map[*ir.Node]bool{}, len(m.sources)
 	calls := slices.Clone(m.erased)
 	for i := 0; i < len(calls); i++ {
 		call := calls[i]
@@ -101,7 +101,7 @@ func (c *Change) addCallees(state *history.State) error {
 		if callee == nil || callee.Shape().Opcode() != "define" {
 			continue
 		}
-		if i >= len(m.erased) && (remade[callee] > 0 || len(m.eligible)-own > maxSurplus*len(m.made)+surplusSlack) {
+		if i >= len(m.erased) && (remade[callee] > 0 || len(m.sources)-own > maxSurplus*len(m.made)+surplusSlack) {
 			continue
 		}
 		if err := state.Load(events.Unit(callee.ID())); err != nil {

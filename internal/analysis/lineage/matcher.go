@@ -21,7 +21,9 @@ type matcher struct {
 	// copying is set when the candidates include instructions that the step keeps.
 	copying bool
 
-	eligible    map[*ir.Node]bool
+	// sources lists the old instructions that may be one, and eligible has the same.
+	sources     []*ir.Node
+	eligible    ir.NodeSet
 	byOperation map[string][]*ir.Node
 	byPosition  map[debuginfo.Position][]*ir.Node
 	byName      map[string][]*ir.Node
@@ -43,7 +45,7 @@ type candidate struct {
 
 func newMatcher(d *delta, debug *debuginfo.Reader) *matcher {
 	return &matcher{
-		delta: d, debug: debug, eligible: make(map[*ir.Node]bool, len(d.made)), byOperation: map[string][]*ir.Node{}, byPosition: map[debuginfo.Position][]*ir.Node{},
+		delta: d, debug: debug, byOperation: map[string][]*ir.Node{}, byPosition: map[debuginfo.Position][]*ir.Node{},
 		byName: map[string][]*ir.Node{}, operations: map[*ir.Shape]operation{}, actuals: map[*ir.Node][]*ir.Node{}, rank: map[events.ID]int{},
 		formals: map[*ir.Node][]*ir.Node{}, weighed: map[*ir.Node]*newInst{},
 	}
@@ -68,16 +70,34 @@ func (m *matcher) positionOf(location events.ID) debuginfo.Position {
 
 // addSource makes an old instruction a possible source.
 func (m *matcher) addSource(n *ir.Node) {
-	if n.Class() != events.Instruction || m.eligible[n] {
-		return
+	if n.Class() == events.Instruction && !m.eligible.Has(n) {
+		m.eligible.Add(n)
+		m.sources = append(m.sources, n)
 	}
-	key := m.operationOf(n.Shape()).key
-	m.eligible[n], m.byOperation[key] = true, append(m.byOperation[key], n)
-	if place := m.positionOf(n.Attachment("dbg").ID()); place.Line > 0 {
-		m.byPosition[place] = append(m.byPosition[place], n)
+}
+
+// index sorts the sources into the buckets that some new instructions will look in.
+func (m *matcher) index(made []*newInst) {
+	opcodes, located, named := map[string]bool{}, false, false
+	for _, f := range made {
+		m.byOperation[m.operationOf(f.shape).key], opcodes[opcodeKey(f.shape)] = nil, true
+		located, named = located || m.positionOf(f.location).Line > 0, named || f.name != ""
 	}
-	if n.Name() != "" {
-		m.byName[n.Name()] = append(m.byName[n.Name()], n)
+	for _, n := range m.sources {
+		if opcodes[opcodeKey(n.Shape())] {
+			key := m.operationOf(n.Shape()).key
+			if bucket, wanted := m.byOperation[key]; wanted && len(bucket) <= maxBucket {
+				m.byOperation[key] = append(bucket, n)
+			}
+		}
+		if located {
+			if place := m.positionOf(n.Attachment("dbg").ID()); place.Line > 0 {
+				m.byPosition[place] = append(m.byPosition[place], n)
+			}
+		}
+		if named && n.Name() != "" {
+			m.byName[n.Name()] = append(m.byName[n.Name()], n)
+		}
 	}
 }
 
@@ -107,9 +127,10 @@ func (m *matcher) bind(callee *ir.Node, passed []*ir.Node) {
 }
 
 func (m *matcher) match(made []*newInst) {
-	if len(m.eligible) == 0 {
+	if len(m.sources) == 0 {
 		return
 	}
+	m.index(made)
 	for _, order := range [...]iter.Seq2[int, *newInst]{slices.All(made), slices.Backward(made), slices.All(made)} {
 		clear(m.weighed)
 		for _, f := range order {
@@ -188,14 +209,14 @@ func (m *matcher) weighUsers(f *newInst, value *ir.Node, deeper bool) {
 	}
 	for _, user := range users {
 		m.weigh(f, user)
-		if deeper && m.eligible[user] && (user.Shape().Opcode() == "phi" || user.Shape().Opcode() == "getelementptr") {
+		if deeper && m.eligible.Has(user) && (user.Shape().Opcode() == "phi" || user.Shape().Opcode() == "getelementptr") {
 			m.weighUsers(f, user, false)
 		}
 	}
 }
 
 func (m *matcher) weigh(f *newInst, n *ir.Node) {
-	if !m.eligible[n] || m.weighed[n] == f {
+	if !m.eligible.Has(n) || m.weighed[n] == f {
 		return
 	}
 	m.weighed[n] = f

@@ -23,8 +23,16 @@ var (
 	predicate  = regexp.MustCompile(`\b(?:eq|ne|[suo](?:lt|le|gt|ge)|[uo](?:eq|ne)|ord|uno)\b`)
 )
 
+// opcodeKey is how an operation's key starts. Inlining through an invoke makes one of a call.
+func opcodeKey(shape *ir.Shape) string {
+	if shape.Opcode() == "invoke" {
+		return "call"
+	}
+	return shape.Opcode()
+}
+
 func newOperation(shape *ir.Shape) operation {
-	f, text := operation{key: shape.Opcode(), lanes: 1}, shape.Text()
+	f, text := operation{key: opcodeKey(shape), lanes: 1}, shape.Text()
 	if strings.Contains(text, "<") {
 		if parts := vectorType.FindStringSubmatch(text); parts != nil {
 			f.lanes, _ = strconv.Atoi(parts[1])
@@ -32,9 +40,7 @@ func newOperation(shape *ir.Shape) operation {
 		}
 	}
 	switch f.key {
-	case "call", "invoke": // inlining through an invoke makes one of the other
-		f.key = "call"
-	case "br", "getelementptr", "switch":
+	case "call", "br", "getelementptr", "switch":
 	case "icmp", "fcmp":
 		f.key += " " + predicate.FindString(text)
 		fallthrough
