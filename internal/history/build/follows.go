@@ -46,7 +46,12 @@ func (b *Build) Successors(s *Store) []*Store {
 	alone := &Build{Stores: []*Store{s}} // a cheap test first, since a link may follow thousands
 	return b.where(func(later *Store) bool {
 		return slices.ContainsFunc(later.Info.Follows, func(p store.Predecessor) bool {
-			return alone.Resolve(p, later) != nil && b.Resolve(p, later) != nil
+			if alone.Resolve(p, later) == nil {
+				return false
+			}
+			// A name may fit s and yet stand for another store. A digest fits only copies of s.
+			earlier := b.Resolve(p, later)
+			return earlier != nil && (p.Head != store.Digest{} || earlier.Path == filepath.Clean(s.Path))
 		})
 	})
 }
