@@ -214,7 +214,7 @@ func (x *extractor) spell(dst []byte, n *ir.Node) ([]byte, bool) {
 
 func (x *extractor) print(m *ir.Module) {
 	printer := asm.NewPrinter(m)
-	printer.Spell = x.spell
+	printer.Spell, printer.UniqueNames = x.spell, true // a part of a step may leave two values one name
 	printer.Number(x.function)
 	var text []byte
 	line := func(indent string, n *ir.Node, end string) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sbstore/sbstore/internal/analysis/bisect/split"
 	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -21,7 +22,7 @@ func chain(ctx context.Context, h *history.History, step *store.Step, name strin
 	if err != nil {
 		return nil, err
 	}
-	if before, after := parts.Faults(); before != nil || after != nil {
+	if !parts.ChangesAreValid() {
 		return nil, nil
 	}
 	grouping := parts.Coarse()
@@ -32,19 +33,21 @@ func chain(ctx context.Context, h *history.History, step *store.Step, name strin
 		if i < count {
 			set = grouping.Valid(ctx, groups[:i*len(groups)/count])
 		}
-		var whole strings.Builder
-		if err := parts.Write(&whole, set); err != nil {
+		err := parts.View(set, func(m *ir.Module) error {
+			function := m.Global(name)
+			if function == nil { // it has no name, or not this one on both sides
+				return nil
+			}
+			e, err := extract(function, nil)
+			links = append(links, e.text)
+			return err
+		})
+		if err != nil {
 			return nil, err
 		}
-		function, err := parse(whole.String(), name)
-		if err != nil {
-			return nil, nil //nolint:nilerr // an unnamed function cannot be found again
-		}
-		e, err := extract(function, nil)
-		if err != nil {
-			return nil, err
-		}
-		links = append(links, e.text)
+	}
+	if len(links) != count+1 {
+		return nil, ctx.Err()
 	}
 	return slices.Compact(links), ctx.Err()
 }

@@ -94,12 +94,20 @@ func (s *Step) Events(set Set) (numbers []int) {
 	return slices.Compact(numbers)
 }
 
+// View calls look with the module that a choice gives, which it must not change or keep.
+// A new value in it may have the name of one that is not yet erased.
+func (s *Step) View(set Set, look func(*ir.Module) error) error {
+	defer s.module.Revert(s.apply(set, false))
+	return look(s.module)
+}
+
 // Write prints the module that a choice gives.
 func (s *Step) Write(w io.Writer, set Set) error {
-	defer s.module.Revert(s.apply(set, false))
-	printer := asm.NewPrinter(s.module)
-	printer.UniqueNames = true // a new value may have the name of one that is not yet erased
-	return printer.Module(w)
+	return s.View(set, func(m *ir.Module) error {
+		printer := asm.NewPrinter(m)
+		printer.UniqueNames = true
+		return printer.Module(w)
+	})
 }
 
 func (s *Step) newAtom(kind events.Kind, c *change, numbers []int) *atom {

@@ -26,6 +26,12 @@ func (s *Step) Faults() (before, after *Fault) {
 	return s.verify(s.None(), globals, true), s.verify(s.All(), globals, true)
 }
 
+// ChangesAreValid is the part of [Step.Faults] that [Grouping.Valid] relies on: it verifies only what the step changes.
+func (s *Step) ChangesAreValid() bool {
+	globals := s.changedBy(s.All())
+	return s.verify(s.None(), globals, true) == nil && s.verify(s.All(), globals, true) == nil
+}
+
 // Shows reports whether a choice has one of the step's own [Step.Faults].
 func (s *Step) Shows(set Set, fault *Fault) bool { return s.persists(set, fault, true) }
 
