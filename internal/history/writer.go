@@ -28,11 +28,14 @@ type Writer struct {
 }
 
 // Create makes a store whose base is m as it is now. With force it replaces one that is there.
-func Create(path string, m *ir.Module, info store.Info, force bool) (*Writer, error) {
+// Unloaded are the bodies that the caller keeps out of m.
+func Create(path string, m *ir.Module, info store.Info, force bool, unloaded ...store.Snapshot) (*Writer, error) {
 	w := &Writer{Module: m, debts: replayDebts{}}
 	m.ClearLog()
+	base := w.change(nil, m.Units())
+	base.Snapshots = append(base.Snapshots, unloaded...)
 	var err error
-	if w.Writer, err = store.Create(path, info, w.change(nil, m.Units()), force); err != nil {
+	if w.Writer, err = store.Create(path, info, base, force); err != nil {
 		return nil, err
 	}
 	m.SetLogging(true)

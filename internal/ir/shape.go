@@ -83,7 +83,10 @@ func (t *shapeTable) intern(key []byte, typeLength int) *Shape {
 	if s, ok := t.byKey[string(key)]; ok {
 		return s
 	}
-	owned := string(key)
+	return t.add(string(key), typeLength)
+}
+
+func (t *shapeTable) add(owned string, typeLength int) *Shape {
 	s := &Shape{text: owned, serial: len(t.byKey)}
 	if typeLength > 0 {
 		s.typ, s.text = owned[:typeLength], owned[typeLength+1:]
@@ -130,6 +133,15 @@ func (m *Module) Constant(typ, text string, operands ...*Node) *Node {
 func (m *Module) ConstantBytes(typ, text []byte, operands []*Node) *Node {
 	m.key = append(append(append(m.key[:0], typ...), 0), text...)
 	return m.ConstantOf(m.shapes.intern(m.key, len(typ)), operands)
+}
+
+// LargeConstant is [Module.Constant] for a type, a NUL and text without holes, which it keeps and does not copy.
+func (m *Module) LargeConstant(typeAndText string) *Node {
+	shape := m.shapes.byKey[typeAndText]
+	if shape == nil {
+		shape = m.shapes.add(typeAndText, strings.IndexByte(typeAndText, 0))
+	}
+	return m.ConstantOf(shape, nil)
 }
 
 // ConstantOf returns the one constant that has another constant's shape and these operands.

@@ -1,11 +1,17 @@
 package ir
 
+import "github.com/sbstore/sbstore/events"
+
 const tablePageSize = 256
+
+// NumValues returns how many live nodes and stubs m has, apart from metadata and attribute groups.
+func (m *Module) NumValues() int { return m.nodes[events.Values].count }
 
 // table maps the index of an ID to a pointer. A page is freed once it is empty,
 // so memory follows the live module and not the length of its history.
 type table[T any] struct {
 	pages []*tablePage[T]
+	count int
 	spare *tablePage[T] // so that a create and its undo at a page's edge do not allocate
 }
 
@@ -36,6 +42,7 @@ func (t *table[T]) put(index uint64, value *T) {
 	entry := &page.entries[index%tablePageSize]
 	if *entry == nil {
 		page.count++
+		t.count++
 	}
 	*entry = value
 }
@@ -45,6 +52,7 @@ func (t *table[T]) remove(index uint64) {
 	p := index / tablePageSize
 	page := t.pages[p]
 	page.entries[index%tablePageSize] = nil
+	t.count--
 	if page.count--; page.count == 0 {
 		t.pages[p], t.spare = nil, page
 	}
@@ -57,5 +65,6 @@ func (t *table[T]) emptied() table[T] {
 			*page = tablePage[T]{}
 		}
 	}
+	t.count = 0
 	return *t
 }

@@ -29,6 +29,7 @@ func (r *recording) startCodegen() error {
 		pipeline[i].backEndPlace = i + 1
 		names[i] = cmp.Or(pipeline[i].name, strings.ReplaceAll(pipeline[i].class, " ", "-"))
 	}
+	r.mirror.shelf.close() // machine code refers to the IR throughout
 	r.stepStage, r.pipeline, r.pipelineText = store.Codegen, nil, strings.Join(names, ",")
 	return r.writer.UpdateInfo(r.noteStage)
 }

@@ -23,7 +23,7 @@ const (
 	msgEnd                  // nanoseconds, whether it claimed to preserve all, whether some changes may be older
 	msgInterlude            // whether some changes may be older; ends those that the running pass has made so far
 	msgBase                 // ends the changes that build the input
-	msgFinish               // the module as LLVM prints it, the positions of the variables whose initializers that leaves out
+	msgFinish               // the positions of the variables whose initializers the print leaves out
 	msgRemark               // kind, origin, name, function, file, line, column, message, keys and values
 	msgShape                // class, a sample's text
 	msgConstant             // text, refs to the globals and blocks in it
@@ -36,15 +36,19 @@ const (
 	msgReorder              // class, all globals of that class
 	msgDrop                 // value, ref to its replacement
 	msgUnplaced             // ends changes that some earlier pass made
+	msgArray                // the size of an integer in bytes, their count; defines a constant whose memory follows in pieces
+	msgPiece                // bytes of an Array; or of the module as LLVM prints it, which comes just before Finish
 )
 
-var errMalformed = errors.New("the plugin sent a malformed message")
+var (
+	errMalformed = errors.New("the plugin sent a malformed message")
+	errTooLarge  = fmt.Errorf("the module is larger than %d MiB, the limit for one module", asm.MaxSize>>20)
+)
 
 // messages reads a stream's messages. After a field that is not there, all
 // fields read as zero and bad is set.
 type messages struct {
 	source *bufio.Reader
-	large  bytes.Buffer
 	rest   []byte
 	// seen is how many bytes the messages so far have had.
 	seen uint64
@@ -59,15 +63,15 @@ func (m *messages) next() (kind uint64, err error) {
 	switch {
 	case err != nil:
 	case length > asm.MaxSize:
-		err = fmt.Errorf("the module is larger than %d MiB, the limit for one module", asm.MaxSize>>20)
+		err = errTooLarge
 	case int(length) <= m.source.Size():
 		if m.rest, err = m.source.Peek(int(length)); err == nil {
 			_, err = m.source.Discard(int(length))
 		}
 	default:
-		m.large.Reset()
-		_, err = io.CopyN(&m.large, m.source, int64(length))
-		m.rest = m.large.Bytes()
+		var large bytes.Buffer
+		_, err = io.CopyN(&large, m.source, int64(length))
+		m.rest = large.Bytes()
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = io.EOF

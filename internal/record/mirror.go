@@ -1,7 +1,9 @@
 package record
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,6 +22,7 @@ type mirror struct {
 	in     *messages
 	module *ir.Module
 	plan   *reconcile.Plan
+	shelf  *shelf
 	// The plugin's indexes count from first, except those in adopted.
 	first   events.Counters
 	adopted map[events.ID]*ir.Node
@@ -42,7 +45,7 @@ type sample struct {
 
 func newMirror(in *messages, m *ir.Module) *mirror {
 	return &mirror{
-		in: in, module: m, plan: reconcile.New(m), first: m.Counters(),
+		in: in, module: m, plan: reconcile.New(m), shelf: newShelf(m), first: m.Counters(),
 		samples: m.Scratch(), reorders: map[events.Class][]*ir.Node{},
 	}
 }
@@ -62,7 +65,9 @@ func (r *mirror) node(ref events.ID) *ir.Node {
 	if n := r.adopted[ref]; n != nil {
 		return n
 	}
-	return r.module.Ref(space.ID(index + r.first[space]))
+	id := space.ID(index + r.first[space])
+	r.shelf.takeHolderOf(id)
+	return r.module.Ref(id)
 }
 
 func (r *mirror) ref() *ir.Node   { return r.node(events.ID(r.in.number())) }
@@ -95,6 +100,13 @@ func (r *mirror) handle(kind uint64) error {
 		constant, err := asm.ReadValue(r.module, text, r.resolver(r.list((*mirror).ref)))
 		r.constants = append(r.constants, constant)
 		return err
+	case msgArray:
+		constant, err := readArray(r.in, r.module)
+		r.constants = append(r.constants, constant)
+		if errors.Is(err, io.EOF) { // the next message finds that too
+			return nil
+		}
+		return err
 	case msgNumbered:
 		return r.wantText(r.needed(r.ref()), r.in.text(), r.list((*mirror).ref))
 	case msgKind:
@@ -114,6 +126,7 @@ func (r *mirror) handle(kind uint64) error {
 		r.reorders[class] = slices.Clone(r.list((*mirror).value))
 	case msgDrop:
 		n := r.needed(r.value())
+		r.shelf.take(n)
 		r.plan.Drop(n, r.ref())
 		r.module.Release(n)
 	default:
@@ -173,6 +186,7 @@ func (r *mirror) wantNode() {
 
 func (r *mirror) wantChildren() {
 	parent, after, before := r.needed(r.value()), r.value(), r.value()
+	r.shelf.take(parent)
 	if after != nil && after.Parent() != parent || before != nil && before.Parent() != parent {
 		r.in.bad = true
 		return
@@ -215,9 +229,13 @@ func (r *mirror) apply() error {
 		err = r.reorder()
 	}
 	if err != nil {
-		return fmt.Errorf("the plugin's account of the module does not add up: %w", err)
+		return inconsistent(err)
 	}
 	return nil
+}
+
+func inconsistent(err error) error {
+	return fmt.Errorf("the plugin's account of the module does not add up: %w", err)
 }
 
 // reorder puts the globals of each class in order, in the places that the class has.

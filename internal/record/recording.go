@@ -14,7 +14,6 @@ import (
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
 	"github.com/sbstore/sbstore/internal/ir/match"
-	"github.com/sbstore/sbstore/internal/ir/reconcile"
 	"github.com/sbstore/sbstore/internal/llvm/passes"
 	"github.com/sbstore/sbstore/internal/record/infer"
 	"github.com/sbstore/sbstore/store"
@@ -34,7 +33,7 @@ const unplacedReason = "an earlier pass made this change outside what was compar
 // recording turns the plugin's stream for one module into steps.
 type recording struct {
 	// create makes the store, once the base is there. It is not called if writer is set from the start.
-	create func(m *ir.Module, name, stage string) (*history.Writer, error)
+	create func(m *ir.Module, shelved []store.Snapshot, name, stage string) (*history.Writer, error)
 	writer *history.Writer
 	// stepStage is the stage of the steps to come. create may set it.
 	stepStage store.Stage
@@ -57,6 +56,7 @@ type recording struct {
 	pipeline     *cursor
 	running      []passRun
 	clock        time.Time // when the last pass began
+	print        lastPrint
 }
 
 // passRun is a pass that has begun and not ended.
@@ -79,12 +79,15 @@ func (r *recording) read(stream io.Reader) error {
 	}
 	r.in, r.passes, r.pipeline = newMessages(stream), []passClass{{}}, &cursor{within: passes.ParsePipeline("")}
 	r.mirror = newMirror(r.in, m)
-	defer func() { r.in, r.mirror = nil, nil }()
+	if r.writer != nil { // join holds on to nodes
+		r.mirror.shelf.close()
+	}
+	defer func() { r.in, r.mirror, r.print = nil, nil, lastPrint{} }()
 	for {
 		kind, err := r.in.next()
 		if err == nil && kind == msgUnplaced && r.outlivesPasses && len(r.running) == 0 {
 			// If the stream ends here, these changes are the code generator's.
-			if kind, err = r.in.next(); kind == msgFinish {
+			if kind, err = r.in.next(); kind == msgPiece || kind == msgFinish {
 				return nil
 			}
 			err = cmp.Or(r.handle(msgUnplaced), err)
@@ -117,6 +120,16 @@ func (r *recording) handle(kind uint64) error {
 		return r.startCodegen()
 	case msgBase:
 		return r.base()
+	case msgPlace:
+		if !r.based { // the globals before this one are whole
+			if err := r.mirror.plan.Apply(); err != nil {
+				return inconsistent(err)
+			}
+			r.mirror.shelf.tidy(nil)
+		}
+		return r.mirror.handle(kind)
+	case msgPiece:
+		return r.print.add(r.in.bytes())
 	case msgEnd, msgInterlude, msgUnplaced, msgRemark, msgFinish:
 		return r.write(kind)
 	default:
@@ -133,7 +146,7 @@ func (r *recording) write(kind uint64) error {
 		r.remark()
 		return nil
 	case kind == msgFinish:
-		return r.finish(r.in.text())
+		return r.finish()
 	case kind == msgInterlude:
 		return r.commit(r.innermost(), ending{doubtful: r.in.number() != 0})
 	case kind == msgUnplaced:
@@ -150,10 +163,9 @@ func (r *recording) base() (err error) {
 	} else if err = r.mirror.apply(); err != nil {
 		return err
 	}
-	r.mirror.plan = reconcile.New(r.mirror.module) // the old one's buffers are as large as the module
 	if r.writer != nil {
 		err = r.join()
-	} else if r.writer, err = r.create(r.mirror.module, r.name, r.stage); err == nil {
+	} else if r.writer, err = r.create(r.mirror.module, r.mirror.shelf.snapshots(), r.name, r.stage); err == nil {
 		err = r.writer.UpdateInfo(r.noteStage)
 	}
 	r.based = err == nil
@@ -197,39 +209,6 @@ func (r *recording) correct(text, pass, reason string) error {
 		_, err = r.writer.Commit(store.Step{Pass: pass, Reason: reason, Stage: r.stepStage})
 	}
 	return err
-}
-
-// finish holds the last state against LLVM's own print of it.
-func (r *recording) finish(text string) error {
-	if text == "" {
-		return nil
-	}
-	printed := r.writer.Module.Scratch()
-	if err := asm.Read(printed, r.name, text, asm.Options{}); err != nil {
-		return r.warn(fmt.Errorf("the last state could not be checked against LLVM's: %w", err))
-	}
-	r.restoreTables(printed)
-	if _, err := match.Identical(printed, r.writer.Module, true); err != nil {
-		if r.mirror.machine.functions != nil { // a correction would erase the machine code
-			return r.warn(fmt.Errorf("the plugin missed a change to the IR, so states may lack it; %w", err))
-		}
-		missed := fmt.Errorf("the plugin missed a change, so the last step makes up for it and earlier states may lack it; %w", err)
-		return errors.Join(r.warn(missed), r.correct(asm.Sprint(printed), passUnknown, missed.Error()))
-	}
-	return nil
-}
-
-// restoreTables gives the variables that were printed without their large initializers the recorded ones.
-func (r *recording) restoreTables(printed *ir.Module) {
-	ours, theirs := slices.Collect(r.writer.Module.TopLevel(events.Variable)), slices.Collect(printed.TopLevel(events.Variable))
-	for range r.in.count() {
-		at := r.in.number()
-		if at < uint64(min(len(ours), len(theirs))) && ours[at].NumOperands() > 0 && theirs[at].NumOperands() > 0 {
-			if table := ours[at].Operand(0); table.Class() == events.Constant && table.NumOperands() == 0 {
-				printed.SetOperand(theirs[at], 0, table)
-			}
-		}
-	}
 }
 
 // warn keeps a warning for the caller, and in the store.
@@ -327,6 +306,7 @@ func (r *recording) commit(run passRun, end ending) error {
 		}
 	}
 	_, err := r.writer.Commit(step)
+	r.mirror.shelf.tidy(run.function)
 	return err
 }
 

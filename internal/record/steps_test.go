@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -182,8 +183,8 @@ func TestAJoinRecordsWhatANewerReaderUpgrades(t *testing.T) {
 func TestALargeTableIsSentOnceAndStaysInTheOutput(t *testing.T) {
 	table := strings.Repeat(`sixteen bytes\00\22\FF`, 1000)
 	input := writeIR(t, fmt.Sprintf("@0 = internal global i8 0\n@t = constant [16000 x i8] c\"%s\"\n@u = constant { [16000 x i8] } { [16000 x i8] c\"%[1]s\" }\n", table))
-	if count := strings.Count(string(realStream(t, "-passes=globalopt", input)), table); count != 2 {
-		t.Errorf("two tables were sent %d times", count)
+	if count := strings.Count(string(realStream(t, "-passes=globalopt", input)), "sixteen bytes"); count < 1998 || count > 2000 { // a piece may end within one
+		t.Errorf("2,000 rows were sent %d times", count)
 	}
 	for _, release := range []string{"19", "22"} {
 		command := []string{"clang-" + release, "-w", "-O2", "-S", "-o", "-", input}
@@ -191,5 +192,22 @@ func TestALargeTableIsSentOnceAndStaysInTheOutput(t *testing.T) {
 		if r.stdout != testenv.Run(t, "", command[0], command[1:]...) || strings.Count(r.text(t, r.NumSteps()), table) != 2 {
 			t.Errorf("LLVM %s: a table is missing from the output or from the head", release)
 		}
+	}
+}
+
+func TestTablesOfIntegersAreSpelledAsLLVMDoes(t *testing.T) {
+	var source strings.Builder
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, bits := range []int{8, 16, 32, 64} {
+		elements := make([]string, 40_000) // several pieces
+		for i := range elements {
+			elements[i] = fmt.Sprintf("i%d %d", bits, int64(random.Uint64())>>(64-bits))
+		}
+		fmt.Fprintf(&source, "@t%d = constant [%d x i%[1]d] [%[3]s]\n", bits, len(elements), strings.Join(elements, ", "))
+	}
+	input := writeIR(t, source.String())
+	r := record(t, "opt-22", "-passes=globalopt", "-disable-output", input)
+	if err := differs(t, must(r.At(history.Point{})), 0, testenv.Run(t, "", "opt-22", "-S", input)); err != nil {
+		t.Errorf("%.500s", err)
 	}
 }

@@ -130,8 +130,8 @@ func (s *stores) choose(module, pipeline string) string {
 	}
 }
 
-// create makes a store with m as its base, and returns its path.
-func (s *stores) create(m *ir.Module, module, pipeline string, job driver.Job) (*history.Writer, string, error) {
+// create makes a store with m and its shelved bodies as the base, and returns its path.
+func (s *stores) create(m *ir.Module, shelved []store.Snapshot, module, pipeline string, job driver.Job) (*history.Writer, string, error) {
 	info := s.infoFor(job)
 	info.Module = module
 	if job.Stage == store.Optimize {
@@ -139,7 +139,7 @@ func (s *stores) create(m *ir.Module, module, pipeline string, job driver.Job) (
 	}
 	for {
 		path := s.choose(module, pipeline)
-		w, err := history.Create(path, m, info, s.Force)
+		w, err := history.Create(path, m, info, s.Force, shelved...)
 		// Another process may have chosen the same name.
 		if path == s.Store || !errors.Is(err, store.ErrBusy) && !errors.Is(err, store.ErrExists) {
 			return w, path, err

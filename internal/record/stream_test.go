@@ -40,8 +40,8 @@ func streamWith(tb testing.TB, traits string, args ...string) []byte {
 }
 
 func readStream(dir string, stream []byte) (*recording, error) {
-	r := &recording{create: func(m *ir.Module, _, _ string) (*history.Writer, error) {
-		return history.Create(filepath.Join(dir, "stream.db"), m, store.Info{}, true)
+	r := &recording{create: func(m *ir.Module, shelved []store.Snapshot, _, _ string) (*history.Writer, error) {
+		return history.Create(filepath.Join(dir, "stream.db"), m, store.Info{}, true, shelved...)
 	}}
 	err := r.read(bytes.NewReader(stream))
 	if r.writer != nil {

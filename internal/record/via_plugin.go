@@ -73,7 +73,7 @@ func (r *reading) follow(module *followed, stream io.Reader) {
 			module.writer.Module = nil // rustc may have hundreds of modules to go
 		}
 	}()
-	module.create = func(m *ir.Module, name, pipeline string) (w *history.Writer, err error) {
+	module.create = func(m *ir.Module, shelved []store.Snapshot, name, pipeline string) (w *history.Writer, err error) {
 		if slices.Contains(r.Call.FrontEndOnly, filepath.Base(name)) {
 			return nil, errFrontEndOnly
 		}
@@ -82,7 +82,7 @@ func (r *reading) follow(module *followed, stream io.Reader) {
 		if module.stepStage == store.Link {
 			module.imports = importedFunctions(m)
 		}
-		w, module.path, err = r.stores.create(m, name, pipeline, module.job)
+		w, module.path, err = r.stores.create(m, shelved, name, pipeline, module.job)
 		return w, err
 	}
 	if err := module.read(stream); err != nil && !errors.Is(err, errFrontEndOnly) {

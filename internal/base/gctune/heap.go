@@ -13,6 +13,13 @@ const (
 	growth = 300
 )
 
+// Buffer returns an empty buffer with room for many megabytes, of which only the part that is written takes memory.
+func Buffer(size int) []byte {
+	buffer := make([]byte, size)
+	adviseHugePages(buffer)
+	return buffer[:0]
+}
+
 // ForQuery trades memory for time in a query that keeps most of what it reads.
 func ForQuery() {
 	if !prepare(roomy) {

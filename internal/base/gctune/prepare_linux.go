@@ -15,7 +15,9 @@ func prepare(size int) bool {
 			return false
 		}
 	}
-	_ = unix.Madvise(make([]byte, size), unix.MADV_HUGEPAGE) // only a hint
+	Buffer(size)
 	runtime.GC()
 	return true
 }
+
+func adviseHugePages(memory []byte) { _ = unix.Madvise(memory, unix.MADV_HUGEPAGE) } // only a hint

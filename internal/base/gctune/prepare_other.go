@@ -3,3 +3,5 @@
 package gctune
 
 func prepare(int) bool { return true }
+
+func adviseHugePages([]byte) {}

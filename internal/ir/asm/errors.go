@@ -46,7 +46,7 @@ func printable(text string) string {
 
 // failAt abandons the parse; [parser.run] turns the panic into an error.
 func (p *parser) failAt(offset int, format string, args ...any) {
-	if offset == len(p.source) {
+	if offset >= len(p.source) {
 		offset = len(strings.TrimRight(p.source, " \t\r\n"))
 	}
 	start := strings.LastIndexByte(p.source[:offset], '\n') + 1

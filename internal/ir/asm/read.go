@@ -10,6 +10,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"slices"
 	"strings"
@@ -121,23 +122,41 @@ func Read(m *ir.Module, name, text string, options Options) error {
 	if IsBitcode(text) {
 		return fmt.Errorf("%s is bitcode, not text; convert it with llvm-dis", name)
 	}
+	return readModule(m, name, options, func(p *parser) {
+		m.InBulk(func() { p.entities(text) })
+	})
+}
+
+// ReadPieces is [Read] for a text that is cut between top-level entities. It holds on to no piece,
+// so a caller that erases bodies as they are read needs little memory. The place in an error is unreliable.
+func ReadPieces(m *ir.Module, name string, pieces iter.Seq[string], options Options) error {
+	return readModule(m, name, options, func(p *parser) {
+		for piece := range pieces {
+			p.entities(piece)
+		}
+	})
+}
+
+func readModule(m *ir.Module, name string, options Options, read func(*parser)) error {
 	if options.Templates == nil {
 		options.Templates = new(Templates)
 	}
 	options.Templates.reads++
-	p := newParser(m, name, text)
+	p := newParser(m, name, "")
 	p.locals = options.Templates.locals
 	defer func() { options.Templates.locals = p.locals }()
 	p.firstLine, p.options = max(options.FirstLine, 1), options
 	p.addressed, p.renumbered, p.names = map[*ir.Node][]forward{}, map[events.ID]uint64{}, map[Symbol]nameUse{}
 	return p.run(func() {
-		m.InBulk(func() {
-			for p.Kind != End {
-				p.topLevel()
-			}
-		})
+		read(p)
 		p.finish(options.Partial)
 	})
+}
+
+func (p *parser) entities(text string) {
+	for p.Lexer = NewLexer(text); p.Kind != End; {
+		p.topLevel()
+	}
 }
 
 func (p *parser) topLevel() {
@@ -155,7 +174,7 @@ func (p *parser) topLevel() {
 			p.failAt(start, "%s is defined twice", e.symbol)
 		}
 	case events.Function, events.Variable, events.Alias, events.IFunc:
-		node := m.Create(p.define(&p.globals, e.symbol, start), e.class, m.Root(), nil, content)
+		node := m.Create(p.define(&p.globals, e.symbol.detached(), start), e.class, m.Root(), nil, content)
 		if e.class == events.Function && p.options.AttributeComment != nil {
 			above := strings.TrimRight(p.source[:start], " \t\r\n")
 			if words, ok := strings.CutPrefix(above[strings.LastIndexByte(above, '\n')+1:], attributeComment); ok {

@@ -8,20 +8,37 @@ import (
 
 const hexDigits = "0123456789ABCDEF"
 
-// AppendString appends text in quotes, escaped as LLVM does.
-func AppendString(dst []byte, text string) []byte {
-	dst = append(slices.Grow(dst, len(text)+2), '"')
-	for i := range len(text) {
-		switch c := text[i]; {
+// escapes has each byte's spelling within a string, and then the length of that.
+var escapes = func() (table [256][4]byte) {
+	for c := range table {
+		switch {
 		case c == '\\':
-			dst = append(dst, c, c)
+			table[c] = [4]byte{'\\', '\\', 3: 2}
 		case c < ' ' || c > '~' || c == '"':
-			dst = append(dst, '\\', hexDigits[c>>4], hexDigits[c&15])
+			table[c] = [4]byte{'\\', hexDigits[c>>4], hexDigits[c&15], 3}
 		default:
-			dst = append(dst, c)
+			table[c] = [4]byte{byte(c), 3: 1}
 		}
 	}
-	return append(dst, '"')
+	return table
+}()
+
+// AppendString appends text in quotes, escaped as LLVM does.
+func AppendString(dst []byte, text string) []byte {
+	return append(AppendEscaped(append(slices.Grow(dst, len(text)+2), '"'), text), '"')
+}
+
+// AppendEscaped is [AppendString] without the quotes. It takes no branch on the bytes, which in a table are arbitrary.
+func AppendEscaped[Text string | []byte](dst []byte, text Text) []byte {
+	for i := range len(text) {
+		at, spelling := len(dst), &escapes[text[i]]
+		if cap(dst)-at < len(spelling) {
+			dst = slices.Grow(dst, len(spelling))
+		}
+		*(*[4]byte)(dst[at : at+4]) = *spelling
+		dst = dst[:at+int(spelling[3])]
+	}
+	return dst
 }
 
 // Unquote returns the bytes that a quoted string stands for.
@@ -83,6 +100,12 @@ func (s Symbol) appendTo(dst []byte) []byte {
 
 // String spells the reference.
 func (s Symbol) String() string { return string(s.appendTo(nil)) }
+
+// detached returns a copy that shares no memory with the source.
+func (s Symbol) detached() Symbol {
+	s.Name = strings.Clone(s.Name)
+	return s
+}
 
 // valueName is the name that a node defined as s has. It shares no memory with the source.
 func (s Symbol) valueName() string {

@@ -123,7 +123,7 @@ func (p *parser) resolveAt(symbol Symbol, offset int) *ir.Node {
 		// LLVM lets an attribute group go undefined. Slot keeps the list to one entry a node.
 		if symbol.Sigil == '!' && node.Class() == 0 && node.Slot == 0 {
 			node.Slot = 1
-			p.numbered = append(p.numbered, forward{symbol, node, offset})
+			p.numbered = append(p.numbered, forward{symbol.detached(), node, offset})
 		}
 		return node
 	case symbol.Sigil == '@':
@@ -133,6 +133,9 @@ func (p *parser) resolveAt(symbol Symbol, offset int) *ir.Node {
 	}
 	node := values.lookup(symbol)
 	if node == nil {
+		if symbol.Sigil == '@' {
+			symbol = symbol.detached()
+		}
 		node = p.module.Reserve(events.Values)
 		values.bind(symbol, node)
 		values.forwards = append(values.forwards, forward{symbol, node, offset})
@@ -207,7 +210,7 @@ func (p *parser) useName() {
 	}
 	symbol := p.symbol()
 	if _, seen := p.names[symbol]; !seen {
-		p.names[symbol] = nameUse{firstUse: p.Start}
+		p.names[symbol.detached()] = nameUse{firstUse: p.Start}
 	}
 }
 

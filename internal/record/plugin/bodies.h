@@ -2,64 +2,53 @@
 #pragma once
 
 #include "dictionary.h"
-#include "digest.h"
 
 namespace {
 
-// Describer is the sink that sends a node and renews its shadow.
+// Describer is the sink that sends a node.
 class Describer {
 public:
-  Describer(Dictionary &Terms, Shadow &S) : Terms(Terms), S(S), Function(S.isGlobal() ? nullptr : S.function()) { S.Fields.clear(); }
+  Describer(Dictionary &Terms, Shadow &S) : Terms(Terms), S(S), Function(S.isGlobal() ? nullptr : S.function()) {}
 
-  template <class Node> void send(Stream &Out, const Node &N) {
+  template <class Node> void send(Stream &Out, const Node &N, Word OwnDigest) {
+    S.Sent = OwnDigest;
     visit(N, *this);
     unsigned Shape = Terms.shape(Key, S.Of, N);
     Out.send(Message::Node, S.Id, Shape, Name, Operands, Attached);
   }
 
-  void trait(Word W) {
-    S.Fields.push_back(W);
-    Key.push_back(W);
-  }
+  void trait(Word W) { Key.push_back(W); }
   void operand(const Value *V) {
     if (!Repeating)
       Key.push_back(word(V ? V->getType() : nullptr));
     if (!V)
       return Operands.push_back(0);
     Shadow &Operand = Terms.operand(V, S);
-    S.Fields.push_back(Matcher::operandWord(&Operand));
     Operands.push_back(Operand.ref());
     if (Function)
       noteGlobals(Operand);
   }
-  void metadata(const Metadata *MD) {
-    S.Fields.push_back(word(MD));
-    Operands.push_back(Terms.metadata(MD));
-  }
+  void metadata(const Metadata *MD) { Operands.push_back(Terms.metadata(MD)); }
   template <class Owner> void attributes(const Owner &O) {
     if (AttributeSet Set = groupOf(O); Set.hasAttributes())
       Operands.push_back(Terms.group(Set));
   }
   void repeat() { Repeating = true; }
-  void name(StringRef Text) {
-    forEachWord(Name = Text, [&](Word W) { S.Fields.push_back(W); });
-  }
-  void attachment(unsigned Kind, const MDNode *Node) {
-    S.Fields.append({Kind, word(Node)});
-    Attached.append({Terms.attachmentKind(Kind), Terms.metadata(Node)});
-  }
+  void name(StringRef Text) { Name = Text; }
+  void attachment(unsigned Kind, const MDNode *Node) { Attached.append({Terms.attachmentKind(Kind), Terms.metadata(Node)}); }
 
 private:
   void noteGlobals(Shadow &Operand) {
     if (Operand.isGlobal())
-      Function->Contents->Globals.insert(&Operand);
+      Function->Globals.insert(&Operand.global());
     else if (Operand.Of == Class::Constant)
-      for (Word Reference : Operand.Fields)
-        noteGlobals(*Shadow::at(Reference));
+      for (Shadow *Reference : Operand.holder().Children)
+        noteGlobals(*Reference);
   }
 
   Dictionary &Terms;
-  Shadow &S, *Function;
+  Shadow &S;
+  GlobalShadow *Function;
   SmallVector<Word, 16> Key;
   SmallVector<Ref, 8> Operands, Attached;
   StringRef Name;
@@ -70,47 +59,41 @@ class Bodies {
 public:
   Bodies(Stream &Out, Shadows &Known, Ids &Numbers, Dictionary &Terms) : Out(Out), Known(Known), Numbers(Numbers), Terms(Terms) {}
 
-  void compare(Shadow &Of) {
+  void compare(Holder &Of) {
     do {
       Retyped = false;
-      compareLayout(Of, [&](Shadow &S, const BasicBlock &Block) {
-        if (Word Now = digest(Block, Known.Salt); Now != S.Digest)
-          compareBlock(S, Block, Now);
+      compareLayout(Of, [&](Holder &S, const BasicBlock &Block) {
+        if (Word Now = digest(Block, OwnDigests); Now != S.Digest)
+          compareStatements(S, Block, Now);
       });
     } while (Retyped);
   }
 
   // Compares a function's arguments and the order of its blocks, and calls take with each block.
-  template <class Take> void compareLayout(Shadow &Of, Take take) {
+  template <class Take> void compareLayout(Holder &Of, Take take) {
     auto &F = Of.as<Function>();
     Walk Parts(*this, Of);
     if (!F.isDeclaration())
       for (const Argument &A : F.args())
-        compare(Parts.next(A), A);
+        compare(Parts.next(A), A, ownDigest(A));
     for (const BasicBlock &Block : F)
-      take(Parts.next(Block), Block);
+      take(Parts.next(Block).holder(), Block);
     Parts.finish();
   }
 
-  LLVM_ATTRIBUTE_NOINLINE void compareBlock(Shadow &Of, const BasicBlock &Block, Word Digest = 0) {
-    Of.Digest = Digest ? Digest : digest(Block, Known.Salt);
-    compare(Of, Block);
-    Walk Statements(*this, Of);
-    forEachStatement(Block, [&](auto &N) { compare(Statements.next(N), N); });
-    Statements.finish();
-  }
+  void compareBlock(Holder &Of, const BasicBlock &Block) { compareStatements(Of, Block, digest(Block, OwnDigests)); }
 
   // Reports whether a block is as its shadow says, and sends nothing.
-  bool unchanged(const BasicBlock &Block) const {
-    const Shadow *Of = Known.find(static_cast<const Value *>(&Block));
-    return Of && Of->Digest == digest(Block, Known.Salt);
+  bool unchanged(const BasicBlock &Block) {
+    Shadow *Of = Known.find(static_cast<const Value *>(&Block));
+    return Of && Of->holder().Digest == digest(Block, OwnDigests);
   }
 
   Shadow &shadow(const Value &V) { return Terms.shadow(&V); }
 
   // Replaces a range of children. There must be a child on either side of it.
-  void replaceChildren(Shadow &Parent, size_t Begin, size_t End, ArrayRef<Shadow *> With) {
-    std::vector<Shadow *> &All = Parent.Contents->Children;
+  void replaceChildren(Holder &Parent, size_t Begin, size_t End, ArrayRef<Shadow *> With) {
+    auto &All = Parent.Children;
     for (size_t At = Begin; At < End; ++At)
       All[At]->Parent = nullptr;
     SmallVector<uint32_t, 32> Ids;
@@ -154,7 +137,7 @@ private:
   // Walk compares a parent's children, given one by one, with the list that it had, and sends the part that differs.
   class Walk {
   public:
-    Walk(Bodies &B, Shadow &Parent) : B(B), Parent(Parent), Had(Parent.Contents->Children) {}
+    Walk(Bodies &B, Holder &Parent) : B(B), Parent(Parent), Had(Parent.Children) {}
 
     template <class Node> Shadow &next(const Node &N) {
       return !Differs && At < Had.size() && Had[At]->Subject == subject(N) ? *Had[At++] : outOfOrder(N);
@@ -180,7 +163,7 @@ private:
           Between.push_back(Has[N]->Id);
       }
       B.Out.send(Message::Children, Parent.Id, Same ? Has[Same - 1]->Id : 0, Tail ? Has[Has.size() - Tail]->Id : 0, Between);
-      Had = std::move(Has);
+      Had.assign(Has.begin(), Has.end());
     }
 
   private:
@@ -203,44 +186,52 @@ private:
       Shadow &S = At < Had.size() && Had[At]->Subject == subject(N) ? *Had[At] : B.shadow(N);
       if (S.Parent == &Parent)
         At = S.Position + 1;
-      else if (Shadow *From = S.function(), *To = Parent.function(); From && From != To)
-        To->Contents->Globals.insert(From->Contents->Globals.begin(), From->Contents->Globals.end());
+      else if (GlobalShadow *From = S.function(), *To = Parent.function(); From && From != To)
+        To->Globals.insert(From->Globals.begin(), From->Globals.end());
       S.Parent = &Parent;
       Has.push_back(&S);
       return S;
     }
 
     Bodies &B;
-    Shadow &Parent;
-    std::vector<Shadow *> &Had, Has;
+    Holder &Parent;
+    SmallVectorImpl<Shadow *> &Had;
+    SmallVector<Shadow *, 64> Has;
     size_t At = 0;
     bool Differs = false;
   };
 
-  template <class Node> void compare(Shadow &S, const Node &N) {
-    if (!matches(S, N))
-      describe(S, N);
+  LLVM_ATTRIBUTE_NOINLINE void compareStatements(Holder &Of, const BasicBlock &Block, Word Digest) {
+    Of.Digest = Digest;
+    compare(Of, Block, ownDigest(Block));
+    Walk Statements(*this, Of);
+    const Word *Own = OwnDigests.data();
+    forEachStatement(Block, [&](auto &N) { compare(Statements.next(N), N, *Own++); });
+    Statements.finish();
   }
 
-  template <class Node> LLVM_ATTRIBUTE_NOINLINE void describe(Shadow &S, const Node &N) {
-    // A user's text spells its operands' types, which its shadow does not hold.
+  template <class Node> void compare(Shadow &S, const Node &N, Word OwnDigest) {
+    if (OwnDigest != S.Sent)
+      describe(S, N, OwnDigest);
+  }
+
+  template <class Node> LLVM_ATTRIBUTE_NOINLINE void describe(Shadow &S, const Node &N, Word OwnDigest) {
     if constexpr (std::is_same_v<Node, Instruction> || std::is_same_v<Node, Argument>) {
-      if (S.Fields.size() > 1 && S.Fields[1] != word(N.getType())) {
+      uint16_t Had = std::exchange(S.TypeNumber, Terms.typeNumber(N.getType()));
+      S.Flags = N.getRawSubclassOptionalData();
+      if (Had && Had != S.TypeNumber) { // a user's text spells its operands' types, which its digest does not cover
         Retyped = true;
-        ++Known.Salt;
-        for (Shadow *Part : S.function()->Contents->Children)
-          if (Part->Contents)
-            for (Shadow *Statement : Part->Contents->Children)
-              Statement->Fields.clear();
+        Known.resendUsers(S);
       }
     }
-    Describer(Terms, S).send(Out, N);
+    Describer(Terms, S).send(Out, N, OwnDigest);
   }
 
   Stream &Out;
   Shadows &Known;
   Ids &Numbers;
   Dictionary &Terms;
+  SmallVector<Word, 0> OwnDigests; // of the statements of the block that was hashed last
   std::vector<Shadow *> Unlinked;
   bool Retyped = false;
 };

@@ -9,7 +9,7 @@ namespace {
 
 class Dictionary {
 public:
-  std::vector<Shadow *> NewGlobals;
+  std::vector<GlobalShadow *> NewGlobals;
 
   Dictionary(const Module &M, Stream &Out, Shadows &Known, Ids &Numbers, Speller &Spelling)
       : Context(M.getContext()), Out(Out), Known(Known), Numbers(Numbers), Spelling(Spelling) {
@@ -31,11 +31,11 @@ public:
       return *S;
     Shadow &S = Known.add(V, V, classOf(V));
     if (S.Of == Class::Constant)
-      defineConstant(S, V);
+      defineConstant(S.holder(), V);
     else
       S.Id = Numbers.next();
     if (S.isGlobal())
-      NewGlobals.push_back(&S);
+      NewGlobals.push_back(&S.global());
     return S;
   }
 
@@ -71,6 +71,9 @@ public:
     return Kind;
   }
 
+  // The result is never zero. It repeats after 65,535 types.
+  uint16_t typeNumber(const Type *T) { return TypeNumbers.try_emplace(T, TypeNumbers.size() % UINT16_MAX + 1).first->second; }
+
   template <class Node> unsigned shape(ArrayRef<Word> Key, Class Of, const Node &N) {
     StringRef Bytes(reinterpret_cast<const char *>(Key.data()), Key.size() * sizeof(Word));
     auto [At, Fresh] = Shapes.try_emplace(Bytes, ShapeCount);
@@ -102,7 +105,7 @@ public:
 
   // Finds the constants and the metadata that LLVM has changed in place.
   void compareAll() {
-    erase_if(Referring, [&](Shadow *S) {
+    erase_if(Referring, [&](Holder *S) {
       if (S->Subject && !unchanged(*S))
         Known.retire(*S);
       return !S->Subject;
@@ -114,13 +117,14 @@ public:
 
   void forgetText() {
     Shapes.clear();
-    Known.forgetFields();
+    Known.forgetDigests();
     for (auto &Entry : NodeFields)
       Entry.second.clear();
   }
 
 private:
   using Words = SmallVector<Word, 0>;
+  static constexpr size_t LongText = 4096;
 
   static Class classOf(const Value *V) {
     if (isa<Instruction>(V))
@@ -136,31 +140,41 @@ private:
     }
   }
 
-  void defineConstant(Shadow &S, const Value *V) {
+  void defineConstant(Holder &S, const Value *V) {
+    if (auto *Table = dyn_cast<ConstantDataArray>(V); Table && Table->getElementType()->isIntegerTy() && Table->getNumElements() > LongText)
+      return defineTable(S, *Table);
     SmallVector<Ref> References;
     forEachReference(V, [&](const Value *Target) {
-      Shadow &T = shadow(Target);
+      Holder &T = shadow(Target).holder();
       T.Addressed = T.Of == Class::Block;
-      S.Fields.push_back(word(&T));
+      S.Children.push_back(&T);
       References.push_back(T.ref());
     });
     if (!References.empty())
       Referring.push_back(&S);
     std::string Text = printed([&](raw_ostream &To) { V->printAsOperand(To, true, Tracker); });
-    S.LargeData = References.empty() && Text.size() > 4096;
+    S.LargeData = References.empty() && Text.size() > LongText;
     if (!S.LargeData || !isa<ConstantDataSequential>(V)) // which names no type either
       Text = Spelling.mend(Text, "@0");
     Out.send(Message::Constant, Text, References);
     S.Id = ConstantCount++;
   }
 
-  static bool unchanged(const Shadow &Constant) {
+  // Printing a table would take many times as long as compiling it.
+  void defineTable(Holder &S, const ConstantDataArray &Table) {
+    Out.send(Message::Array, Table.getElementByteSize(), Table.getNumElements());
+    Pieces(Out) << Table.getRawDataValues();
+    S.LargeData = true;
+    S.Id = ConstantCount++;
+  }
+
+  static bool unchanged(const Holder &Constant) {
     size_t At = 0;
     bool Same = true;
     forEachReference(&Constant.as<Value>(), [&](const Value *Target) {
-      Same = Same && At < Constant.Fields.size() && Shadow::at(Constant.Fields[At++])->Subject == Target;
+      Same = Same && At < Constant.Children.size() && Constant.Children[At++]->Subject == Target;
     });
-    return Same && At == Constant.Fields.size();
+    return Same && At == Constant.Children.size();
   }
 
   // A node's fields are whether it is distinct, then a word for each operand: a
@@ -210,11 +224,12 @@ private:
   AbstractSlotTrackerStorage *Slots = nullptr;
 
   StringMap<unsigned> Shapes;
+  DenseMap<const Type *, uint16_t> TypeNumbers;
   DenseMap<AttributeSet, unsigned> Groups;
   DenseMap<const Metadata *, Ref> MetadataRefs;
   MapVector<const MDNode *, Words> NodeFields;
   std::vector<const MDNode *> Undefined;
-  std::vector<Shadow *> Referring; // constants that name a global or a block
+  std::vector<Holder *> Referring; // constants that name a global or a block
   unsigned ShapeCount = 0, ConstantCount = 0, KindCount = 0;
 };
 

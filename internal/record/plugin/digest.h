@@ -1,8 +1,8 @@
-// Tells in one quick walk whether a block may have changed. Most passes leave
-// most blocks alone, so this is where the plugin spends its time.
+// Hashes nodes: the plugin keeps a node's digest, and no copy of it. Most passes leave most
+// blocks alone, so the walk that tells whether one may have changed is where it spends its time.
 #pragma once
 
-#include "fields.h"
+#include "global_fields.h"
 
 namespace {
 
@@ -44,15 +44,21 @@ private:
   Word State;
 };
 
-// The result is never zero.
-__attribute__((flatten, noinline)) Word digest(const BasicBlock &Block, Word Salt) {
-  Digest All(~Salt);
-  visit(Block, All);
+// Hashes all of a node but its children. The result is never zero.
+template <class Node> Word ownDigest(const Node &N) {
+  Digest All(1);
+  visit(N, All);
+  return All.value() | 1;
+}
+
+// Hashes a block with its statements, whose own digests it lists in Each. The result is never zero.
+__attribute__((flatten, noinline)) Word digest(const BasicBlock &Block, SmallVectorImpl<Word> &Each) {
+  Digest All(ownDigest(Block));
+  Each.clear();
   forEachStatement(Block, [&](auto &Statement) {
-    Digest One(0); // a hash of its own, so that the processor can work on several at once
-    One.trait(word(&Statement));
-    visit(Statement, One);
-    All.trait(One.value());
+    Word Own = ownDigest(Statement);
+    Each.push_back(Own);
+    All.trait(Own + word(&Statement));
   });
   return All.value() | 1;
 }

@@ -13,7 +13,8 @@ class Mirror {
 public:
   Mirror(const Module &M, Stream &Out) : M(M), Out(Out) {}
 
-  Shadow &shadow(const Value &V) { return Terms.shadow(&V); }
+  Shadow &shadow(const BasicBlock &Block) { return Terms.shadow(&Block); }
+  GlobalShadow &shadow(const GlobalValue &G) { return Terms.shadow(&G).global(); }
   uint32_t id(const Value &V) const {
     Shadow *S = Known.find(&V);
     return S ? S->Id : 0;
@@ -21,7 +22,7 @@ public:
 
   bool isLargeData(const Constant &C) const {
     Shadow *S = Known.find(static_cast<const Value *>(&C));
-    return S && S->LargeData;
+    return S && S->holder().LargeData;
   }
 
   Dictionary &terms() { return Terms; }
@@ -31,14 +32,14 @@ public:
   void notePass() { ++PassCount; }
   // These report whether the whole module, or a function, has been compared since the last pass.
   bool current() const { return AllCompared == PassCount; }
-  bool current(const Shadow &Function) const { return current() || Function.Contents->Compared == PassCount; }
-  bool unchanged(const BasicBlock &Block) const { return Parts.unchanged(Block); }
+  bool current(const GlobalShadow &Function) const { return current() || Function.Compared == PassCount; }
+  bool unchanged(const BasicBlock &Block) { return Parts.unchanged(Block); }
 
-  void include(Shadow &Function) { Known.Touched.insert(&Function); }
+  void include(GlobalShadow &Function) { Known.Touched.insert(&Function); }
   // Limits the comparison of a function to what is near these blocks, and to flags anywhere if Expands.
-  void narrow(Shadow &Function, SmallVector<Shadow *, 0> Blocks, bool Expands) { Near = {&Function, std::move(Blocks), Expands}; }
+  void narrow(GlobalShadow &Function, SmallVector<Shadow *, 0> Blocks, bool Expands) { Near = {&Function, std::move(Blocks), Expands}; }
   // Call this before a pass for which Expands will be given.
-  void watchFlags(Shadow &Function) {
+  void watchFlags(GlobalShadow &Function) {
     if (FlagsWatched != &Function)
       Nearby::watchFlags(Known, Function);
     FlagsWatched = &Function;
@@ -60,13 +61,13 @@ public:
 
   // With a profile, inlining lowers the callee's entry count and the weights of its calls. Those
   // calls may be inlined in the same run, so the search goes on below all that may have been inlined.
-  void includeChangedCallees(ArrayRef<Shadow *> Callers) {
+  void includeChangedCallees(ArrayRef<GlobalShadow *> Callers) {
     if (!M.getProfileSummary(false) && none_of(Callers, [](Shadow *S) { return S->Subject && S->as<Function>().hasProfileData(); }))
       return;
-    SmallVector<Shadow *, 16> Open(Callers.begin(), Callers.end());
+    SmallVector<GlobalShadow *, 16> Open(Callers.begin(), Callers.end());
     SmallPtrSet<Shadow *, 32> Seen(Callers.begin(), Callers.end());
     while (!Open.empty()) {
-      for (Shadow *S : Open.pop_back_val()->Contents->Globals) {
+      for (GlobalShadow *S : Open.pop_back_val()->Globals) {
         if (S->Of != Class::Function || !Seen.insert(S).second || !S->Subject)
           continue;
         auto &F = S->as<Function>();
@@ -117,7 +118,7 @@ private:
     if (!Known.Anywhere) {
       findAppended(M.getFunctionList());
       findAppended(M.globals());
-      for (Shadow *F : Known.Touched)
+      for (GlobalShadow *F : Known.Touched)
         compareWithNeighbours(*F);
       defineNew();
       dropGone();
@@ -154,7 +155,7 @@ private:
   }
 
   // A pass on a function may also align the variables that it names, or give attributes to its callees.
-  void compareWithNeighbours(Shadow &F) {
+  void compareWithNeighbours(GlobalShadow &F) {
     if (!F.Subject || !F.Placed)
       return;
     if (F.as<Function>().getParent() != &M)
@@ -166,28 +167,29 @@ private:
       compareBody(F);
     if (const DISubprogram *Subprogram = F.as<Function>().getSubprogram())
       Terms.compare(*Subprogram);
-    for (Shadow *G : F.Contents->Globals)
+    for (GlobalShadow *G : F.Globals)
       if (G->Subject && G->Placed && G->Digest != quickDigest(G->as<GlobalValue>()))
         compareHeader(*G);
   }
 
-  void compareBody(Shadow &F) {
+  void compareBody(GlobalShadow &F) {
     FlagsWatched = nullptr;
     Parts.compare(F);
-    F.Contents->Compared = PassCount;
+    F.Compared = PassCount;
   }
 
-  void compareNearby(Shadow &F) {
+  void compareNearby(GlobalShadow &F) {
     Nearby Part(Parts, Known, F);
     if (Near.Expands)
       Part.findChangedFlags();
     Part.compare(Near.Blocks);
   }
 
-  void compareHeader(Shadow &S) {
+  void compareHeader(GlobalShadow &S) {
     auto &G = S.as<GlobalValue>();
     S.Digest = quickDigest(G);
-    if (matches(S, G))
+    Word Now = ownDigest(G);
+    if (Now == S.Sent)
       return;
     NamedGlobals += G.hasName() - std::exchange(S.Named, G.hasName());
     std::string Key;
@@ -195,14 +197,14 @@ private:
       Key = ("$" + Object->getComdat()->getName()).str();
       Top.hold(Key, printed([&](raw_ostream &To) { Object->getComdat()->print(To); }));
     }
-    Top.release(std::exchange(S.Contents->Comdat, Key));
-    Describer(Terms, S).send(Out, G);
+    Top.release(std::exchange(S.Comdat, Key));
+    Describer(Terms, S).send(Out, G, Now);
   }
 
   // Sends the globals and the metadata that were seen for the first time, and any that they name.
   void defineNew() {
     for (Terms.defineMetadata(); !Terms.NewGlobals.empty(); Terms.defineMetadata()) {
-      for (Shadow *S : std::exchange(Terms.NewGlobals, {})) {
+      for (GlobalShadow *S : std::exchange(Terms.NewGlobals, {})) {
         if (!S->Subject || S->Placed || S->as<GlobalValue>().getParent() != &M)
           continue;
         switch (S->Of) {
@@ -217,10 +219,10 @@ private:
 
   // Sends a new global, and the new ones that follow it.
   template <class Global> void placeRun(const Global *G) {
-    SmallVector<Shadow *> Run;
+    SmallVector<GlobalShadow *> Run;
     for (; G && !shadow(*G).Placed; G = following(*G))
       Run.push_back(&shadow(*G));
-    for (Shadow *S : Run) {
+    for (GlobalShadow *S : Run) {
       S->Placed = true;
       Globals.push_back(S);
       Out.send(Message::Place, S->Id, G ? id(*G) : 0);
@@ -255,7 +257,7 @@ private:
     SmallPtrSet<Shadow *, 32> Expected;
     if (!Sure)
       Expected = expectedToChange();
-    for (Shadow *S : Globals) {
+    for (GlobalShadow *S : Globals) {
       uint64_t Before = Out.messages();
       compareHeader(*S);
       if (Whole && S->Of == Class::Function)
@@ -274,9 +276,9 @@ private:
   // Returns the globals that the last pass ran on or is known to have touched, and those that they name.
   SmallPtrSet<Shadow *, 32> expectedToChange() {
     SmallPtrSet<Shadow *, 32> All;
-    for (Shadow *F : Known.Touched) {
+    for (GlobalShadow *F : Known.Touched) {
       All.insert(F);
-      All.insert(F->Contents->Globals.begin(), F->Contents->Globals.end());
+      All.insert(F->Globals.begin(), F->Globals.end());
     }
     for (Shadow *S : Known.Invalidated)
       All.insert(S->isGlobal() ? S : S->function());
@@ -285,7 +287,7 @@ private:
 
   template <class List> void compareOrder(const List &All, Class Of) {
     SmallVector<uint32_t, 0> Now, &Before = Orders[unsigned(Of) - unsigned(Class::Function)];
-    for (const Value &G : All)
+    for (const GlobalValue &G : All)
       Now.push_back(shadow(G).Id);
     if (Now != Before)
       Out.send(Message::Reorder, Of, Before = std::move(Now));
@@ -301,22 +303,27 @@ private:
       Top.release(Line.first);
   }
 
+  static bool isPlaced(Shadow &S) { return S.isGlobal() && S.global().Placed; }
+
   void dropGone() {
     for (size_t N = 0; N < Known.Gone.size(); ++N) {
       Shadow &S = *Known.Gone[N];
       // The reader erases the rest when their parents' lists leave them out.
-      if (Ref Replacement = takeReplacement(S); Replacement || S.Placed)
+      if (Ref Replacement = takeReplacement(S); Replacement || isPlaced(S))
         Out.send(Message::Drop, S.Id, Replacement);
-      NamedGlobals -= S.Named;
-      if (!S.Contents) {
+      if (!S.isHolder()) {
         Recyclable.push_back(&S);
         continue;
       }
-      Top.release(S.Contents->Comdat);
-      for (Shadow *Child : S.Contents->Children)
+      if (S.isGlobal()) {
+        NamedGlobals -= S.global().Named;
+        Top.release(S.global().Comdat);
+        S.global().Globals.clear();
+      }
+      decltype(Holder::Children) Had(std::move(S.holder().Children));
+      for (Shadow *Child : Had)
         if (Child->Parent == &S)
           Known.retire(*Child);
-      *S.Contents = {};
     }
     Known.Gone.clear();
   }
@@ -325,9 +332,9 @@ private:
     auto Entry = Known.Replacements.extract(&S);
     const Value *New = Entry ? static_cast<Value *>(Entry.mapped()) : nullptr;
     if (isa_and_nonnull<ConstantData>(New))
-      return shadow(*New).ref();
+      return Terms.shadow(New).ref();
     Shadow *Of = New ? Known.find(New) : nullptr;
-    return Of && (Of->Parent || Of->Placed || Of->Of == Class::Constant) ? Of->ref() : 0;
+    return Of && (Of->Parent || isPlaced(*Of) || Of->Of == Class::Constant) ? Of->ref() : 0;
   }
 
   // If a value is in use again, the pass has undone its replacement.
@@ -347,7 +354,8 @@ private:
   Dictionary Terms{M, Out, Known, Numbers, Spelling};
   Bodies Parts{Out, Known, Numbers, Terms};
 
-  std::vector<Shadow *> Globals, Recyclable;
+  std::vector<GlobalShadow *> Globals;
+  std::vector<Shadow *> Recyclable;
   SmallVector<uint32_t, 0> Orders[4];
   std::vector<std::pair<std::string, std::string>> ModuleLines;
   Shadow *LastFunction = nullptr, *LastVariable = nullptr, *FlagsWatched = nullptr;

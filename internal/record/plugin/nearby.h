@@ -12,14 +12,14 @@ namespace {
 // spreads from each change along the edges of control flow and of use.
 class Nearby {
 public:
-  Nearby(Bodies &Parts, Shadows &Known, Shadow &Of) : Parts(Parts), Known(Known), Of(Of) {}
+  Nearby(Bodies &Parts, Shadows &Known, Holder &Of) : Parts(Parts), Known(Known), Of(Of) {}
 
   // Starts the list of flags anew, from the shadows.
-  static void watchFlags(Shadows &Known, Shadow &Function) {
-    Known.Flagged.clear();
-    for (Shadow *Part : Function.Contents->Children)
-      if (Part->Contents)
-        for (Shadow *Statement : Part->Contents->Children)
+  static void watchFlags(Shadows &Known, Holder &Function) {
+    Known.forgetFlags();
+    for (Shadow *Part : Function.Children)
+      if (Part->Of == Class::Block)
+        for (Shadow *Statement : Part->holder().Children)
           Known.watchFlags(*Statement);
   }
 
@@ -43,7 +43,7 @@ public:
     for (size_t N = 0; N < Blocks.size(); ++N)
       compare(*Blocks[N]);
     if (Displaced && !compareWindow())
-      Parts.compareLayout(Of, [&](Shadow &S, const BasicBlock &Block) {
+      Parts.compareLayout(Of, [&](Holder &S, const BasicBlock &Block) {
         if (!S.Digest)
           Parts.compareBlock(S, Block);
       });
@@ -93,7 +93,7 @@ private:
     size_t Fresh = 0, Kept = 0;
     for (const BasicBlock *Block = Before->getNextNode(); Block != After; Block = Block->getNextNode()) {
       Shadow *S = Block ? Known.find(Block) : nullptr;
-      if (!S || !S->Digest)
+      if (!S || !S->holder().Digest)
         return false;
       ++(New.count(S) ? Fresh : Kept);
       Now.push_back(S);
@@ -112,7 +112,7 @@ private:
   }
 
   void compare(const BasicBlock &Block) {
-    Shadow &S = Parts.shadow(Block);
+    Holder &S = Parts.shadow(Block).holder();
     size_t At = position(S);
     if (At == Had.size()) {
       S.Parent = &Of;
@@ -129,13 +129,13 @@ private:
       add(Neighbour);
     for (const BasicBlock *Neighbour : predecessors(&Block))
       add(Neighbour);
-    for (Shadow *Old : S.Contents->Children)
+    for (Shadow *Old : S.Children)
       followOld(*Old);
     for (const Instruction &I : Block)
       if (differs(I))
         followNew(I);
     Parts.compareBlock(S, Block);
-    for (Shadow *Has : S.Contents->Children)
+    for (Shadow *Has : S.Children)
       Known.watchFlags(*Has);
   }
 
@@ -168,9 +168,9 @@ private:
 
   Bodies &Parts;
   Shadows &Known;
-  Shadow &Of;
+  Holder &Of;
   SetVector<const BasicBlock *> Blocks;
-  const std::vector<Shadow *> &Had = Of.Contents->Children;
+  const SmallVectorImpl<Shadow *> &Had = Of.Children;
   // The blocks that the function did not have, and the range of Had that is not as it was.
   SmallPtrSet<Shadow *, 8> New;
   size_t First = SIZE_MAX, Last = 0;

@@ -128,7 +128,7 @@ private:
     PassTraits Pass;
     UnitKind On;
     bool Recorded;
-    SmallVector<Shadow *, 2> Functions = {};
+    SmallVector<GlobalShadow *, 2> Functions = {};
     SmallVector<Shadow *, 0> Blocks = {}; // around a loop in a large function, before the pass and after
     Clock::time_point Entered = {}, Started = {};
     Clock::duration Nested = {};
@@ -166,7 +166,7 @@ private:
   void include(const Run &R, bool Always) {
     if (R.On == UnitKind::Module)
       copy().includeEverything();
-    for (Shadow *F : R.Functions) {
+    for (GlobalShadow *F : R.Functions) {
       if (Always || !copy().current(*F))
         copy().include(*F);
       if (R.On == UnitKind::Component)
@@ -196,7 +196,7 @@ private:
   // Reports whether a loop pass's function is too large to be compared whole after each loop.
   // Most runs are idle, so a much larger one can be afforded after the others.
   bool mayNarrow(const Run &R, bool Idle) const {
-    return R.Pass.StaysNear && R.Functions[0]->Contents->Children.size() > LargeFunction * (Idle && !R.Pass.Expands ? 1 : 10);
+    return R.Pass.StaysNear && R.Functions[0]->Children.size() > LargeFunction * (Idle && !R.Pass.Expands ? 1 : 10);
   }
 
   // Reports whether the last pass was on a loop of the same large function, and this loop is as it was last seen.
@@ -221,7 +221,7 @@ private:
   const bool Exhaustive = getenv("SBSTORE_PLUGIN_EXHAUSTIVE");
   // In blocks. The variable is for tests.
   const size_t LargeFunction = getenv("SBSTORE_PLUGIN_LARGE") ? atoi(getenv("SBSTORE_PLUGIN_LARGE")) : 100;
-  Shadow *Narrowed = nullptr; // the function of which only a part was compared after the last pass
+  GlobalShadow *Narrowed = nullptr; // the function of which only a part was compared after the last pass
   std::unique_ptr<Recording> History;
   DenseMap<std::pair<const char *, size_t>, PassClass> Classes; // a class's name is a constant
   SmallVector<Run, 8> Runs;

@@ -86,16 +86,15 @@ public:
   }
 
   void finish() {
-    std::string Text;
     SmallVector<uint32_t> LeftOut;
     if (Copy.alive()) {
       bool WasCurrent = Copy.current();
       Copy.includeEverything();
       WasCurrent ? sendInterlude() : sendUnplaced();
       Out.flush(); // so that sbstore catches up meanwhile
-      Text = printWithoutTables(LeftOut);
+      printWithoutTables(LeftOut);
     }
-    Out.send(Message::Finish, Text, LeftOut);
+    Out.send(Message::Finish, LeftOut);
     Out.flush();
     stopRemarks();
   }
@@ -103,7 +102,7 @@ public:
 private:
   // A constant never changes, so a large initializer that was sent is not printed again.
   // LeftOut gets the positions of the variables that show undef instead.
-  std::string printWithoutTables(SmallVectorImpl<uint32_t> &LeftOut) {
+  void printWithoutTables(SmallVectorImpl<uint32_t> &LeftOut) {
     SmallVector<std::pair<GlobalVariable *, Constant *>> Tables;
     uint32_t Position = 0;
     for (GlobalVariable &V : const_cast<Module &>(M).globals()) {
@@ -116,10 +115,10 @@ private:
       }
       ++Position;
     }
-    std::string Text = printed([&](raw_ostream &To) { M.print(To, nullptr); });
+    Pieces Text(Out);
+    M.print(Text, nullptr);
     for (auto [V, Data] : Tables)
       V->setInitializer(Data);
-    return Text;
   }
 
   template <class Duration> static uint64_t microseconds(Duration Time) {

@@ -1,8 +1,8 @@
-// A shadow is the plugin's record of a value: what the reader was last told of it.
+// A shadow is the plugin's record of a value: a digest of what the reader was last told of it.
 // It is a value handle too, so LLVM says when the value is deleted or replaced.
 #pragma once
 
-#include "global_fields.h"
+#include "digest.h"
 #include "lines.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -15,63 +15,80 @@ namespace {
 
 class Shadows;
 
-// Operands are kept as pointers to shadows, not to values. A shadow stays allocated after its
-// value is deleted, so a new value that LLVM puts at the same address counts as a different operand.
-struct Shadow final : CallbackVH {
+struct Holder;
+struct GlobalShadow;
+
+// There is one for each instruction, so its size counts.
+struct Shadow : CallbackVH {
   Shadow(Shadows &Owner, const void *Subject, const Value *V, Class Of)
-      : CallbackVH(const_cast<Value *>(V)), Subject(Subject), Of(Of), Owner(Owner) {}
+      : CallbackVH(const_cast<Value *>(V)), Subject(Subject), Owner(Owner), Of(Of) {}
 
   const void *Subject; // the value or debug record, or null once that is deleted
-  Word Digest = 0;     // of a block or a global when it was last compared; zero forces a comparison
-  uint32_t Id = 0;
-  uint32_t Users = 0; // the head of its list in Shadows::Links
-  uint32_t Position = 0; // among its parent's children, when they were last counted
-  uint32_t Watch = 0;    // of an instruction: its place in Shadows::Flagged, if that entry names it
-  Class Of;
-  bool Placed = false;    // of a global: the reader has it
-  bool Named = false;     // of a global: it was last seen with a name
-  bool Addressed = false; // of a block: a constant names it
-  bool LargeData = false; // of a constant: its text is long, and names no global
-  // What a visit last found, with a shadow for each operand. Of a constant: its references.
-  SmallVector<Word, 6> Fields;
-  Shadow *Parent = nullptr;
+  Word Sent = 0;       // its own digest when it was last sent; zero forces a message
+  Holder *Parent = nullptr;
   Shadows &Owner;
-
-  // What only blocks and globals need.
-  struct Body {
-    std::vector<Shadow *> Children;
-    SmallSetVector<Shadow *, 4> Globals; // those that a function's body has ever named
-    std::string Comdat;
-    uint32_t Compared = 0; // of a function: how many passes had run when it was last compared
-  };
-  std::unique_ptr<Body> Contents;
+  uint32_t Id = 0;
+  uint32_t Users = 0;    // the head of its list in Shadows::Links
+  uint32_t Position = 0; // among its parent's children, when they were last counted
+  Class Of;
+  // Of an instruction or an argument, as it was last sent.
+  uint8_t Flags = 0;
+  uint16_t TypeNumber = 0;
 
   bool isGlobal() const { return Of >= Class::Function && Of <= Class::IFunc; }
+  bool isHolder() const { return Of == Class::Block || Of >= Class::Function; }
   Ref ref() const { return makeRef(Of == Class::Constant ? Constants : Values, Id); }
   template <class T> const T &as() const { return *static_cast<const T *>(static_cast<const Value *>(Subject)); }
   static Shadow *at(Word W) { return reinterpret_cast<Shadow *>(W); }
 
-  Shadow *function() {
-    Shadow *S = this;
-    while (S && S->Of != Class::Function)
-      S = S->Parent;
-    return S;
-  }
+  Holder &holder();
+  GlobalShadow &global();
+  GlobalShadow *function();
 
   void detach() { setValPtr(nullptr); }
-  void deleted() override;
-  void allUsesReplacedWith(Value *New) override;
+  void deleted() final;
+  void allUsesReplacedWith(Value *New) final;
 };
+
+// Holder is the shadow of a block, a global or a constant.
+struct Holder : Shadow {
+  using Shadow::Shadow;
+
+  Word Digest = 0; // a quick one, of a block or a global when it was last compared; zero forces a comparison
+  SmallVector<Shadow *, 0> Children; // of a constant: the globals and blocks that it names
+  bool Addressed = false;            // of a block: a constant names it
+  bool LargeData = false;            // of a constant: its text is long, and names no global
+};
+
+struct GlobalShadow final : Holder {
+  using Holder::Holder;
+
+  bool Placed = false;   // the reader has it
+  bool Named = false;    // it was last seen with a name
+  uint32_t Compared = 0; // of a function: how many passes had run when it was last compared
+  SmallSetVector<GlobalShadow *, 4> Globals; // those that a function's body has ever named
+  std::string Comdat;
+};
+
+Holder &Shadow::holder() { return static_cast<Holder &>(*this); }
+GlobalShadow &Shadow::global() { return static_cast<GlobalShadow &>(*this); }
+GlobalShadow *Shadow::function() {
+  Shadow *S = this;
+  while (S && S->Of != Class::Function)
+    S = S->Parent;
+  return static_cast<GlobalShadow *>(S);
+}
+
+template <class Node> bool matches(const Shadow &S, const Node &N) { return S.Sent == ownDigest(N); }
 
 class Shadows {
 public:
   // What has happened since the last comparison.
   std::vector<Shadow *> Gone, Replaced;
-  std::vector<Shadow *> Invalidated; // blocks and globals that lost an operand
-  SetVector<Shadow *> Touched; // functions
-  bool Anywhere = false;       // constants or metadata may have changed in place
-  uint32_t Drift = 0;          // how far the block that was last looked for had shifted from its Position
-  Word Salt = 0;               // of every digest
+  std::vector<Holder *> Invalidated; // blocks and globals that lost an operand
+  SetVector<GlobalShadow *> Touched; // functions
+  bool Anywhere = false;             // constants or metadata may have changed in place
+  uint32_t Drift = 0;                // how far the block that was last looked for had shifted from its Position
 
   // The handles follow further replacements, so each is the last in its chain.
   std::unordered_map<Shadow *, WeakTrackingVH> Replacements;
@@ -84,15 +101,20 @@ public:
   };
   std::vector<Flags> Flagged;
 
+  void forgetFlags() {
+    Flagged.clear();
+    FlaggedAt.clear();
+  }
+
   void watchFlags(Shadow &S) {
-    if (S.Of != Class::Instruction || !S.Subject || S.Fields.empty())
+    if (S.Of != Class::Instruction || !S.Subject || !S.TypeNumber)
       return;
     auto &I = S.as<Instruction>();
-    Flags Now{&I, unsigned(S.Fields[0] >> 8 & 0xFF), hasPoisonAnnotation(I)};
-    if (watched(S)) {
-      Flagged[S.Watch] = Now;
+    Flags Now{&I, S.Flags, hasPoisonAnnotation(I)};
+    if (auto At = FlaggedAt.find(&S); At != FlaggedAt.end()) {
+      Flagged[At->second] = Now;
     } else if (Now.Bits || Now.Annotated) {
-      S.Watch = Flagged.size();
+      FlaggedAt[&S] = Flagged.size();
       Flagged.push_back(Now);
     }
   }
@@ -100,10 +122,14 @@ public:
   Shadow *find(const void *Subject) const { return BySubject.lookup(Subject); }
 
   Shadow &add(const void *Subject, const Value *V, Class Of) {
-    Shadow &S = Spare.empty() ? All.emplace_back(*this, Subject, V, Of) : *new (Spare.pop_back_val()) Shadow(*this, Subject, V, Of);
-    if (Of == Class::Block || S.isGlobal())
-      S.Contents = std::make_unique<Shadow::Body>();
-    return *(BySubject[Subject] = &S);
+    Shadow *S;
+    if (Of == Class::Block || Of == Class::Constant)
+      S = &Holders.emplace_back(*this, Subject, V, Of);
+    else if (Of >= Class::Function)
+      S = &Globals.emplace_back(*this, Subject, V, Of);
+    else
+      S = Spare.empty() ? &Leaves.emplace_back(*this, Subject, V, Of) : new (Spare.pop_back_val()) Shadow(*this, Subject, V, Of);
+    return *(BySubject[Subject] = S);
   }
 
   // Makes a debug record's shadow stand for another record. Any shadow of that one takes its place.
@@ -121,14 +147,16 @@ public:
   void retire(Shadow &S) {
     if (!S.Subject)
       return;
-    if (watched(S))
-      Flagged[S.Watch].Of = nullptr;
+    if (auto At = FlaggedAt.find(&S); At != FlaggedAt.end()) {
+      Flagged[At->second].Of = nullptr;
+      FlaggedAt.erase(At);
+    }
     BySubject.erase(S.Subject);
     S.Subject = nullptr;
     S.detach();
     // Another value may come to have the address, and no digest would show it.
-    invalidate(S.Of == Class::Block ? &S : S.Parent);
-    invalidateUsers(S);
+    invalidate(S.Of == Class::Block ? &S.holder() : S.Parent);
+    resendUsers(S);
     while (uint32_t At = S.Users)
       S.Users = std::exchange(Links[At].Next, std::exchange(FreeLinks, At));
     if (S.Of != Class::Constant)
@@ -136,43 +164,54 @@ public:
   }
 
   // Lets the memory of a statement's shadow be used again, once its users have been compared.
-  void recycle(Shadow &S) {
-    decltype(S.Fields) Released(std::move(S.Fields));
-    Spare.push_back(&S);
-  }
+  void recycle(Shadow &S) { Spare.push_back(&S); }
 
+  // The use counts for as long as the user's Sent is what it is now.
   void noteUse(Shadow &Used, Shadow &User) {
+    if (Link &Last = Links[Used.Users]; Last.User == &User) {
+      Last.Version = User.Sent;
+      return;
+    }
     if (!FreeLinks) {
       FreeLinks = Links.size();
       Links.emplace_back();
     }
     uint32_t At = std::exchange(FreeLinks, Links[FreeLinks].Next);
-    Links[At] = {&User, std::exchange(Used.Users, At)};
+    Links[At] = {&User, std::exchange(Used.Users, At), uint32_t(User.Sent)};
   }
 
-  // Calls take with each node that has ever had S as an operand, and perhaps others.
+  // Calls take with each node that was last sent with S as an operand, and perhaps others that must be sent again.
   template <class Take> void forEachUser(const Shadow &S, Take take) {
     for (uint32_t At = S.Users; At; At = Links[At].Next)
-      take(*Links[At].User);
+      if (Shadow &User = *Links[At].User; !User.Sent || uint32_t(User.Sent) == Links[At].Version)
+        take(User);
   }
 
   void invalidateUsers(const Shadow &S) {
-    forEachUser(S, [&](Shadow &User) { invalidate(User.isGlobal() ? &User : User.Parent); });
+    forEachUser(S, [&](Shadow &User) { invalidate(User.isGlobal() ? &User.holder() : User.Parent); });
+  }
+
+  void resendUsers(const Shadow &S) {
+    invalidateUsers(S);
+    forEachUser(S, [](Shadow &User) { User.Sent = 0; });
   }
 
   void touch(Shadow &S) {
-    if (Shadow *F = S.function())
+    if (GlobalShadow *F = S.function())
       Touched.insert(F);
   }
 
   // Makes every node differ from its shadow.
-  void forgetFields() {
-    ++Salt;
-    for (Shadow &S : All) {
+  void forgetDigests() {
+    for (Holder &S : Holders) {
       if (S.Of == Class::Constant)
         retire(S);
-      S.Fields.clear();
+      S.Sent = S.Digest = 0;
     }
+    for (Shadow &S : Globals)
+      S.Sent = 0;
+    for (Shadow &S : Leaves)
+      S.Sent = 0;
   }
 
 private:
@@ -183,78 +222,43 @@ private:
             (I.hasMetadata(LLVMContext::MD_range) || I.hasMetadata(LLVMContext::MD_nonnull) || I.hasMetadata(LLVMContext::MD_align)));
   }
 
-  bool watched(const Shadow &S) const { return S.Watch < Flagged.size() && Flagged[S.Watch].Of == S.Subject; }
-
-  void invalidate(Shadow *Holder) {
-    if (!Holder)
+  void invalidate(Holder *S) {
+    if (!S)
       return;
-    Holder->Digest = 0;
-    if (Invalidated.empty() || Invalidated.back() != Holder)
-      Invalidated.push_back(Holder);
+    S->Digest = 0;
+    if (Invalidated.empty() || Invalidated.back() != S)
+      Invalidated.push_back(S);
   }
 
   struct Link {
     Shadow *User = nullptr;
-    uint32_t Next = 0;
+    uint32_t Next = 0, Version = 0;
   };
   std::deque<Link> Links{1};
   uint32_t FreeLinks = 0;
-  std::deque<Shadow> All;
+  std::deque<Shadow> Leaves;
+  std::deque<Holder> Holders;
+  std::deque<GlobalShadow> Globals;
   SmallVector<Shadow *, 0> Spare;
   DenseMap<const void *, Shadow *> BySubject;
+  DenseMap<const Shadow *, uint32_t> FlaggedAt;
 };
 
 void Shadow::deleted() {
-  Owner.Anywhere |= Addressed || (Of >= Class::Function && getValPtr()->isUsedByMetadata());
+  Owner.Anywhere |= (Of == Class::Block && holder().Addressed) || (Of >= Class::Function && getValPtr()->isUsedByMetadata());
   Owner.touch(*this);
   Owner.retire(*this);
 }
 
 void Shadow::allUsesReplacedWith(Value *New) {
   Value *Old = getValPtr();
-  Owner.Anywhere |= Addressed || (Of >= Class::Function && (Old->isUsedByMetadata() || !Old->use_empty()));
+  Owner.Anywhere |= (Of == Class::Block && holder().Addressed) || (Of >= Class::Function && (Old->isUsedByMetadata() || !Old->use_empty()));
   if (Of == Class::Constant)
     return;
   Owner.touch(*this);
   Owner.invalidateUsers(*this);
   Owner.Replacements[this] = New;
   Owner.Replaced.push_back(this);
-}
-
-// Matcher is the sink that checks a node against its shadow.
-class Matcher {
-public:
-  explicit Matcher(const Shadow &S) : At(S.Fields.begin()), End(S.Fields.end()) {}
-  bool matched() const { return Same && At == End; }
-
-  // Operands are tagged, so that another kind of word is never followed as a pointer when a node has gained one.
-  static Word operandWord(const Shadow *S) { return word(S) | OperandBit; }
-
-  void trait(Word W) { Same = Same && At != End && *At++ == W; }
-  void operand(const Value *V) {
-    Same = Same && At != End && (*At >> 56) == (OperandBit >> 56) && Shadow::at(*At++ ^ OperandBit)->Subject == V && V;
-  }
-  void metadata(const Metadata *MD) { trait(word(MD)); }
-  template <class Owner> void attributes(const Owner &) {}
-  void repeat() {}
-  void name(StringRef Name) {
-    forEachWord(Name, [&](Word W) { trait(W); });
-  }
-  void attachment(unsigned Kind, const MDNode *Node) {
-    trait(Kind);
-    trait(word(Node));
-  }
-
-private:
-  static constexpr Word OperandBit = Word(1) << 63;
-  const Word *At, *End;
-  bool Same = true;
-};
-
-template <class Node> bool matches(const Shadow &S, const Node &N) {
-  Matcher M(S);
-  visit(N, M);
-  return M.matched();
 }
 
 } // namespace

@@ -5,6 +5,7 @@
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/LEB128.h"
+#include "llvm/Support/raw_ostream.h"
 
 #include <atomic>
 #include <cerrno>
@@ -21,7 +22,7 @@ using namespace llvm;
 // message.go gives each message's fields.
 enum class Message : uint8_t {
   Hello = 1, Pipeline, Pass, Begin, End, Interlude, Base, Finish, Remark,
-  Shape, Constant, Numbered, Kind, Line, Node, Children, Place, Reorder, Drop, Unplaced,
+  Shape, Constant, Numbered, Kind, Line, Node, Children, Place, Reorder, Drop, Unplaced, Array, Piece,
 };
 
 // As events.Class.
@@ -145,6 +146,26 @@ private:
   uint64_t Room = RLIM_INFINITY, Sent = 0;
   Buffer *Shared = nullptr;
   std::string Body;
+};
+
+// Pieces sends what is written to it as Piece messages, so that neither side need hold it whole.
+class Pieces final : public raw_ostream {
+public:
+  explicit Pieces(Stream &Out) : Out(Out) { SetBufferSize(Size); }
+  ~Pieces() override { flush(); }
+
+private:
+  static constexpr size_t Size = 32 << 10;
+
+  void write_impl(const char *Bytes, size_t Count) override {
+    for (size_t At = 0; At < Count; At += Size)
+      Out.send(Message::Piece, StringRef(Bytes + At, std::min(Size, Count - At)));
+    Written += Count;
+  }
+  uint64_t current_pos() const override { return Written; }
+
+  Stream &Out;
+  uint64_t Written = 0;
 };
 
 } // namespace

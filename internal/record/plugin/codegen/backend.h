@@ -59,7 +59,7 @@ private:
     if (On.Functions.empty() && !Copy.current())
       Copy.includeEverything();
     for (const Function *F : On.Functions)
-      if (Shadow &S = Copy.shadow(*F); !Copy.current(S))
+      if (GlobalShadow &S = Copy.shadow(*F); !Copy.current(S))
         Copy.include(S);
     History->sendUnplaced();
   }
