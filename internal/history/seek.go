@@ -132,6 +132,16 @@ func (s *State) playWhole(number int) error {
 		return nil
 	}
 	s.line = s.history.Line(step.Parent)
+	if step.Crossing && !s.allBodies { // what moves between functions that are not loaded needs no loading
+		step.Crossing = false
+		err := s.history.Events(&step, func(e *events.Event) error {
+			step.Crossing = step.Crossing || e.From != 0 && (s.has(events.Unit(e.From)) || s.has(e.Unit()))
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
 	return s.play(&step, step.Events, Hook{})
 }
 

@@ -62,10 +62,9 @@ func (c *cursor) acrossWithin(step *store.Step, touch *store.Touch, edits []even
 	case step.Crossing && touch.Snapshot: // its values may be in another function now
 		defer func() { c.reload = true }()
 		return c.across(step, nil, nil, look)
-	case !step.Crossing && !c.reload:
+	case !c.reload:
 		return c.across(step, []events.Unit{touch.Unit}, edits, look)
 	}
-	c.reload = true
 	if err := c.seek(step.Number, events.ID(touch.Unit)); err != nil {
 		return err
 	}
