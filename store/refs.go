@@ -2,24 +2,25 @@ package store
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/oklog/ulid/v2"
 	"go.etcd.io/bbolt"
+
+	"github.com/sbstore/sbstore/internal/base/lazy"
 )
 
 var (
-	refName      = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_/+-]*(\.[\pL\pM\pN_/+-]+)*$`)
-	reservedName = regexp.MustCompile(`^(base|head|HEAD|[0-9]+(\.[0-9]+)?)$`)
+	refName      = lazy.Regexp(`^[\pL\pN_][\pL\pM\pN_/+-]*(\.[\pL\pM\pN_/+-]+)*$`)
+	reservedName = lazy.Regexp(`^(base|head|HEAD|[0-9]+(\.[0-9]+)?)$`)
 )
 
 // checkName refuses a name that would read as another form of revision.
 func checkName(name string) error {
-	if _, err := ulid.ParseStrict(name); err == nil || reservedName.MatchString(name) {
+	if _, err := ulid.ParseStrict(name); err == nil || reservedName().MatchString(name) {
 		return fmt.Errorf("%q already means a revision; choose another name", name)
 	}
-	if !refName.MatchString(name) || len(name) > 255 {
+	if !refName().MatchString(name) || len(name) > 255 {
 		return fmt.Errorf("%q cannot be a name; use up to 255 letters, digits and single . _ - + /", name)
 	}
 	return nil

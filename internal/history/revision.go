@@ -3,7 +3,6 @@ package history
 import (
 	"fmt"
 	"math/big"
-	"regexp"
 	"sort"
 	"strconv"
 	"strings"
@@ -11,20 +10,21 @@ import (
 
 	"github.com/oklog/ulid/v2"
 
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/internal/llvm/demangle"
 	"github.com/sbstore/sbstore/store"
 )
 
 var (
-	numbered = regexp.MustCompile(`^([0-9]{1,9})(?:\.([0-9]{1,9}))?$`)
-	ancestor = regexp.MustCompile(`^(.+)~([0-9]{0,9})$`)
-	nthRun   = regexp.MustCompile(`^(.+)#([0-9]{1,9})$`)
+	numbered = lazy.Regexp(`^([0-9]{1,9})(?:\.([0-9]{1,9}))?$`)
+	ancestor = lazy.Regexp(`^(.+)~([0-9]{0,9})$`)
+	nthRun   = lazy.Regexp(`^(.+)#([0-9]{1,9})$`)
 )
 
 // Resolve returns the point that a revision names. Within, which may be nil, is
 // the function in which a form such as licm#2 counts.
 func (h *History) Resolve(revision string, within *Function) (Point, error) {
-	if parts := ancestor.FindStringSubmatch(revision); parts != nil {
+	if parts := ancestor().FindStringSubmatch(revision); parts != nil {
 		return h.resolveAncestor(parts[1], parts[2], within)
 	}
 	switch revision {
@@ -33,10 +33,10 @@ func (h *History) Resolve(revision string, within *Function) (Point, error) {
 	case "head", "HEAD":
 		return h.Head(), nil
 	}
-	if parts := numbered.FindStringSubmatch(revision); parts != nil {
+	if parts := numbered().FindStringSubmatch(revision); parts != nil {
 		return h.resolveNumbers(parts[1], parts[2])
 	}
-	if parts := nthRun.FindStringSubmatch(revision); parts != nil {
+	if parts := nthRun().FindStringSubmatch(revision); parts != nil {
 		n, _ := strconv.Atoi(parts[2])
 		return h.resolveRun(parts[1], n, within)
 	}

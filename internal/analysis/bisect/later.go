@@ -3,12 +3,12 @@ package bisect
 import (
 	"context"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sbstore/sbstore/internal/analysis/oracle"
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/overlay"
 )
 
@@ -94,8 +94,8 @@ func splitPoints(block *overlay.Block, entry bool) (points []*overlay.Instructio
 }
 
 var (
-	excludesOptnone = regexp.MustCompile(` (alwaysinline|optsize|minsize|optdebug)\b`)
-	headerToken     = regexp.MustCompile(`@?"[^"]*"|@|\(|\)( (local_)?unnamed_addr)?( addrspace\(\d+\))?`)
+	excludesOptnone = lazy.Regexp(` (alwaysinline|optsize|minsize|optdebug)\b`)
+	headerToken     = lazy.Regexp(`@?"[^"]*"|@|\(|\)( (local_)?unnamed_addr)?( addrspace\(\d+\))?`)
 )
 
 // withOptnone marks each definition in a module's text noinline and optnone.
@@ -113,9 +113,9 @@ func withOptnone(module string) string {
 
 // headerWithOptnone takes the line of a definition or of an attribute group.
 func headerWithOptnone(line string) string {
-	line = excludesOptnone.ReplaceAllString(line, " noinline") // an attribute group may not be empty
+	line = excludesOptnone().ReplaceAllString(line, " noinline") // an attribute group may not be empty
 	named, depth := false, 0
-	for _, at := range headerToken.FindAllStringIndex(line, -1) {
+	for _, at := range headerToken().FindAllStringIndex(line, -1) {
 		switch line[at[0]] {
 		case '@':
 			named = true

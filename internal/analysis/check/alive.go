@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/sbstore/sbstore/internal/base/lazy"
 )
 
 // unrollCounts are tried in turn on a function with loops, while time remains.
@@ -102,19 +103,19 @@ func (a alive) run(ctx context.Context, input *aliveInput, unroll int, start tim
 }
 
 var (
-	aliveSummary = regexp.MustCompile(`(?m)^Summary:\n +(\d+) correct.*\n +(\d+) incorrect.*\n +(\d+) failed-to-prove.*\n +(\d+) Alive2 errors`)
-	aliveError   = regexp.MustCompile(`(?m)^ERROR: *(.*)`)
+	aliveSummary = lazy.Regexp(`(?m)^Summary:\n +(\d+) correct.*\n +(\d+) incorrect.*\n +(\d+) failed-to-prove.*\n +(\d+) Alive2 errors`)
+	aliveError   = lazy.Regexp(`(?m)^ERROR: *(.*)`)
 )
 
 // readAlive reads alive-tv's output on one function, since its exit status does not give the verdict.
 func readAlive(output, ending string) Verdict {
-	summary := aliveSummary.FindStringSubmatchIndex(output)
+	summary := aliveSummary().FindStringSubmatchIndex(output)
 	if summary == nil {
 		return Verdict{Unknown, detail("alive-tv gave no verdict ("+ending+")", output)}
 	}
-	counts := strings.Join(aliveSummary.FindStringSubmatch(output)[1:], " ")
+	counts := strings.Join(aliveSummary().FindStringSubmatch(output)[1:], " ")
 	var complaint []int // the last, since it carries on past some
-	for _, at := range aliveError.FindAllStringSubmatchIndex(output[:summary[0]], -1) {
+	for _, at := range aliveError().FindAllStringSubmatchIndex(output[:summary[0]], -1) {
 		if complaint == nil || !strings.HasPrefix(output[at[2]:], "Could not translate") {
 			complaint = at
 		}
@@ -137,11 +138,11 @@ func readAlive(output, ending string) Verdict {
 	return Verdict{Unknown, detail("alive-tv: "+reason, rest)}
 }
 
-var hexValue = regexp.MustCompile(`#x([[:xdigit:]]{1,16}) \(`)
+var hexValue = lazy.Regexp(`#x([[:xdigit:]]{1,16}) \(`)
 
 // numbersOf returns the first values in a counterexample.
 func numbersOf(text string) (numbers []uint64) {
-	for _, match := range hexValue.FindAllStringSubmatch(text, 8) {
+	for _, match := range hexValue().FindAllStringSubmatch(text, 8) {
 		number, _ := strconv.ParseUint(match[1], 16, 64) // the pattern bounds it
 		numbers = append(numbers, number)
 	}

@@ -2,12 +2,12 @@ package check
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
 	"github.com/sbstore/sbstore/internal/ir/opinfo"
@@ -50,7 +50,7 @@ type extractor struct {
 // dropped is printed for a reference to debug information, which droppedUse then removes.
 const dropped = "\x00"
 
-var droppedUse = regexp.MustCompile(`,? ![\w.-]+ \x00|, \x00|\x00(?:, )?`)
+var droppedUse = lazy.Regexp(`,? ![\w.-]+ \x00|, \x00|\x00(?:, )?`)
 
 // extract makes the excerpt of a loaded function. Load, which may be nil, fills in metadata and attribute groups.
 func extract(function *ir.Node, load func(*ir.Node) error) (*excerpt, error) {
@@ -221,7 +221,7 @@ func (x *extractor) print(m *ir.Module) {
 		start := len(text)
 		text = append(printer.AppendNode(append(text, indent...), n), end...)
 		if slices.Contains(text[start:], dropped[0]) {
-			text = append(text[:start], droppedUse.ReplaceAll(text[start:], nil)...)
+			text = append(text[:start], droppedUse().ReplaceAll(text[start:], nil)...)
 		}
 	}
 	for n := range m.TopLevel(events.Header) {

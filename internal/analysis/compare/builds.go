@@ -3,9 +3,9 @@ package compare
 import (
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/internal/history/build"
 )
 
@@ -27,7 +27,7 @@ func PairStores(builds [2]*build.Build) (pairs [][2]*build.Store, lone [2][]*bui
 		func(s *build.Store) [2]string { return [2]string{base(s.Module()), inDir(s, s.Info.Output)} },
 		func(s *build.Store) [2]string { return [2]string{base(s.Module()), base(filepath.Dir(s.Module()))} },
 		func(s *build.Store) [2]string { return [2]string{base(s.Module())} },
-		func(s *build.Store) [2]string { return [2]string{moduleHash.ReplaceAllString(base(s.Module()), "")} },
+		func(s *build.Store) [2]string { return [2]string{moduleHash().ReplaceAllString(base(s.Module()), "")} },
 	}
 	lone = [2][]*build.Store{slices.Clone(builds[A].Stores), slices.Clone(builds[B].Stores)}
 	partners := map[*build.Store]*build.Store{}
@@ -60,4 +60,4 @@ func PairStores(builds [2]*build.Build) (pairs [][2]*build.Store, lone [2][]*bui
 }
 
 // moduleHash is in the name of a codegen unit of rustc, and changes with the compiler and its options.
-var moduleHash = regexp.MustCompile(`[.-][0-9a-f]{12,16}\b`)
+var moduleHash = lazy.Regexp(`[.-][0-9a-f]{12,16}\b`)

@@ -5,37 +5,39 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/sbstore/sbstore/internal/base/lazy"
 )
 
 // respelling takes out of a line what the releases before one cannot read.
 type respelling struct {
 	since       int
-	pattern     *regexp.Regexp
+	pattern     func() *regexp.Regexp
 	replacement string
 }
 
 var respellings = []respelling{
-	{22, regexp.MustCompile(` nocreateundeforpoison\b|, target_mem\d: \w+`), ""},
-	{22, regexp.MustCompile(`(call void @llvm\.lifetime\.\w+\.p\d+\()`), "${1}i64 -1, "},
-	{22, regexp.MustCompile(`(declare void @llvm\.lifetime\.\w+\.p\d+\()`), "${1}i64 immarg, "},
-	{21, regexp.MustCompile(` captures\(none\)`), " nocapture"},
-	{21, regexp.MustCompile(` captures\([^)]*\)| dead_on_return\b(\(\d+\))?|, errnomem: \w+`), ""},
-	{21, regexp.MustCompile(`memory\(errnomem: (\w+)\)`), "memory($1)"},
-	{20, regexp.MustCompile(`(icmp) samesign\b|(fptrunc|fpext)( (fast|nnan|ninf|nsz|arcp|contract|afn|reassoc))+`), "$1$2"},
-	{19, regexp.MustCompile(` range\([^)]*\)| initializes\((\([^)]*\),? ?)*\)| inrange\([^)]*\)`), ""},
-	{19, regexp.MustCompile(`(getelementptr(?: inbounds)?|trunc)(?: (?:nusw|nuw|nsw))+|(uitofp) nneg`), "$1$2"},
-	{18, regexp.MustCompile(`(zext) nneg|(or) disjoint| (?:dead_on_unwind|writable)\b`), "$1$2"},
-	{17, regexp.MustCompile(` nofpclass\([^)]*\)`), ""},
-	{15, regexp.MustCompile(` (nocallback|allocptr|allocalign|presplitcoroutine)\b| allockind\([^)]*\)`), ""},
-	{15, regexp.MustCompile(`uwtable\(\w+\)`), "uwtable"},
+	{22, lazy.Regexp(` nocreateundeforpoison\b|, target_mem\d: \w+`), ""},
+	{22, lazy.Regexp(`(call void @llvm\.lifetime\.\w+\.p\d+\()`), "${1}i64 -1, "},
+	{22, lazy.Regexp(`(declare void @llvm\.lifetime\.\w+\.p\d+\()`), "${1}i64 immarg, "},
+	{21, lazy.Regexp(` captures\(none\)`), " nocapture"},
+	{21, lazy.Regexp(` captures\([^)]*\)| dead_on_return\b(\(\d+\))?|, errnomem: \w+`), ""},
+	{21, lazy.Regexp(`memory\(errnomem: (\w+)\)`), "memory($1)"},
+	{20, lazy.Regexp(`(icmp) samesign\b|(fptrunc|fpext)( (fast|nnan|ninf|nsz|arcp|contract|afn|reassoc))+`), "$1$2"},
+	{19, lazy.Regexp(` range\([^)]*\)| initializes\((\([^)]*\),? ?)*\)| inrange\([^)]*\)`), ""},
+	{19, lazy.Regexp(`(getelementptr(?: inbounds)?|trunc)(?: (?:nusw|nuw|nsw))+|(uitofp) nneg`), "$1$2"},
+	{18, lazy.Regexp(`(zext) nneg|(or) disjoint| (?:dead_on_unwind|writable)\b`), "$1$2"},
+	{17, lazy.Regexp(` nofpclass\([^)]*\)`), ""},
+	{15, lazy.Regexp(` (nocallback|allocptr|allocalign|presplitcoroutine)\b| allockind\([^)]*\)`), ""},
+	{15, lazy.Regexp(`uwtable\(\w+\)`), "uwtable"},
 }
 
 var (
-	debugLine   = regexp.MustCompile(`^(\s+#dbg_|\s+(tail )?call void @llvm\.dbg\.|![a-z])`)
-	debugNode   = regexp.MustCompile(`^(!\d+ = )(distinct )?!DI.*`)
-	debugUse    = regexp.MustCompile(`,? !(dbg|DIAssignID) !\d+`)
-	splat       = regexp.MustCompile(`(<(\d+) x [^>]+>[^(]*?)splat \(([^()]+)\)`)
-	memoryWords = regexp.MustCompile(` memory\(([^)]*)\)`)
+	debugLine   = lazy.Regexp(`^(\s+#dbg_|\s+(tail )?call void @llvm\.dbg\.|![a-z])`)
+	debugNode   = lazy.Regexp(`^(!\d+ = )(distinct )?!DI.*`)
+	debugUse    = lazy.Regexp(`,? !(dbg|DIAssignID) !\d+`)
+	splat       = lazy.Regexp(`(<(\d+) x [^>]+>[^(]*?)splat \(([^()]+)\)`)
+	memoryWords = lazy.Regexp(` memory\(([^)]*)\)`)
 )
 
 // respell returns a module of one release as an older one reads it, and the options that this takes. It leaves
@@ -49,20 +51,20 @@ func respell(text []byte, from, to int) (_ []byte, options []string) {
 	}
 	var out bytes.Buffer
 	for line := range strings.Lines(string(text)) {
-		if debugLine.MatchString(line) {
+		if debugLine().MatchString(line) {
 			continue
 		}
-		line = debugUse.ReplaceAllString(debugNode.ReplaceAllString(line, "$1!{}"), "")
+		line = debugUse().ReplaceAllString(debugNode().ReplaceAllString(line, "$1!{}"), "")
 		for _, r := range respellings {
 			if to < r.since && r.since <= from && !strings.Contains(line, ` c"`) {
-				line = r.pattern.ReplaceAllString(line, r.replacement)
+				line = r.pattern().ReplaceAllString(line, r.replacement)
 			}
 		}
 		if to < 18 && strings.Contains(line, "splat (") {
 			line = expandSplats(line)
 		}
 		if to < 16 && strings.HasPrefix(line, "attributes ") {
-			line = memoryWords.ReplaceAllStringFunc(line, oldMemoryWords)
+			line = memoryWords().ReplaceAllStringFunc(line, oldMemoryWords)
 		}
 		out.WriteString(line)
 	}
@@ -70,7 +72,7 @@ func respell(text []byte, from, to int) (_ []byte, options []string) {
 }
 
 func expandSplats(line string) string {
-	for found := splat.FindStringSubmatch(line); found != nil; found = splat.FindStringSubmatch(line) {
+	for found := splat().FindStringSubmatch(line); found != nil; found = splat().FindStringSubmatch(line) {
 		count, _ := strconv.Atoi(found[2])
 		members := strings.Repeat(", "+found[3], min(max(count, 1), 1<<12))
 		line = strings.Replace(line, found[0], found[1]+"<"+members[len(", "):]+">", 1)
@@ -81,7 +83,7 @@ func expandSplats(line string) string {
 // oldMemoryWords spells memory(...) as the attributes that it took the place of.
 func oldMemoryWords(attribute string) string {
 	var reads, writes, argument, inaccessible, other bool
-	for part := range strings.SplitSeq(memoryWords.FindStringSubmatch(attribute)[1], ", ") {
+	for part := range strings.SplitSeq(memoryWords().FindStringSubmatch(attribute)[1], ", ") {
 		place, access, ok := strings.Cut(part, ": ")
 		if !ok {
 			place, access = "", part

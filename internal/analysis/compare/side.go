@@ -1,11 +1,11 @@
 package compare
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/llvm/demangle"
 	"github.com/sbstore/sbstore/internal/llvm/passes"
@@ -129,11 +129,11 @@ func (c *Comparison) History(side int) *history.History { return c.sides[side].H
 // Names returns each side's own name for a function. It is empty where a side never had it.
 func (c *Comparison) Names(name string) [2]string { return c.names[name] }
 
-var llvmRelease = regexp.MustCompile(`\(LLVM ([0-9]{1,3}\.[^)]*)\)`)
+var llvmRelease = lazy.Regexp(`\(LLVM ([0-9]{1,3}\.[^)]*)\)`)
 
 // release returns "22.1.8" for the tool "opt-22 (LLVM 22.1.8)", or "" if that is not known.
 func release(tool string) string {
-	if found := llvmRelease.FindStringSubmatch(tool); found != nil {
+	if found := llvmRelease().FindStringSubmatch(tool); found != nil {
 		return found[1]
 	}
 	return ""
@@ -151,13 +151,13 @@ func (s *side) sharedName(own string) string {
 }
 
 // compilerSuffix is a hash that rustc or ThinLTO puts on a name. It differs from one compile to the next.
-var compilerSuffix = regexp.MustCompile(`(17h[0-9a-f]{16}E)?(\.llvm\.[0-9]+)?$`)
+var compilerSuffix = lazy.Regexp(`(17h[0-9a-f]{16}E)?(\.llvm\.[0-9]+)?$`)
 
 func stableName(name string) string {
 	if strings.HasPrefix(name, "_R") { // Rust's own mangling has hashes throughout
 		return demangle.Demangle(name)
 	}
-	return compilerSuffix.ReplaceAllString(name, "")
+	return compilerSuffix().ReplaceAllString(name, "")
 }
 
 // pairNames pairs functions by name; or else by what is left without hashes, if that leaves one on each side.

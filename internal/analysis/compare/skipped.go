@@ -3,10 +3,10 @@ package compare
 import (
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/internal/ir/match"
 )
 
@@ -22,11 +22,11 @@ type skippedRun struct {
 }
 
 // noBearing matches the options that only choose which runs are made, or what is written.
-var noBearing = regexp.MustCompile(`^--?(mllvm(=--?opt-.*)?|opt-bisect.*|opt-disable.*|[ocS]|emit-llvm|disable-output|fpass-plugin=.*|load-pass-plugin=.*|[0-9]*)$`)
+var noBearing = lazy.Regexp(`^--?(mllvm(=--?opt-.*)?|opt-bisect.*|opt-disable.*|[ocS]|emit-llvm|disable-output|fpass-plugin=.*|load-pass-plugin=.*|[0-9]*)$`)
 
 func (s *side) options() (options []string) {
 	for _, word := range s.command() {
-		if strings.HasPrefix(word, "-") && !noBearing.MatchString(word) {
+		if strings.HasPrefix(word, "-") && !noBearing().MatchString(word) {
 			options = append(options, word)
 		}
 	}

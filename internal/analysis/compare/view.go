@@ -1,13 +1,13 @@
 package compare
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/analysis/compare/normal"
 	"github.com/sbstore/sbstore/internal/analysis/diff"
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/internal/base/lis"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/ir"
@@ -295,15 +295,15 @@ func (c *Comparison) Spelling(cause *Cause) (lines [][2]string, err error) {
 		a, b := printers[A](pair[A].Node), printers[B](pair[B].Node)
 		if pair[A].Node.Shape().Text() != pair[B].Node.Shape().Text() || pair[A].Label != pair[B].Label {
 			a, b = debuginfo.HideAttachments(a, ""), debuginfo.HideAttachments(b, "")
-		} else if location.MatchString(a) && location.MatchString(b) {
-			a, b = location.ReplaceAllString(a, ""), location.ReplaceAllString(b, "")
+		} else if location().MatchString(a) && location().MatchString(b) {
+			a, b = location().ReplaceAllString(a, ""), location().ReplaceAllString(b, "")
 		}
 		lines = append(lines, [2]string{a, b})
 	}
 	return lines, nil
 }
 
-var location = regexp.MustCompile(`, !dbg !\d+`)
+var location = lazy.Regexp(`, !dbg !\d+`)
 
 func (f *formAt) printer() func(*ir.Node) string {
 	p := f.state.Printer()

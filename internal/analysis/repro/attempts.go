@@ -6,11 +6,11 @@ import (
 	"iter"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/internal/base/proc"
 	"github.com/sbstore/sbstore/internal/llvm/options"
 	"github.com/sbstore/sbstore/internal/llvm/passes"
@@ -55,7 +55,7 @@ func (r *reproducer) attempts(ctx context.Context, plain command) iter.Seq[comma
 // forms returns the plain command, and those with the settings that the recording may have had but could not see.
 func (r *reproducer) forms(ctx context.Context, plain command) []command {
 	all := []command{plain}
-	if r.report.Run.Stage == store.Codegen && shortName.MatchString(plain.pass) {
+	if r.report.Run.Stage == store.Codegen && shortName().MatchString(plain.pass) {
 		llc := command{opt: r.tools("llc", nil)[0], pass: plain.pass, options: plain.options, backEnd: true}
 		if _, err := exec.LookPath(llc.opt); err == nil {
 			all = append(all, llc.with("-O"+strconv.Itoa(options.CodegenLevel(r.settings().line))))
@@ -105,7 +105,7 @@ func (r *reproducer) narrowed(ctx context.Context, commands []command) (all []co
 	return all
 }
 
-var bisectLine = regexp.MustCompile(`^BISECT: running pass \((\d+)\) (\S+) on (.*)`)
+var bisectLine = lazy.Regexp(`^BISECT: running pass \((\d+)\) (\S+) on (.*)`)
 
 // likelyRuns returns the numbers that -opt-bisect-limit gives the first runs of the pass that change its function.
 func (r *reproducer) likelyRuns(ctx context.Context, c command) (numbers []string) {
@@ -121,7 +121,7 @@ func (r *reproducer) likelyRuns(ctx context.Context, c command) (numbers []strin
 	_, _ = proc.Command{Args: trace.words(), Timeout: r.patience(), Stdout: io.Discard, Stderr: &log}.Run(ctx) // a failure leaves no runs to try
 	last := ""
 	for line := range strings.Lines(log.String()) {
-		if match := bisectLine.FindStringSubmatch(line); match != nil {
+		if match := bisectLine().FindStringSubmatch(line); match != nil {
 			last = ""
 			if match[2] == r.report.Run.Pass || match[2] == passes.InPipeline(c.pass) {
 				last = match[1]

@@ -5,10 +5,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/internal/base/proc"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/llvm/passes"
@@ -17,10 +17,10 @@ import (
 )
 
 var (
-	toolRelease   = regexp.MustCompile(`\(LLVM ([0-9]{1,3})\.`)
-	moduleRelease = regexp.MustCompile(`!"[^"\n]*(?:clang|flang) version ([0-9]{1,3})\.`)
+	toolRelease   = lazy.Regexp(`\(LLVM ([0-9]{1,3})\.`)
+	moduleRelease = lazy.Regexp(`!"[^"\n]*(?:clang|flang) version ([0-9]{1,3})\.`)
 	// printable text cannot drive the terminal of someone who reads the script, or opt's complaint about it.
-	printable = regexp.MustCompile(`^[ -~]+$`)
+	printable = lazy.Regexp(`^[ -~]+$`)
 )
 
 // command is one way to have opt run a pass.
@@ -70,12 +70,12 @@ func (r *reproducer) plainCommand(ctx context.Context, opt string) (_ command, o
 		c.pass = passOfClass(ctx, opt, run.Pass)
 		r.report.Guessed = c.pass != ""
 	}
-	if !printable.MatchString(c.pass) {
+	if !printable().MatchString(c.pass) {
 		return c, false
 	}
 	r.report.Dropped = s.dropped
 	option := map[string]string{"pgo-instr-use": "-pgo-test-profile-file=", "sample-profile": "-sample-profile-file="}[c.pass]
-	if option != "" && printable.MatchString(s.profile) {
+	if option != "" && printable().MatchString(s.profile) {
 		if file, err := os.Stat(s.profile); err == nil && file.IsDir() {
 			s.profile = filepath.Join(s.profile, "default.profdata")
 		}
@@ -98,14 +98,14 @@ func (r *reproducer) tools(name string, module []byte) []string {
 		_, err := exec.LookPath(program)
 		return err != nil
 	}
-	if match := toolRelease.FindStringSubmatch(r.history.Info().Tool); match != nil {
+	if match := toolRelease().FindStringSubmatch(r.history.Info().Tool); match != nil {
 		if versioned := name + "-" + match[1]; !missing(versioned) || missing(name) {
 			return []string{versioned}
 		}
 		return []string{name}
 	}
 	all := slices.DeleteFunc(tools.Names(name), missing)
-	if match := moduleRelease.FindSubmatch(module); match != nil {
+	if match := moduleRelease().FindSubmatch(module); match != nil {
 		if at := slices.Index(all, name+"-"+string(match[1])); at >= 0 {
 			all[0], all[at] = all[at], all[0]
 		}

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/internal/base/proc"
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/llvm/options"
@@ -22,10 +23,10 @@ import (
 // makes the .mir files from stored IR, and its dumps on the way are held against the store's.
 
 var (
-	shortName = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
+	shortName = lazy.Regexp(`^[a-z][a-z0-9-]*$`)
 	// selects matches the printed names of the passes that make a machine function.
-	selects = regexp.MustCompile(`Instruction Selection|^IRTranslator$`)
-	picFlag = regexp.MustCompile(`!"PIC Level", i32 [12]`)
+	selects = lazy.Regexp(`Instruction Selection|^IRTranslator$`)
+	picFlag = lazy.Regexp(`!"PIC Level", i32 [12]`)
 )
 
 // machineRun is a run of instruction selection or of a machine pass.
@@ -45,7 +46,7 @@ func (r *reproducer) asMachineRun(states []history.Point) (*machineRun, error) {
 		return nil, nil
 	}
 	var dumps [2]strings.Builder
-	selected := selects.MatchString(run.Pass)
+	selected := selects().MatchString(run.Pass)
 	for i, point := range states {
 		state, err := r.history.At(point)
 		if err != nil {
@@ -83,7 +84,7 @@ func (m *machineRun) write(ctx context.Context, before history.Point) error {
 	case missing != nil:
 		report.Why = m.llc[0] + " cannot be found; install it, or name another with --opt"
 		return nil
-	case report.Run.Function == "" || !m.selects() && !shortName.MatchString(report.Run.Pipeline):
+	case report.Run.Function == "" || !m.selects() && !shortName().MatchString(report.Run.Pipeline):
 		report.Why = "llc cannot be told to run this pass on one function, so " + Script + " runs all of code generation"
 		return nil
 	}
@@ -105,7 +106,9 @@ func (m *machineRun) write(ctx context.Context, before history.Point) error {
 	return nil
 }
 
-func (m *machineRun) selects() bool { return m.before == "" || selects.MatchString(m.report.Run.Pass) }
+func (m *machineRun) selects() bool {
+	return m.before == "" || selects().MatchString(m.report.Run.Pass)
+}
 
 // compilation is a way to come to the run.
 type compilation struct {
@@ -138,7 +141,7 @@ func (m *machineRun) compilations(before history.Point) (all []compilation, err 
 	s := m.settings()
 	m.report.Dropped = s.dropped
 	llc := []string{m.tools("llc", nil)[0], "-O" + strconv.Itoa(options.CodegenLevel(s.line))}
-	if picFlag.Match(modules[0].Bytes()) && !slices.ContainsFunc(s.kept, func(o string) bool { return strings.Contains(o, "relocation-model") }) {
+	if picFlag().Match(modules[0].Bytes()) && !slices.ContainsFunc(s.kept, func(o string) bool { return strings.Contains(o, "relocation-model") }) {
 		llc = append(llc, "-relocation-model=pic")
 	}
 	for _, hidden := range [...][]string{nil, {"-trap-unreachable"}, {"-fp-contract=fast"}} { // which a front end may set
@@ -221,7 +224,7 @@ func (l *dumpLog) Write(text []byte) (int, error) {
 // stopping returns the line that stops "before" or "after" the pass.
 func (m *machineRun) stopping(side string) []string {
 	pass := m.report.Run.Pipeline
-	if m.selects() && (!shortName.MatchString(pass) || pass == "amdgpu-isel") { // LLVM 14 has no name for it, or that of another target
+	if m.selects() && (!shortName().MatchString(pass) || pass == "amdgpu-isel") { // LLVM 14 has no name for it, or that of another target
 		side, pass = "before", "finalize-isel"
 	} else if m.instance > 0 {
 		pass += "," + strconv.Itoa(m.instance)
@@ -322,17 +325,17 @@ func (m *machineRun) isolateDeath(ctx context.Context, reached bool) (err error)
 
 var (
 	// numbered matches what is numbered differently from run to run: metadata.
-	numbered = regexp.MustCompile(`(?:distinct )?!DILocation\([^()]*(?:\([^()]*\))?[^()]*\)|![0-9]+|<0x[0-9a-f]+>`)
+	numbered = lazy.Regexp(`(?:distinct )?!DILocation\([^()]*(?:\([^()]*\))?[^()]*\)|![0-9]+|<0x[0-9a-f]+>`)
 	// renumbered matches what llc may number anew after reading a .mir file: blocks and registers.
-	renumbered = regexp.MustCompile(`\bbb\.[0-9]+|%[0-9]+`)
+	renumbered = lazy.Regexp(`\bbb\.[0-9]+|%[0-9]+`)
 	// incidental matches the column of slot indexes, and labels, which have names only on the way to assembly text.
-	incidental = regexp.MustCompile(`(?m)^\t|<mcsymbol [^<>]*>`)
+	incidental = lazy.Regexp(`(?m)^\t|<mcsymbol [^<>]*>`)
 )
 
 // normalized returns a dump as it reads in any run.
 func normalized(dump string) string {
 	dump, _, _ = strings.Cut(dump, "# End machine code for function ")
-	return byFirstUse(incidental.ReplaceAllString(dump, ""), numbered)
+	return byFirstUse(incidental().ReplaceAllString(dump, ""), numbered())
 }
 
 // byFirstUse numbers the matches of a pattern in the order of their first use.
@@ -350,7 +353,7 @@ func (m *machineRun) body(mir []byte) string {
 		head, _, _ := strings.Cut(document, "\n")
 		if name, ok := strings.CutPrefix(head, "name:"); ok && strings.Trim(name, ` '"`) == m.report.Run.Function {
 			_, body, _ := strings.Cut(document, "\nbody:")
-			return byFirstUse(normalized(body), renumbered)
+			return byFirstUse(normalized(body), renumbered())
 		}
 	}
 	return ""

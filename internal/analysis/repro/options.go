@@ -2,22 +2,22 @@ package repro
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/internal/llvm/options"
 	"github.com/sbstore/sbstore/store"
 )
 
 var (
 	// tuning is an option that can name no file or program: a switch, a number, a plain word or a target.
-	tuning = regexp.MustCompile(`^--?([a-z][a-z0-9-]*(=(-?[0-9.]+|true|false|on|off|always|never|none|all))?|(` + options.Words + `)=[\w.,+-]+)$`)
+	tuning = lazy.Regexp(`^--?([a-z][a-z0-9-]*(=(-?[0-9.]+|true|false|on|off|always|never|none|all))?|(` + options.Words + `)=[\w.,+-]+)$`)
 	// routine are the options that choose passes, or say what to print or write.
-	routine = regexp.MustCompile(`^--?(([opfS]|O.|passes|pgo-kind|opt-bisect|opt-bisect-limit|emit-llvm|verify-each|enable-new-pm|filetype|` +
+	routine = lazy.Regexp(`^--?(([opfS]|O.|passes|pgo-kind|opt-bisect|opt-bisect-limit|emit-llvm|verify-each|enable-new-pm|filetype|` +
 		`(start|stop)-(before|after)|run-pass)(=|$)|time-|stats|debug|strip-|([^=]*-)?(print|dump|output|file|filename|remarks|view|dot|help|version)(-|=|$))`)
 	// loading are those that load code.
-	loading = regexp.MustCompile(`^--?load(-pass-plugin)?(=|$)`)
+	loading = lazy.Regexp(`^--?load(-pass-plugin)?(=|$)`)
 )
 
 // settings is what a recorded command told LLVM. A store is not trusted, so it
@@ -55,8 +55,8 @@ func (s *settings) add(option, dir string) {
 		if !filepath.IsAbs(s.profile) {
 			s.profile = filepath.Join(dir, s.profile)
 		}
-	case routine.MatchString(option):
-	case tuning.MatchString(option) && !loading.MatchString(option):
+	case routine().MatchString(option):
+	case tuning().MatchString(option) && !loading().MatchString(option):
 		// LLVM takes the last of an option that is given twice, but older releases refuse it.
 		name, _, _ := strings.Cut(strings.TrimLeft(option, "-"), "=")
 		s.kept = slices.DeleteFunc(s.kept, func(old string) bool {

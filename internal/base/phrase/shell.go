@@ -1,14 +1,15 @@
 package phrase
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/sbstore/sbstore/internal/base/lazy"
 )
 
-var plainWord = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
+var plainWord = lazy.Regexp(`^[\pL\pN_@%+=:,./-]+$`)
 
 // IsPlainWord reports whether a shell reads text as itself, without quotes.
-func IsPlainWord(text string) bool { return plainWord.MatchString(text) }
+func IsPlainWord(text string) bool { return plainWord().MatchString(text) }
 
 // ShellLine joins words so that a POSIX shell reads each back as it is.
 func ShellLine(words ...string) string {

@@ -4,8 +4,9 @@ package options
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/sbstore/sbstore/internal/base/lazy"
 )
 
 // Profile starts the option that names a profile to read, whichever kind that is.
@@ -16,13 +17,13 @@ const Words = `mtriple|march|mcpu|mattr|vector-library|aa-pipeline|relocation-mo
 	`scalable-vectorization|prefer-predicate-over-epilogue|force-tail-folding-style|enable-ml-inliner|attributor-enable`
 
 var (
-	llvmTool = regexp.MustCompile(`(^|[-_.])(opt|llc)([-_.]|$)`)
+	llvmTool = lazy.Regexp(`(^|[-_.])(opt|llc)([-_.]|$)`)
 	// lateValue is a word after an option that is its value, and not the input.
-	lateValue = regexp.MustCompile(`^([0-9]+|true|false)$`)
+	lateValue = lazy.Regexp(`^([0-9]+|true|false)$`)
 	// takesWord is an option whose value may be the next word.
-	takesWord = regexp.MustCompile(`^--?(` + Words + `|(sample-|pgo-test-)?profile-file)$`)
+	takesWord = lazy.Regexp(`^--?(` + Words + `|(sample-|pgo-test-)?profile-file)$`)
 	// profileOption names a profile to read, for clang, its front end, lld, rustc or opt.
-	profileOption = regexp.MustCompile(`^-*(?:[fCZ]?profile-(?:instr-|sample-)?use|fprofile-instrument-use-path|fauto-profile|` +
+	profileOption = lazy.Regexp(`^-*(?:[fCZ]?profile-(?:instr-|sample-)?use|fprofile-instrument-use-path|fauto-profile|` +
 		`(?:lto-|plugin-opt=)sample-profile|(?:sample-|pgo-test-)?profile-file)=(.+)$`)
 )
 
@@ -36,17 +37,17 @@ func Of(command []string) (options []string) {
 		return nil
 	}
 	words := command[1:]
-	if !llvmTool.MatchString(filepath.Base(command[0])) {
+	if !llvmTool().MatchString(filepath.Base(command[0])) {
 		words = forLLVM(unwrapped(words))
 	}
 	for i, word := range words {
 		if len(word) < 2 || word[0] != '-' && word[0] != '@' {
 			continue
 		}
-		if i+1 < len(words) && word[0] == '-' && !strings.Contains(word, "=") && (lateValue.MatchString(words[i+1]) || takesWord.MatchString(word)) {
+		if i+1 < len(words) && word[0] == '-' && !strings.Contains(word, "=") && (lateValue().MatchString(words[i+1]) || takesWord().MatchString(word)) {
 			word += "=" + words[i+1]
 		}
-		if profile := profileOption.FindStringSubmatch(word); profile != nil {
+		if profile := profileOption().FindStringSubmatch(word); profile != nil {
 			word = Profile + profile[1]
 		}
 		options = append(options, word)
@@ -64,7 +65,7 @@ func forLLVM(args []string) (words []string) {
 		switch {
 		case strings.HasPrefix(arg, "@") || i > 0 && (args[i-1] == "-mllvm" || args[i-1] == "--mllvm"):
 			words = append(words, arg)
-		case profileOption.MatchString(arg):
+		case profileOption().MatchString(arg):
 			words = append(words, "-"+arg)
 		case isList:
 			words = append(words, strings.Fields(list)...)
@@ -101,7 +102,7 @@ func cutAnyPrefix(word string, prefixes ...string) (rest string, found bool) {
 	return word, false
 }
 
-var levelOption = regexp.MustCompile(`^(?:-O|--lto-(?:CG)?O|--?plugin-opt=O|(?:-C)?opt-level=)([0-3sz]|fast|g|)$`)
+var levelOption = lazy.Regexp(`^(?:-O|--lto-(?:CG)?O|--?plugin-opt=O|(?:-C)?opt-level=)([0-3sz]|fast|g|)$`)
 
 // CodegenLevel returns the level at which a command generates code, as llc's -O takes it.
 func CodegenLevel(command []string) int {
@@ -111,12 +112,12 @@ func CodegenLevel(command []string) int {
 	program := filepath.Base(command[0])
 	linker := strings.Contains(program, "lld")
 	level := "0"
-	if linker || llvmTool.MatchString(program) {
+	if linker || llvmTool().MatchString(program) {
 		level = "2"
 	}
 	for _, word := range command[1:] {
 		// A linker's own -O is not about code.
-		if match := levelOption.FindStringSubmatch(word); match != nil && (!linker || !strings.HasPrefix(word, "-O")) {
+		if match := levelOption().FindStringSubmatch(word); match != nil && (!linker || !strings.HasPrefix(word, "-O")) {
 			level = match[1]
 		}
 	}

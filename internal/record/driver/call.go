@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -107,14 +107,14 @@ func (c *Call) JobOf(module, pipeline string) Job {
 	switch {
 	case compile >= 0:
 		return c.Jobs[compile]
-	case link >= 0 && (objectModule.MatchString(module) || pipeline == "lto" || pipeline == "thinlto"):
+	case link >= 0 && (objectModule().MatchString(module) || pipeline == "lto" || pipeline == "thinlto"):
 		return c.Jobs[link]
 	}
 	return c.AnyCompile()
 }
 
 // objectModule matches a linker's name for a module: an object file, or a member of an archive.
-var objectModule = regexp.MustCompile(`\.(o|obj|bc)$|\)$`)
+var objectModule = lazy.Regexp(`\.(o|obj|bc)$|\)$`)
 
 // AnyCompile returns what holds for a module whose own job is not known. The call must have a job.
 func (c *Call) AnyCompile() Job {
@@ -126,7 +126,7 @@ func (c *Call) AnyCompile() Job {
 }
 
 // probeFiles matches the sources and outputs of the trial compiles of CMake, autoconf and Meson.
-var probeFiles = regexp.MustCompile(`/CMakeFiles/(CMakeScratch|CMakeTmp|[^/]+/CompilerId[^/]*|_CMakeLTOTest-[^/]*|ShowIncludes)/|/cmTC_[0-9a-f]+|/conftest(\.[^/]*)?$|/meson-private/`)
+var probeFiles = lazy.Regexp(`/CMakeFiles/(CMakeScratch|CMakeTmp|[^/]+/CompilerId[^/]*|_CMakeLTOTest-[^/]*|ShowIncludes)/|/cmTC_[0-9a-f]+|/conftest(\.[^/]*)?$|/meson-private/`)
 
 // IsProbe reports whether the call only finds out what the compiler can do, as a build is configured.
 func (c *Call) IsProbe() bool {
@@ -143,7 +143,7 @@ func (c *Call) IsProbe() bool {
 }
 
 // NamesProbe reports whether a path is that of a file of a configure-time probe.
-func NamesProbe(path string) bool { return probeFiles.MatchString(filepath.ToSlash(path)) }
+func NamesProbe(path string) bool { return probeFiles().MatchString(filepath.ToSlash(path)) }
 
 // valueOf returns the word after the last use of an option.
 func valueOf(args []string, option string) string {

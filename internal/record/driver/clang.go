@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/store"
 )
 
 // clangLike is a compiler that is built on clang's driver.
 type clangLike struct {
-	names, version *regexp.Regexp
+	names, version func() *regexp.Regexp
 	// frontEnd is the first argument of its compile jobs.
 	frontEnd              string
 	trialName, trialInput string
@@ -19,16 +20,16 @@ type clangLike struct {
 
 var (
 	clang = clangLike{
-		names: fileNames(`clang|clang\+\+|clang-cl`), version: regexp.MustCompile(`clang version (\d+\.\d+\.\d+)`),
+		names: fileNames(`clang|clang\+\+|clang-cl`), version: lazy.Regexp(`clang version (\d+\.\d+\.\d+)`),
 		frontEnd: "-cc1", trialName: "f.c", trialInput: "void f(void) {}\n",
 	}
 	flang = clangLike{
-		names: fileNames(`flang|flang-new`), version: regexp.MustCompile(`flang(?:-new)? version (\d+\.\d+\.\d+)`),
+		names: fileNames(`flang|flang-new`), version: lazy.Regexp(`flang(?:-new)? version (\d+\.\d+\.\d+)`),
 		frontEnd: "-fc1", trialName: "f.f90", trialInput: "subroutine f\nend\n",
 	}
 )
 
-func (d clangLike) named(file string) bool { return d.names.MatchString(file) }
+func (d clangLike) named(file string) bool { return d.names().MatchString(file) }
 
 func (d clangLike) recognize(t *Tool) (string, bool) { return firstGroup(d.version, t.Banner) }
 
@@ -50,7 +51,7 @@ func (d clangLike) classify(c *Call) {
 		if !strings.HasPrefix(line, ` "`) || len(command) < 2 {
 			continue
 		}
-		if output := valueOf(command, "-o"); temporaryName.MatchString(output) && !slices.Contains(c.args(), output) {
+		if output := valueOf(command, "-o"); temporaryName().MatchString(output) && !slices.Contains(c.args(), output) {
 			temporary = append(temporary, c.abs(output))
 		}
 		switch {
@@ -58,7 +59,7 @@ func (d clangLike) classify(c *Call) {
 			d.addCompile(c, command, command[1:])
 		case command[1] == "-cc1as":
 			c.Output = c.abs(valueOf(command, "-o"))
-		case linkerNames.MatchString(filepath.Base(command[0])):
+		case linkerNames().MatchString(filepath.Base(command[0])):
 			if addLink(c, command, command[1:]) {
 				c.Linker = command[0]
 			}
@@ -78,7 +79,7 @@ func (d clangLike) classify(c *Call) {
 
 var (
 	// temporaryName matches the files between a driver's jobs, which have other names in each run.
-	temporaryName = regexp.MustCompile(`-[0-9a-f]{6}\.\w+$`)
+	temporaryName = lazy.Regexp(`-[0-9a-f]{6}\.\w+$`)
 	linkerNames   = fileNames(`ld|ld\.\w+|ld64\.\w+|lld|lld-link|link|mold`)
 )
 

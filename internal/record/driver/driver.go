@@ -6,6 +6,8 @@ package driver
 import (
 	"regexp"
 	"slices"
+
+	"github.com/sbstore/sbstore/internal/base/lazy"
 )
 
 // Kind names a driver.
@@ -77,12 +79,12 @@ type byOption struct{}
 func (byOption) loaders() []Loader { return []Loader{ByOption} }
 
 // fileNames matches a tool's names, with a target before or a version after.
-func fileNames(names string) *regexp.Regexp {
-	return regexp.MustCompile(`^(.*-)?(` + names + `)(-?[0-9][0-9.]*)?(\.exe)?$`)
+func fileNames(names string) func() *regexp.Regexp {
+	return lazy.Regexp(`^(.*-)?(` + names + `)(-?[0-9][0-9.]*)?(\.exe)?$`)
 }
 
-func firstGroup(pattern *regexp.Regexp, text string) (string, bool) {
-	if match := pattern.FindStringSubmatch(text); match != nil {
+func firstGroup(pattern func() *regexp.Regexp, text string) (string, bool) {
+	if match := pattern().FindStringSubmatch(text); match != nil {
 		return match[1], true
 	}
 	return "", false

@@ -3,26 +3,27 @@ package driver
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sbstore/sbstore/internal/base/lazy"
 )
 
 var (
 	ldcNames   = fileNames(`ldc2`)
-	ldcVersion = regexp.MustCompile(`(?s)^LDC - .*?LLVM (\d+\.\d+\.\d+)`)
-	ldcQuery   = regexp.MustCompile(`^--?(version|h|help.*|o-|run)$`)
+	ldcVersion = lazy.Regexp(`(?s)^LDC - .*?LLVM (\d+\.\d+\.\d+)`)
+	ldcQuery   = lazy.Regexp(`^--?(version|h|help.*|o-|run)$`)
 )
 
 type ldc struct{ byOption }
 
-func (ldc) named(file string) bool { return ldcNames.MatchString(file) }
+func (ldc) named(file string) bool { return ldcNames().MatchString(file) }
 
 func (ldc) recognize(t *Tool) (string, bool) { return firstGroup(ldcVersion, t.Banner) }
 
 func (ldc) classify(c *Call) {
 	args := c.expanded(c.args(), splitWords)
-	if slices.ContainsFunc(args, ldcQuery.MatchString) {
+	if slices.ContainsFunc(args, ldcQuery().MatchString) {
 		return
 	}
 	output, _ := joinedValue(args, "-of=", "--of=", "-of", "--of")

@@ -8,23 +8,23 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/store"
 )
 
 var (
 	lldNames   = fileNames(`lld|ld\.lld|ld64\.lld|lld-link|wasm-ld`)
-	lldVersion = regexp.MustCompile(`\bLLD (\d+\.\d+\.\d+)`)
+	lldVersion = lazy.Regexp(`\bLLD (\d+\.\d+\.\d+)`)
 )
 
 const lldOption = "--load-pass-plugin="
 
 type lld struct{ byOption }
 
-func (lld) named(file string) bool { return lldNames.MatchString(file) }
+func (lld) named(file string) bool { return lldNames().MatchString(file) }
 
 func (lld) recognize(t *Tool) (string, bool) { return firstGroup(lldVersion, t.Banner) }
 

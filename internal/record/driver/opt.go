@@ -4,24 +4,24 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/store"
 )
 
 var (
-	optNames, llcNames = regexp.MustCompile(`^opt(-[0-9.]+)?(\.exe)?$`), regexp.MustCompile(`^llc(-[0-9.]+)?(\.exe)?$`)
-	llvmVersion        = regexp.MustCompile(`LLVM version:? (\d+\.\d+\.\d+)`)
-	optQuery           = regexp.MustCompile(`^--?(version|help.*|print-passes)$`)
+	optNames, llcNames = lazy.Regexp(`^opt(-[0-9.]+)?(\.exe)?$`), lazy.Regexp(`^llc(-[0-9.]+)?(\.exe)?$`)
+	llvmVersion        = lazy.Regexp(`LLVM version:? (\d+\.\d+\.\d+)`)
+	optQuery           = lazy.Regexp(`^--?(version|help.*|print-passes)$`)
 )
 
 const emptyFunction = "define void @f() {\n  ret void\n}\n"
 
 type opt struct{ byOption }
 
-func (opt) named(file string) bool { return optNames.MatchString(file) }
+func (opt) named(file string) bool { return optNames().MatchString(file) }
 
 // All of LLVM's own tools have one banner, so only the help tells them apart.
 func (opt) recognize(t *Tool) (string, bool) {
@@ -45,7 +45,7 @@ func (opt) trial(_ *Tool, dir, _ string) ([]string, error) {
 
 type llc struct{ byOption }
 
-func (llc) named(file string) bool { return llcNames.MatchString(file) }
+func (llc) named(file string) bool { return llcNames().MatchString(file) }
 
 func (llc) recognize(t *Tool) (string, bool) {
 	llvm, ok := firstGroup(llvmVersion, t.Banner)
@@ -70,7 +70,7 @@ func (llc) trial(_ *Tool, dir, _ string) ([]string, error) {
 // the next word as its value, so the input is the word that names a file.
 func classifyLLVMTool(c *Call, job Job) {
 	args := c.expanded(c.args(), splitWords)
-	if slices.ContainsFunc(args, optQuery.MatchString) {
+	if slices.ContainsFunc(args, optQuery().MatchString) {
 		return
 	}
 	joined, _ := joinedValue(args, "-o=", "--o=")

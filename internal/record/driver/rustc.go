@@ -6,10 +6,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -17,7 +17,7 @@ var rustcNames = fileNames(`rustc`)
 
 type rustc struct{}
 
-func (rustc) named(file string) bool { return rustcNames.MatchString(file) }
+func (rustc) named(file string) bool { return rustcNames().MatchString(file) }
 
 func (rustc) recognize(t *Tool) (string, bool) {
 	if !strings.HasPrefix(t.Banner, "rustc ") {
@@ -154,7 +154,7 @@ func (rustc) trial(_ *Tool, dir, _ string) ([]string, error) {
 	return trialInput(dir, "f.rs", "#[inline(never)] pub fn f() {}\n", "-O", "--crate-type=lib", "--emit=obj")
 }
 
-var choosesMangling = regexp.MustCompile(`symbol[-_]mangling[-_]version|instrument[-_]coverage`)
+var choosesMangling = lazy.Regexp(`symbol[-_]mangling[-_]version|instrument[-_]coverage`)
 
 // withUnstable adds options that a stable rustc would refuse.
 func withUnstable(t *Tool, line Line, options ...string) (Line, error) {
@@ -168,7 +168,7 @@ func withUnstable(t *Tool, line Line, options ...string) (Line, error) {
 	default:
 		// The variable also opens unstable language features, and may change how symbols are mangled.
 		options, line = append(options, "-Zallow-features="), line.With("RUSTC_BOOTSTRAP=1")
-		if !slices.ContainsFunc(line.Args, choosesMangling.MatchString) && manglesAsCxx(t) {
+		if !slices.ContainsFunc(line.Args, choosesMangling().MatchString) && manglesAsCxx(t) {
 			options = append(options, "-Zunstable-options", "-Csymbol-mangling-version=legacy")
 		}
 	}

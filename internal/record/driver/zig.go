@@ -11,7 +11,7 @@ var zigNames = fileNames(`zig`)
 // zig is the compiler of Zig itself. Its C compiler is run as zig clang, which is clang.
 type zig struct{}
 
-func (zig) named(file string) bool { return zigNames.MatchString(file) }
+func (zig) named(file string) bool { return zigNames().MatchString(file) }
 
 // zig has no --version, but the clang within it has.
 func (z zig) recognize(t *Tool) (string, bool) {

@@ -1,9 +1,9 @@
 package dump
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/internal/llvm/passes"
 )
 
@@ -120,7 +120,7 @@ func className(text string) int {
 	return len(text)
 }
 
-var legacyPass = regexp.MustCompile(`^.*? \(([^ ()]+)\)(?: on (.*))?$`)
+var legacyPass = lazy.Regexp(`^.*? \(([^ ()]+)\)(?: on (.*))?$`)
 
 func (b *banner) parsePass(text, trailer string) {
 	length := className(text)
@@ -135,7 +135,7 @@ func (b *banner) parsePass(text, trailer string) {
 		return
 	}
 	b.pass = text
-	if parts := legacyPass.FindStringSubmatch(text); parts != nil {
+	if parts := legacyPass().FindStringSubmatch(text); parts != nil {
 		b.pass, b.machine = parts[1], parts[2] != ""
 	}
 	if name, ok := strings.CutPrefix(trailer, "(function: "); ok {

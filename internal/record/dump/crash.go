@@ -1,8 +1,7 @@
 package dump
 
 import (
-	"regexp"
-
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/store"
 )
 
@@ -11,7 +10,7 @@ func isCrashLine(line []byte) bool {
 }
 
 // stackFrame is a line of LLVM's stack dump. The last one is the innermost pass.
-var stackFrame = regexp.MustCompile(`^\d+\.\s+Running pass ["'](.+?)["'] on (?:(?:function ["']@?(.*)["'])|(?:loop .* in function "(.*)"))?`)
+var stackFrame = lazy.Regexp(`^\d+\.\s+Running pass ["'](.+?)["'] on (?:(?:function ["']@?(.*)["'])|(?:loop .* in function "(.*)"))?`)
 
 // crashReport reads what LLVM prints as it dies.
 type crashReport struct {
@@ -24,7 +23,7 @@ func (c *crashReport) read(line []byte) {
 	if !c.seen {
 		return
 	}
-	if frame := stackFrame.FindSubmatch(line); frame != nil {
+	if frame := stackFrame().FindSubmatch(line); frame != nil {
 		pipeline := string(frame[1])
 		c.run = store.PassRun{Pass: pipeline, Pipeline: pipeline, Function: string(frame[2]) + string(frame[3])}
 	}

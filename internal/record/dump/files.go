@@ -9,9 +9,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
 )
@@ -92,7 +92,7 @@ func (im *Importer) readFile(path string, buffer *bufio.Reader, final bool) erro
 		return im.readIR(in, text)
 	case compression(start) != "":
 		return fmt.Errorf("%s is compressed; pipe it in with '%s -dc FILE | sbstore import -'", name, compression(start))
-	case (isBanner(in.head) || fence.Match(in.head)) && bytes.Count(in.head, []byte("\r")) > 2 && !bytes.Contains(in.head, []byte("\n")):
+	case (isBanner(in.head) || fence().Match(in.head)) && bytes.Count(in.head, []byte("\r")) > 2 && !bytes.Contains(in.head, []byte("\n")):
 		return fmt.Errorf(`%s:1: its lines end in a carriage return alone; convert them with tr '\r' '\n'`, name)
 	case len(bytes.TrimSpace(in.head)) == 0 && path == "-":
 		return errors.New("standard input is empty; LLVM writes dumps to standard error, so add 2>&1 before the pipe")
@@ -117,7 +117,7 @@ func (im *Importer) readMarkdown(in input) error {
 		return err
 	}
 	if len(blocks) == 0 {
-		if !landmark.MatchString(markdown) {
+		if !landmark().MatchString(markdown) {
 			return fmt.Errorf("%s:1: %w: no code block holds a module, a function's definition or a dump", in.name, ErrNoIR)
 		}
 		blocks = []codeBlock{{line: 1, text: markdown}}
@@ -164,7 +164,7 @@ func compression(start string) string {
 }
 
 // moduleHeader is a line that only a whole module has. Such a text that lacks a definition is cut or broken.
-var moduleHeader = regexp.MustCompile(`(?m)^\s*(?:; ModuleID =|source_filename\b)`)
+var moduleHeader = lazy.Regexp(`(?m)^\s*(?:; ModuleID =|source_filename\b)`)
 
 // readIR makes a state of plain IR. If that uses what it does not define, it is
 // taken for an excerpt, like the dump of one function.
@@ -183,7 +183,7 @@ func (im *Importer) readIR(in input, text string) error {
 	if h == nil {
 		return errors.New("--module is for dumps, and " + in.name + " is plain IR")
 	}
-	mayBeExcerpt := !moduleHeader.MatchString(text[:min(len(text), 64<<10)])
+	mayBeExcerpt := !moduleHeader().MatchString(text[:min(len(text), 64<<10)])
 	if !mayBeExcerpt || h.excerpt == "" || h.sawWhole {
 		err := h.add(&s)
 		asWhole, isSyntax := errors.AsType[*asm.SyntaxError](err)

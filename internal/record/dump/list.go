@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/sbstore/sbstore/internal/base/lazy"
 )
 
 // dumpFile is the name of a file in an -ir-dump-directory: the run's number, the module's hash, and the run.
-var dumpFile = regexp.MustCompile(`^(\d+)-([0-9a-f]+)-(.*)-(before|after|invalidated)\.ll$`)
+var dumpFile = lazy.Regexp(`^(\d+)-([0-9a-f]+)-(.*)-(before|after|invalidated)\.ll$`)
 
 // List returns the files that paths stand for, in the order to read them, and
 // their total size, or -1 if that is not known. "-" is standard input.
@@ -46,7 +47,7 @@ func List(paths []string) (files []string, size int64, err error) {
 	return files, size, nil
 }
 
-func isDumpFile(path string) bool { return dumpFile.MatchString(filepath.Base(path)) }
+func isDumpFile(path string) bool { return dumpFile().MatchString(filepath.Base(path)) }
 
 func listFolder(folder string) (files []string, err error) {
 	entries, err := os.ReadDir(folder)
@@ -73,7 +74,7 @@ func sortDumpFiles(files []string) {
 	}
 	entries, runs, lagging := make(map[string]entry, len(files)), map[key]string{}, false
 	for _, file := range files {
-		parts := dumpFile.FindStringSubmatch(filepath.Base(file))
+		parts := dumpFile().FindStringSubmatch(filepath.Base(file))
 		number, _ := strconv.Atoi(parts[1]) // one that overflows goes last
 		e := entry{key{parts[2], min(number, 1<<29)}, parts[3], parts[4]}
 		other, taken := runs[e.key]

@@ -4,25 +4,25 @@ import (
 	"bytes"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/internal/base/phrase"
 	"github.com/sbstore/sbstore/internal/ir/asm"
 )
 
-var fence = regexp.MustCompile("^[ \t>]*(?:[-*+] +|\\d+[.)] +)?(?:```|~~~)")
+var fence = lazy.Regexp("^[ \t>]*(?:[-*+] +|\\d+[.)] +)?(?:```|~~~)")
 
 // isMarkdown goes by the file's name, or by a code fence that comes before any of LLVM's text.
 func isMarkdown(name string, head []byte) bool {
 	for line := range bytes.Lines(head) {
-		if fence.Match(line) {
+		if fence().Match(line) {
 			return true
-		} else if at := landmark.FindIndex(line[:min(len(line), 4<<10)]); at != nil && at[0] == 0 {
+		} else if at := landmark().FindIndex(line[:min(len(line), 4<<10)]); at != nil && at[0] == 0 {
 			break
 		}
 	}
@@ -51,22 +51,22 @@ func codeBlocks(markdown []byte) (blocks []codeBlock) {
 			block.line++
 		}
 		if holdsIR(block.text) {
-			blocks, banners = append(blocks, block), banners+len(bannerLine.FindAllStringIndex(block.text, -1))
+			blocks, banners = append(blocks, block), banners+len(bannerLine().FindAllStringIndex(block.text, -1))
 		}
 		return ast.WalkSkipChildren, nil
 	})
-	if banners < len(bannerLine.FindAllIndex(markdown, -1)) {
+	if banners < len(bannerLine().FindAllIndex(markdown, -1)) {
 		return nil
 	}
 	return blocks
 }
 
-var bannerLine = regexp.MustCompile(`\*\*\* IR Dump [AB].* \*\*\*[^\x60\n]*(?:\n|$)`)
+var bannerLine = lazy.Regexp(`\*\*\* IR Dump [AB].* \*\*\*[^\x60\n]*(?:\n|$)`)
 
 // holdsIR passes over source code, commands, and lone instructions that a report quotes.
 func holdsIR(code string) bool {
 	l := asm.NewLexer(code)
-	return l.Kind != asm.Local && asm.StartsModule(l) || landmark.MatchString(code)
+	return l.Kind != asm.Local && asm.StartsModule(l) || landmark().MatchString(code)
 }
 
 // chooseBlocks returns the blocks with the given numbers, from 1, or else the only one.

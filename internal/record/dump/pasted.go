@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/internal/ir/asm"
 )
 
@@ -15,33 +16,33 @@ import (
 // Every line keeps its number, so errors point into the user's file.
 
 var (
-	escape = regexp.MustCompile(`\x1B(?:\[[0-?]*[ -/]*[@-~]|\(B)`)
+	escape = lazy.Regexp(`\x1B(?:\[[0-?]*[ -/]*[@-~]|\(B)`)
 	// colouredLine has an escape that cannot be part of a string in the IR.
-	colouredLine = regexp.MustCompile(`(?m)^[^"\n]*\x1B\[`)
+	colouredLine = lazy.Regexp(`(?m)^[^"\n]*\x1B\[`)
 
 	// landmark is text that LLVM prints only at the start of a line.
-	landmark = regexp.MustCompile(`(?:[;#] )?\*\*\* IR (?:Dump|Pass|Deleted) |; ModuleID = |source_filename = "|target (?:datalayout|triple) = "|define\s[^@]*@.*\(`)
-	digits   = regexp.MustCompile(` *\d+`)
+	landmark = lazy.Regexp(`(?:[;#] )?\*\*\* IR (?:Dump|Pass|Deleted) |; ModuleID = |source_filename = "|target (?:datalayout|triple) = "|define\s[^@]*@.*\(`)
+	digits   = lazy.Regexp(` *\d+`)
 	// cargoLine is cargo's own progress, or the output of another crate's build script.
-	cargoLine = regexp.MustCompile(`^ +(?:Compiling|Checking|Running|Fresh|Dirty|Finished|Downloaded|Downloading|Updating|Locking) |^\[[\w-]+ \d+\.\d+\S*\] `)
+	cargoLine = lazy.Regexp(`^ +(?:Compiling|Checking|Running|Fresh|Dirty|Finished|Downloaded|Downloading|Updating|Locking) |^\[[\w-]+ \d+\.\d+\S*\] `)
 )
 
 func isColoured(head []byte) bool {
-	return bytes.IndexByte(head, 0x1B) >= 0 && colouredLine.Match(head)
+	return bytes.IndexByte(head, 0x1B) >= 0 && colouredLine().Match(head)
 }
 
 func withoutColours(piece []byte, _ bool) []byte {
 	if bytes.IndexByte(piece, 0x1B) < 0 {
 		return piece
 	}
-	return escape.ReplaceAll(piece, nil)
+	return escape().ReplaceAll(piece, nil)
 }
 
 // linePrefix returns what stands before the first landmark in head, such as a
 // timestamp. It returns "" if the lines are as LLVM printed them.
 func linePrefix(head []byte) (prefix string) {
 	for line := range bytes.Lines(head) {
-		at := landmark.FindIndex(line[:min(len(line), 4<<10)])
+		at := landmark().FindIndex(line[:min(len(line), 4<<10)])
 		switch {
 		case at == nil || bytes.HasPrefix(bytes.TrimSpace(line[:at[0]]), []byte(";")):
 		case at[0] == 0:
@@ -56,7 +57,7 @@ func linePrefix(head []byte) (prefix string) {
 // withoutPrefix returns an edit that removes prefixes like sample, whatever their numbers.
 func withoutPrefix(sample string) lineEdit {
 	text := strings.TrimRight(sample, " \t")
-	pattern := digits.ReplaceAllLiteralString(regexp.QuoteMeta(strings.ToValidUTF8(text, "\uFFFD")), ` *\d+`)
+	pattern := digits().ReplaceAllLiteralString(regexp.QuoteMeta(strings.ToValidUTF8(text, "\uFFFD")), ` *\d+`)
 	prefix := regexp.MustCompile(fmt.Sprintf(`^%s[ \t]{0,%d}`, pattern, min(len(sample)-len(text), 1000)))
 	return func(piece []byte, startsLine bool) []byte {
 		if !startsLine {
@@ -65,7 +66,7 @@ func withoutPrefix(sample string) lineEdit {
 		if at := prefix.FindIndex(piece); at != nil {
 			return piece[at[1]:]
 		}
-		if cargoLine.Match(piece) && bytes.HasSuffix(piece, []byte("\n")) {
+		if cargoLine().Match(piece) && bytes.HasSuffix(piece, []byte("\n")) {
 			return piece[len(piece)-1:]
 		}
 		return piece // it may be the rest of a wrapped line, so the reader must see it

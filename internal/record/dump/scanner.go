@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"unsafe"
 
+	"github.com/sbstore/sbstore/internal/base/lazy"
 	"github.com/sbstore/sbstore/internal/ir/asm"
 	"github.com/sbstore/sbstore/internal/record/infer"
 )
@@ -211,9 +211,9 @@ func isDiffLine(line []byte) bool {
 }
 
 // diagnostic is a line of a compiler's message, or of the source that it quotes.
-var diagnostic = regexp.MustCompile(`^(?:\S+: )?(?:warning|error|note|remark)(?:\[\w+\])?: [^;]|^ *\d* +\|`)
+var diagnostic = lazy.Regexp(`^(?:\S+: )?(?:warning|error|note|remark)(?:\[\w+\])?: [^;]|^ *\d* +\|`)
 
-func isDiagnostic(line []byte) bool { return diagnostic.Match(line) }
+func isDiagnostic(line []byte) bool { return diagnostic().Match(line) }
 
 func fitsBody(line []byte) bool { return line[0] <= ' ' || line[0] == ';' || isLabel(line) }
 
