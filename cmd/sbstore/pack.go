@@ -1,57 +1,104 @@
 package main
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sbstore/sbstore/internal/base/phrase"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/history/build"
 	"github.com/sbstore/sbstore/internal/history/pack"
+	"github.com/sbstore/sbstore/store"
 )
 
 type packRow struct {
-	Pack  string `json:"pack"`
-	Steps int    `json:"steps"`
-	Bytes int64  `json:"bytes"`
+	Pack   string `json:"pack"`
+	Steps  int    `json:"steps"`
+	Bytes  int64  `json:"bytes"`
+	Stores int    `json:"stores,omitempty"` // of a folder
 }
 
 func newPackCommand(app *app) *cobra.Command {
 	var output string
 	cmd := &cobra.Command{
 		Use:   "pack [-o FILE]",
-		Short: "Write a store as one small archive, for a bug report",
+		Short: "Write a store or a build as one small archive",
 		Long: `Pack writes every branch, tag, remark and verdict of a store to a zstd archive.
 It holds the module's IR and the recorded command line, so share it as you would
-the source.`,
-		Example: "  sbstore pack -o miscompile.sbpack",
+the source.
+
+Given a folder, it packs all the stores in it and below it as one archive, which
+holds once what their modules have in common.`,
+		Example: "  sbstore pack -o miscompile.sbpack\n  sbstore -s stores pack",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			h, err := app.open()
-			if err != nil {
-				return err
+			write := app.packStore
+			if build.IsFolder(app.storePath()) {
+				write = app.packBuild
 			}
-			if output == "" {
-				output = strings.TrimSuffix(h.Path(), filepath.Ext(h.Path())) + ".sbpack"
-			}
-			if err := checkApart(h.Path(), output); err != nil {
-				return err
-			}
-			advance, finish := stepProgress("packing", h.NumSteps()+1)
-			size, err := pack.Write(h.Store, output, app.force, advance)
-			finish()
+			row, err := write(output)
 			switch {
 			case err != nil:
 				return err
 			case app.json:
-				return app.out.JSON(packRow{output, h.NumSteps(), size})
+				return app.out.JSON(row)
 			}
-			app.out.Printf("%s: %s in %d bytes\n", output, phrase.Count(h.NumSteps(), "step"), size)
+			held := phrase.Count(row.Steps, "step")
+			if row.Stores > 0 {
+				held = phrase.Count(row.Stores, "store") + " with " + held
+			}
+			app.out.Printf("%s: %s in %d bytes\n", row.Pack, held, row.Bytes)
 			return nil
 		},
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "", "the `FILE` to write (default the store's name, ending in .sbpack)")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "the `FILE` to write (default the store's or folder's name, ending in .sbpack)")
 	app.addForceFlag(cmd, "the pack")
 	app.addJSONFlag(cmd)
 	return cmd
+}
+
+const packSuffix = ".sbpack"
+
+func (a *app) packStore(output string) (row packRow, err error) {
+	h, err := a.open()
+	if err != nil {
+		return row, err
+	}
+	row = packRow{Pack: cmp.Or(output, strings.TrimSuffix(h.Path(), filepath.Ext(h.Path()))+packSuffix), Steps: h.NumSteps()}
+	if err := checkApart(h.Path(), row.Pack); err != nil {
+		return row, err
+	}
+	advance, finish := stepProgress("packing", row.Steps+1)
+	defer finish()
+	row.Bytes, err = pack.Write(h.Store, row.Pack, a.force, advance)
+	return row, err
+}
+
+// packBuild skips no store that does not open, since a pack may be kept in the folder's place.
+func (a *app) packBuild(output string) (row packRow, err error) {
+	folder := filepath.Clean(a.storePath())
+	paths, err := build.Find(folder)
+	if err != nil {
+		return row, err
+	}
+	name := folder
+	if base := filepath.Base(folder); base == "." || base == ".." {
+		name = "stores"
+	}
+	row = packRow{Pack: cmp.Or(output, name+packSuffix), Stores: len(paths)}
+	for answer := range build.Each(paths, func(h *history.History) (*store.Store, error) { return h.Store, nil }) {
+		if err := cmp.Or(answer.Err, checkApart(answer.Path, row.Pack)); err != nil {
+			return row, err
+		}
+		if row.Steps += answer.Result.NumSteps(); answer.Result.Warning() != "" {
+			a.notef("warning: %s", answer.Result.Warning())
+		}
+	}
+	advance, finish := stepProgress("packing", row.Steps+row.Stores)
+	defer finish()
+	row.Bytes, err = pack.WriteFolder(folder, paths, row.Pack, a.force, advance)
+	return row, err
 }

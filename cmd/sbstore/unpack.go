@@ -1,9 +1,16 @@
 package main
 
 import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/sbstore/sbstore/internal/base/phrase"
+	"github.com/sbstore/sbstore/internal/history"
+	"github.com/sbstore/sbstore/internal/history/build"
 	"github.com/sbstore/sbstore/internal/history/pack"
 )
 
@@ -16,36 +23,48 @@ type unpackRow struct {
 func newUnpackCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "unpack FILE",
-		Short: "Restore a store from an archive that pack wrote",
+		Short: "Restore a store or a build from an archive that pack wrote",
 		Long: `Unpack restores the same steps, IDs, branches, tags and digests. It replays each
-step to check it, and runs nothing that the pack holds.`,
-		Example: "  sbstore -s theirs.db unpack miscompile.sbpack",
+step to check it, and runs nothing that the pack holds.
+
+The pack of a folder gives a folder: the one that -s names, or else one of the
+pack's name. Other files in it stay as they are.`,
+		Example: "  sbstore -s theirs.db unpack miscompile.sbpack\n  sbstore unpack stores.sbpack",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if err := checkApart(args[0], app.storePath()); err != nil {
+			target := app.storePath()
+			if app.store == "" && os.Getenv("SBSTORE") == "" && pack.HoldsFolder(args[0]) {
+				target = strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0]))
+			}
+			if err := checkApart(args[0], target); err != nil {
 				return err
 			}
 			advance, finish := stepProgress("unpacking", -1)
-			err := pack.Unpack(args[0], app.storePath(), app.force, advance)
+			paths, err := pack.Unpack(args[0], target, app.force, advance)
 			if finish(); err != nil {
 				return err
 			}
-			h, err := app.open()
-			if err != nil {
-				return err
+			for answer := range build.Each(paths, describeUnpacked) {
+				switch row := answer.Result; {
+				case answer.Err != nil:
+					return answer.Err
+				case app.json:
+					err = cmp.Or(err, app.out.JSON(row))
+				case row.Store == target:
+					app.out.Printf("%s: %s\ndigest %s\n", row.Store, phrase.Count(row.Steps, "step"), row.Digest)
+				default:
+					app.out.Printf("%s: %s\n", row.Store, phrase.Count(row.Steps, "step"))
+				}
 			}
-			head, err := h.Step(h.Head().Step)
-			switch {
-			case err != nil:
-				return err
-			case app.json:
-				return app.out.JSON(unpackRow{h.Path(), h.NumSteps(), head.Digest.String()})
-			}
-			app.out.Printf("%s: %s\ndigest %s\n", h.Path(), phrase.Count(h.NumSteps(), "step"), head.Digest)
-			return nil
+			return err
 		},
 	}
-	app.addForceFlag(cmd, "the store")
+	app.addForceFlag(cmd, "each store")
 	app.addJSONFlag(cmd)
 	return cmd
+}
+
+func describeUnpacked(h *history.History) (unpackRow, error) {
+	head, err := h.Step(h.Head().Step)
+	return unpackRow{h.Path(), h.NumSteps(), head.Digest.String()}, err
 }

@@ -53,16 +53,6 @@ func (b *bench) growth() {
 	}
 }
 
-func (b *bench) sizes() {
-	for _, name := range []string{"stb_image", "json"} {
-		pack, zipped := b.path(name+".sbpack"), b.path(name+".dump.zst")
-		run(b.ask(name, "pack", "--force", "-o", pack)...)
-		run("zstd", "-12", "--long=27", "-f", b.dump(name), "-o", zipped)
-		report(b, "Store of "+name, "`-print-changed=quiet` text", fileSize(b.store(name)), fileSize(b.dump(name)), 0.12)
-		report(b, "Pack of "+name, "that under `zstd -12 --long=27`", fileSize(pack), fileSize(zipped), 0.3)
-	}
-}
-
 func (b *bench) importing() {
 	const megabytesPerSecond = 50
 	for _, name := range []string{"stb_image", "json"} {

@@ -21,13 +21,15 @@ type column uint8
 // columns writes or reads values through one list of calls, so that the two
 // directions cannot disagree. After a failure it reads zeros.
 type columns struct {
-	out *zstd.Encoder // one of these two is nil
-	in  *bufio.Reader
-	err error
+	out    *zstd.Encoder // one of these two is nil
+	in     *bufio.Reader
+	err    error
+	format int
 
 	data [columnCount][]byte // of the block in hand: what is written, or what is left to read
-	// weight is roughly the memory that the values so far take. Reading fails when it passes the limit.
-	weight, limit int64
+	// weight is roughly the memory that the values so far take. Reading fails when it
+	// passes the limit, with the volume: the bytes of all blocks so far.
+	weight, volume, limit int64
 }
 
 func (c *columns) reading() bool { return c.in != nil }
@@ -39,7 +41,7 @@ func (c *columns) fail(format string, args ...any) {
 }
 
 func (c *columns) weigh(bytes uint64) {
-	if c.weight += int64(min(bytes, math.MaxUint32)); c.reading() && c.weight > c.limit {
+	if c.weight += int64(min(bytes, math.MaxUint32)); c.reading() && c.weight+c.volume > c.limit {
 		c.fail("it expands far beyond its own size")
 	}
 }
@@ -63,7 +65,7 @@ func (c *columns) writeBlock() {
 	var lengths []byte
 	for _, data := range &c.data {
 		lengths = binary.AppendUvarint(lengths, uint64(len(data)))
-		c.weigh(uint64(len(data)))
+		c.volume += int64(len(data))
 	}
 	_, err := c.out.Write(lengths)
 	for i, data := range &c.data {
@@ -81,12 +83,13 @@ func (c *columns) writeBlock() {
 }
 
 func (c *columns) readBlock() {
-	var lengths [columnCount]uint64
+	lengths := make([]uint64, columnCounts[c.format])
 	var err error
 	for i := 0; i < len(lengths) && err == nil; i++ {
 		lengths[i], err = binary.ReadUvarint(c.in)
-		c.weigh(lengths[i])
+		c.volume += int64(min(lengths[i], math.MaxUint32))
 	}
+	c.weigh(0)
 	for i := 0; i < len(lengths) && err == nil && c.err == nil; i++ {
 		var data bytes.Buffer // it grows by what is really there
 		_, err = io.CopyN(&data, c.in, int64(min(lengths[i], math.MaxUint32)))
@@ -210,6 +213,10 @@ func (c *columns) fixed(col column, b []byte) {
 func list[T any](c *columns, col column, list *[]T, element func(*T)) {
 	count := len(*list)
 	number(c, col, &count)
+	elements(c, count, list, element)
+}
+
+func elements[T any](c *columns, count int, list *[]T, element func(*T)) {
 	for i := 0; i < count && c.err == nil; i++ {
 		if c.weigh(16); c.reading() {
 			*list = append(*list, *new(T))

@@ -10,6 +10,8 @@ const (
 	absoluteTerm     = 3
 	relativeValue    = 4 // the difference from a value nearby, which each field names
 	recentTerm       = 5 // the difference from the highest term so far
+	sharedTerm       = 6 // as in termOf
+	absoluteMetadata = 7
 	modeBits         = 3
 )
 
@@ -29,6 +31,9 @@ func (c *coder) id(col column, id *events.ID, near events.ID) {
 	var coded uint64
 	if !c.reading() {
 		coded = ids.code(col, *id, near)
+		if code, shared := c.terms.code(*id); shared {
+			coded = code<<modeBits | sharedTerm
+		}
 	}
 	c.uvarint(col, &coded)
 	space, index := events.Space(coded&3), coded>>modeBits
@@ -40,30 +45,46 @@ func (c *coder) id(col column, id *events.ID, near events.ID) {
 		index = near.Index() + unzigzag(index)
 	case recentTerm:
 		space, index = events.Terms, ids.highestTerm+unzigzag(index)
+	case absoluteMetadata:
+		space = events.MetadataNodes
+	case sharedTerm:
+		space, index = events.Terms, c.termOf(index).Index()
 	case absoluteValue, absoluteGroup, absoluteTerm:
 	default:
 		c.fail("an ID has an unknown form")
 	}
+	if c.settle(id, c.checkID(space, index)); space == events.Terms {
+		ids.highestTerm = max(ids.highestTerm, id.Index())
+	}
+}
+
+// settle takes the ID that a code stands for. A writer works it out too, so that both sides learn the same.
+func (c *coder) settle(id *events.ID, decoded events.ID) {
+	if c.reading() {
+		*id = decoded
+	} else if *id != decoded {
+		c.fail("%s cannot be packed", *id)
+	}
+}
+
+func (c *coder) checkID(space events.Space, index uint64) events.ID {
 	if index > events.MaxIndex {
 		c.fail("an ID is out of range")
 		index = 0
 	}
-	if space == events.Terms {
-		ids.highestTerm = max(ids.highestTerm, index)
-	}
 	// IDs that lie far apart each cost a page of a table.
-	if page := space.ID(index >> 8); !ids.pages[page] {
-		ids.pages[page] = true
+	if page := space.ID(index >> 8); !c.ids.pages[page] {
+		c.ids.pages[page] = true
 		c.weigh(2048)
 	}
-	if c.reading() {
-		*id = space.ID(index)
-	}
+	return space.ID(index)
 }
 
 func (ids *idCoder) code(col column, id, near events.ID) uint64 {
 	index := id.Index()
 	switch space := id.Space(); {
+	case space == events.MetadataNodes && col == recordColumn:
+		return index<<modeBits | absoluteMetadata
 	case space == events.MetadataNodes:
 		return zigzag(index-ids.metadata[col])<<modeBits | relativeMetadata
 	case space == events.Terms && index > ids.highestTerm:

@@ -142,7 +142,9 @@ func TestPinnedFormats(t *testing.T) {
 		data, err := os.ReadFile(stem + ".db")
 		check(t, errors.Join(err, os.WriteFile(upgraded, data, 0o666)))
 		_, err = migrations.Upgrade(upgraded)
-		check(t, errors.Join(err, Unpack(stem+".sbpack", unpacked, false, quiet)))
+		check(t, err)
+		_, err = Unpack(stem+".sbpack", unpacked, false, quiet)
+		check(t, err)
 		identities, err := os.ReadFile(stem + ".txt")
 		check(t, err)
 		for _, path := range []string{stem + ".db", upgraded, unpacked} {

@@ -1,4 +1,4 @@
-// Package pack turns a store into one small zstd archive, and back. A pack
+// Package pack turns a store, or a folder of them, into one small zstd archive, and back. A pack
 // holds nothing that can be worked out: no index, no digests, and no snapshot
 // but the base. docs/format.md describes it.
 package pack
@@ -41,7 +41,7 @@ const (
 	// skippable starts a frame that zstd passes over. One holds the signature, and one any padding.
 	skippable = "\x5b\x2a\x4d\x18"
 	signature = skippable + "\x08\x00\x00\x00sbpack"
-	window    = 8 << 20
+	window    = 32 << 20
 
 	// A pack's content may weigh this much, so that a small file cannot ask for much memory.
 	freeWeight    = 16 << 20
@@ -51,6 +51,10 @@ const (
 // Write packs s into a file at path, which appears whole or not at all, and
 // returns its size. It calls progress after each step.
 func Write(s *store.Store, path string, replace bool, progress func()) (size int64, err error) {
+	return writeFile(path, replace, func(c *coder) error { return writeStore(c, s, progress) })
+}
+
+func writeFile(path string, replace bool, records func(*coder) error) (size int64, err error) {
 	lock, err := lockfile.Acquire(path)
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", path, err)
@@ -61,7 +65,7 @@ func Write(s *store.Store, path string, replace bool, progress func()) (size int
 	}
 	file, err := os.Create(lock.TempPath())
 	if err == nil {
-		size, err = write(file, func(c *coder) error { return writeRecords(c, s, progress) })
+		size, err = write(file, records)
 		err = errors.Join(err, file.Sync(), file.Close())
 	}
 	if err == nil {
@@ -73,10 +77,6 @@ func Write(s *store.Store, path string, replace bool, progress func()) (size int
 	return size, nil
 }
 
-func newCoder(c columns) *coder {
-	return &coder{columns: c, format: Format, wordAt: map[string]int{}, ids: idCoder{globals: map[events.ID]bool{}, pages: map[events.ID]bool{}}}
-}
-
 // write frames what records writes.
 func write(file io.WriteSeeker, records func(*coder) error) (size int64, err error) {
 	if _, err := file.Write(binary.LittleEndian.AppendUint16([]byte(signature), Format)); err != nil {
@@ -86,7 +86,7 @@ func write(file io.WriteSeeker, records func(*coder) error) (size int64, err err
 	if err != nil {
 		return 0, err
 	}
-	c := newCoder(columns{out: out})
+	c := newCoder(columns{out: out, format: Format})
 	if err = records(c); err == nil {
 		err = c.finish()
 	}
@@ -97,7 +97,7 @@ func write(file io.WriteSeeker, records func(*coder) error) (size int64, err err
 		return 0, err
 	}
 	// A history that repeats itself can shrink below what a reader will accept.
-	if short := (c.weight-freeWeight)/weightPerByte + 1 - size; short > 0 {
+	if short := (max(c.weight, c.peak)+c.volume-freeWeight)/weightPerByte + 1 - size; short > 0 {
 		padding := append(binary.LittleEndian.AppendUint32([]byte(skippable), uint32(short)), make([]byte, short)...)
 		_, err = file.Write(padding)
 		size += int64(len(padding))
@@ -105,9 +105,10 @@ func write(file io.WriteSeeker, records func(*coder) error) (size int64, err err
 	return size, err
 }
 
-func writeRecords(c *coder, s *store.Store, progress func()) error {
+func writeStore(c *coder, s *store.Store, progress func()) error {
 	info, refs, digests := s.Info(), s.Refs(), sha256.New()
 	c.tag(infoTag)
+	c.startStore()
 	c.info(&info)
 	err := s.Walk(func(step *store.Step, change store.Change) error {
 		writeStep(c, step, change)
@@ -130,24 +131,35 @@ func writeRecords(c *coder, s *store.Store, progress func()) error {
 }
 
 func writeStep(c *coder, step *store.Step, change store.Change) {
-	writeEvent := func(e *events.Event) {
-		c.tag(int(e.Kind)<<classBits | int(e.Class))
-		c.event(e)
-	}
+	terms, _ := change.Terms()
+	writeAll(c, termTag, terms, c.term)
 	for _, snapshot := range change.Snapshots {
 		c.tag(unitTag)
 		c.id(miscColumn, (*events.ID)(&snapshot.Unit), 0)
 		for e := range snapshot.Events {
-			writeEvent(e)
+			writeEvent(c, e)
 		}
 	}
 	for i := range change.Events {
-		writeEvent(&change.Events[i])
+		writeEvent(c, &change.Events[i])
 	}
-	terms, _ := change.Terms()
-	writeAll(c, termTag, terms, c.term)
 	c.tag(stepTag)
 	c.step(step, len(change.Events))
+}
+
+func writeEvent(c *coder, e *events.Event) {
+	if c.body.fitsBody(e) {
+		if c.body.function == nil || c.body.function.id != e.Func {
+			c.tag(enterTag)
+			c.enter(e.Func)
+		}
+		c.tag(bodyTags + (int(e.Class-1)<<kindBits | int(e.Kind)))
+		c.bodyEvent(e)
+	} else {
+		c.tag(eventTags + (int(e.Kind)<<classBits | int(e.Class)))
+		c.event(e)
+	}
+	c.body.outline.follow(e)
 }
 
 func writeAll[T any](c *coder, tag int, records []T, fields func(*T)) {

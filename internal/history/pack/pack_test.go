@@ -31,7 +31,8 @@ func roundTrip(tb testing.TB, path string) (pack []byte, restored *history.Histo
 	h := historytest.Open(tb, path)
 	size, err := Write(h.Store, path+".sbpack", false, quiet)
 	check(tb, err)
-	check(tb, Unpack(path+".sbpack", path+".again", false, quiet))
+	_, err = Unpack(path+".sbpack", path+".again", false, quiet)
+	check(tb, err)
 	restored = historytest.Open(tb, path+".again")
 	_, err = fsck.History(restored, quiet)
 	check(tb, err)
@@ -129,8 +130,10 @@ func TestARepetitiveHistorySpansBlocksAndIsPadded(t *testing.T) {
 func unpackBytes(t *testing.T, dir string, pack []byte) (path string, err error) {
 	path = filepath.Join(dir, "unpacked.db")
 	os.Remove(path)
-	u := unpacker{target: path, progress: quiet}
-	err = u.unpack(bytes.NewReader(pack), int64(len(pack)))
+	err = readFrame(bytes.NewReader(pack), int64(len(pack)), func(c *coder) error {
+		_, err := (&unpacker{coder: c, progress: quiet}).readContent(path)
+		return err
+	})
 	if files, _ := os.ReadDir(dir); err != nil && len(files) > 0 {
 		t.Fatalf("%v, and %v is left", err, files)
 	}
@@ -178,16 +181,17 @@ func TestASmallPackCannotAskForMuchMemory(t *testing.T) {
 		check(t, err)
 		_, err = write(file, func(c *coder) error {
 			c.tag(infoTag)
+			c.startStore()
 			c.info(new(store.Info))
 			for i := 0; c.weight < 2*freeWeight; i++ {
 				c.tag(termTag)
 				record(c, i)
 			}
-			c.weight = -freeWeight // so that it gets no padding
+			c.weight = -2 * freeWeight // so that it gets no padding
 			return nil
 		})
 		check(t, errors.Join(err, file.Close()))
-		if err := Unpack(file.Name(), file.Name()+".db", false, quiet); !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), "expands") {
+		if _, err := Unpack(file.Name(), file.Name()+".db", false, quiet); !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), "expands") {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -196,7 +200,7 @@ func TestASmallPackCannotAskForMuchMemory(t *testing.T) {
 var longWord = strings.Repeat("x", 1<<20)
 
 // FuzzUnpack mutates what is inside the zstd frame, whose checksum would stop
-// nearly all else, and makes the digest right. Whatever unpacks must verify and print.
+// nearly all else, and ignores the digests. Whatever unpacks must verify and print.
 func FuzzUnpack(f *testing.F) {
 	in, err := zstd.NewReader(bytes.NewReader(smallPack(f)))
 	check(f, err)
@@ -207,12 +211,9 @@ func FuzzUnpack(f *testing.F) {
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, content []byte) {
 		path := filepath.Join(dir, "fuzzed.db")
-		u := unpacker{target: path, replace: true, progress: quiet}
-		refs, _, err := u.readContent(bufio.NewReader(bytes.NewReader(content)), Format, int64(len(content)))
-		defer u.copy.Abandon()
-		if err == nil {
-			err = u.blame(u.copy.Store().Finish(refs))
-		}
+		c := newCoder(columns{in: bufio.NewReader(bytes.NewReader(content)), format: Format, limit: freeWeight + weightPerByte*int64(len(content))})
+		u := unpacker{coder: c, replace: true, progress: quiet, ignoreDigests: true}
+		err := u.readStore(u.tag(0), path, true)
 		if isRefusal(err) {
 			return
 		}

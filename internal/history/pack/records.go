@@ -46,10 +46,23 @@ const (
 	runCountColumn
 	remarkColumn
 	remarkWordColumn
+
+	// Format 2 adds these.
+	termPlaceColumn
+	changedColumn
+	reshapeColumn
+	locationColumn
+	metadataColumn
+	suffixColumn
+	magnitudeColumn
+	fineColumn
+	offerColumn
 	columnCount
 )
 
-// A record starts with its tag. An event's is its kind and class: kind<<5 | class.
+var columnCounts = [Format + 1]column{1: termPlaceColumn, 2: columnCount}
+
+// A record starts with its tag.
 const (
 	infoTag    = 1
 	unitTag    = 2
@@ -59,23 +72,55 @@ const (
 	runTag     = 6
 	verdictTag = 7
 	endTag     = 8
-	classBits  = 5
+	enterTag   = 9
+	folderTag  = 10
+
+	// An event in a function's body has bodyTags + ((class-1)<<kindBits | kind).
+	bodyTags, kindBits = 16, 3
+	// Any other has eventTags + (kind<<classBits | class). In format 1 all do, without eventTags.
+	eventTags, classBits = 32, 5
 )
 
 // coder holds what earlier records have said, by which later ones are shorter.
 type coder struct {
 	columns
-	format int
-	ids    idCoder
+	storeCoder
 
-	words    []string
-	wordAt   map[string]int // only when writing
-	lastWord [columnCount]int
+	terms      termTable
+	words      []string
+	placeOf    map[string]int // only when writing
+	lastWord   [columnCount]int
+	magnitudes map[passRuns]int
+
+	// Weights: of this store's new terms and words, which outlast it; of the stores before; and the highest that one ended on.
+	shared, carried, peak int64
+}
+
+// storeCoder is the part that starts afresh with each store.
+type storeCoder struct {
+	ids  idCoder
+	body bodyCoder
 
 	steps       int       // how many there have been, the base included
 	nextID      ulid.ULID // one above the last key
 	bisectLimit int
 	ledgerStep  int
+}
+
+func newCoder(c columns) *coder {
+	return &coder{columns: c, placeOf: map[string]int{}, terms: termTable{placeOf: map[termText]int{}}, magnitudes: map[passRuns]int{}}
+}
+
+// startStore keeps an eighth of the weight of the store before: its memory is free, but it took time and disk.
+func (c *coder) startStore() {
+	c.peak = max(c.peak, c.weight)
+	c.weight = c.carried + (c.weight-c.carried)/8 + c.shared
+	c.carried, c.shared = c.weight, 0
+	c.storeCoder = storeCoder{
+		ids:  idCoder{globals: map[events.ID]bool{}, pages: map[events.ID]bool{}},
+		body: bodyCoder{outline: outline{}, arity: map[events.ID]int{}},
+	}
+	c.terms.startStore()
 }
 
 func (c *coder) tag(tag int) int {
@@ -86,13 +131,15 @@ func (c *coder) tag(tag int) int {
 }
 
 // word is a text that recurs: its place in a list, to which a place just past the end adds.
-func (c *coder) word(col column, s *string) {
-	at, known := c.wordAt[*s]
+func (c *coder) word(col column, s *string) { c.lastWord[col] = c.wordAt(col, s, c.lastWord[col]) }
+
+// wordAt gives the place as its difference from another, and returns it.
+func (c *coder) wordAt(col column, s *string, from int) int {
+	at, known := c.placeOf[*s]
 	if !known {
 		at = len(c.words)
 	}
-	delta(&c.columns, col, &at, c.lastWord[col])
-	switch c.lastWord[col] = at; {
+	switch delta(&c.columns, col, &at, from); {
 	case at > len(c.words):
 		c.fail("a word is not listed")
 	case at < len(c.words):
@@ -101,9 +148,11 @@ func (c *coder) word(col column, s *string) {
 	default:
 		c.text(wordColumn, s)
 		if c.words = append(c.words, *s); !c.reading() {
-			c.wordAt[*s] = at
+			c.placeOf[*s] = at
 		}
+		c.shared += 16 + int64(len(*s))
 	}
+	return at
 }
 
 func (c *coder) texts(texts ...*string) {
@@ -146,13 +195,7 @@ func (c *coder) info(i *store.Info) {
 	})
 }
 
-func (c *coder) term(t *events.Term) {
-	c.text(termColumn, &t.Text)
-	c.word(termTypeColumn, &t.Type)
-	list(&c.columns, termOperandColumn, &t.Operands, func(id *events.ID) { c.id(termOperandColumn, id, 0) })
-}
-
-// step follows its events and terms, and has only what cannot be worked out from them.
+// step follows its terms and events, and has only what cannot be worked out from them.
 func (c *coder) step(s *store.Step, eventCount int) {
 	delta(&c.columns, stepColumn, &s.Parent, max(c.steps-1, 0))
 	c.stepID(&s.ID)
@@ -161,18 +204,24 @@ func (c *coder) step(s *store.Step, eventCount int) {
 	c.word(passColumn, &s.Pipeline)
 	c.word(functionColumn, &s.Function)
 	c.id(stepColumn, &s.Func, c.ids.function)
-	number(&c.columns, durationColumn, &s.Duration)
+	c.duration(&s.Duration, passRuns{s.Pass, false})
 	delta(&c.columns, limitColumn, &s.BisectLimit, c.bisectLimit)
 	c.bisectLimit = max(s.BisectLimit, 0)
-	c.flags(stepColumn, &s.PreservedAll, &s.Reverted)
-	c.text(proseColumn, &s.Scope)
+	alone := s.Scope == "("+s.Function+")" // the scope of most passes over the call graph
+	if c.flags(stepColumn, &s.PreservedAll, &s.Reverted, &alone); alone {
+		s.Scope = "(" + s.Function + ")"
+		c.weigh(uint64(len(s.Scope)))
+	} else {
+		c.text(proseColumn, &s.Scope)
+	}
+	c.body.function = nil
 	c.text(proseColumn, &s.Reason)
 	c.notes(&s.Notes)
 	c.bytes(proseColumn, &s.Cursor)
 	if c.format >= 2 {
 		number(&c.columns, stepColumn, &s.Stage)
 		number(&c.columns, passColumn, &s.Place)
-		delta(&c.columns, limitColumn, &s.Offer, max(s.BisectLimit, 0))
+		delta(&c.columns, offerColumn, &s.Offer, max(s.BisectLimit, 0))
 	}
 }
 
@@ -182,9 +231,9 @@ func (c *coder) stepID(id *ulid.ULID) {
 		c.fixed(miscColumn, id[:])
 		return
 	}
-	time := id.Time()
-	delta(&c.columns, timeColumn, &time, c.nextID.Time())
-	if *id = c.nextID; id.SetTime(time) != nil {
+	milliseconds := id.Time()
+	delta(&c.columns, timeColumn, &milliseconds, c.nextID.Time())
+	if *id = c.nextID; id.SetTime(milliseconds) != nil {
 		c.fail("a time is out of range")
 	}
 }
@@ -213,7 +262,7 @@ func (c *coder) run(r *store.Run) {
 	c.word(runPassColumn, &r.Pass)
 	c.word(functionColumn, &r.Function)
 	number(&c.columns, runCountColumn, &r.Runs)
-	number(&c.columns, durationColumn, &r.Duration)
+	c.duration(&r.Duration, passRuns{r.Pass, true})
 }
 
 func (c *coder) verdict(v *store.Verdict) {

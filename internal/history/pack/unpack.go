@@ -28,12 +28,28 @@ var (
 	ErrDamaged = errors.New("the pack is damaged")
 )
 
-// Unpack restores the pack at path as a store at target, which appears whole or
-// not at all. It replays every step to check it, and calls progress after each.
-func Unpack(path, target string, replace bool, progress func()) error {
-	if err := lockfile.CheckAbsent(target); err != nil && !replace {
+// Unpack restores the pack at path as a store at target, or as a folder of stores
+// if it was made of one, and returns their paths. They appear once all are whole.
+// It replays every step to check it, and calls progress after each.
+func Unpack(path, target string, replace bool, progress func()) (stores []string, err error) {
+	err = readFile(path, func(c *coder) error {
+		u := unpacker{coder: c, replace: replace, progress: progress}
+		stores, err = u.readContent(target)
 		return err
-	}
+	})
+	return stores, err
+}
+
+// HoldsFolder reports whether the file at path is a pack of a folder.
+func HoldsFolder(path string) (folder bool) {
+	_ = readFile(path, func(c *coder) error { // unpacking reports any fault
+		folder = c.tag(0) == folderTag
+		return nil
+	})
+	return folder
+}
+
+func readFile(path string, content func(*coder) error) error {
 	info, err := os.Stat(path)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, boltread.Cause(err))
@@ -45,17 +61,17 @@ func Unpack(path, target string, replace bool, progress func()) error {
 		return err
 	}
 	defer file.Close()
-	u := unpacker{target: target, replace: replace, progress: progress}
-	if err := u.unpack(file, info.Size()); err != nil {
+	if err := readFrame(file, info.Size(), content); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
 }
 
 type unpacker struct {
-	target   string
 	replace  bool
 	progress func()
+	// ignoreDigests lets a fuzzer reach what lies behind them.
+	ignoreDigests bool
 
 	*coder
 	copy    *history.Copy
@@ -71,7 +87,7 @@ type unitStart struct {
 	at   int
 }
 
-func (u *unpacker) unpack(file io.Reader, size int64) error {
+func readFrame(file io.Reader, size int64, content func(*coder) error) error {
 	var header [len(signature) + 2]byte
 	if _, err := io.ReadFull(file, header[:]); err != nil || string(header[:len(signature)]) != signature {
 		return ErrNotPack
@@ -87,13 +103,42 @@ func (u *unpacker) unpack(file io.Reader, size int64) error {
 		return err
 	}
 	defer in.Close()
-	refs, digests, err := u.readContent(bufio.NewReader(in), format, size)
+	return content(newCoder(columns{in: bufio.NewReader(in), format: format, limit: freeWeight + weightPerByte*size}))
+}
+
+func (u *unpacker) readContent(target string) (stores []string, err error) {
+	tag := u.tag(0)
+	if tag == folderTag && u.format >= 2 {
+		return u.readFolder(target)
+	}
+	if err := lockfile.CheckAbsent(target); err != nil && !u.replace {
+		return nil, err
+	}
+	return []string{target}, u.readStore(tag, target, true)
+}
+
+// readStore starts after a store's first tag. If the store is the last, it sees the pack to its end before it installs that.
+func (u *unpacker) readStore(tag int, target string, last bool) error {
+	var info store.Info
+	if tag != infoTag {
+		u.fail("it does not start with its information")
+	}
+	u.startStore()
+	u.info(&info)
+	u.copy, u.digests = history.NewCopy(target, info, u.replace), sha256.New()
 	defer u.copy.Abandon()
-	if err != nil {
+	if err := u.blame(u.readRecords()); err != nil {
 		return err
 	}
-	if !bytes.Equal(digests, u.digests.Sum(nil)) {
+	var refs store.Refs
+	digests := make([]byte, sha256.Size)
+	if u.end(&refs, digests); last {
+		_ = u.finish() // u.err keeps a failure
+	}
+	if !bytes.Equal(digests, u.digests.Sum(nil)) && !u.ignoreDigests {
 		u.fail("its steps do not match their digests")
+	}
+	if u.err != nil {
 		return u.blame(nil)
 	}
 	return u.blame(u.copy.Store().Finish(refs))
@@ -111,29 +156,14 @@ func (u *unpacker) blame(err error) error {
 	return err
 }
 
-// readContent adds all records to the copy, and returns the last, which is what finishes it.
-func (u *unpacker) readContent(in *bufio.Reader, format int, size int64) (refs store.Refs, digests []byte, err error) {
-	u.coder, u.digests = newCoder(columns{in: in, limit: freeWeight + weightPerByte*size}), sha256.New()
-	u.format, digests = format, make([]byte, sha256.Size)
-	if err = u.readRecords(); err == nil {
-		u.end(&refs, digests)
-		err = u.finish()
-	}
-	return refs, digests, u.blame(err)
-}
-
 // readRecords stops at the tag of the last.
 func (u *unpacker) readRecords() (err error) {
-	var info store.Info
-	if u.tag(0) != infoTag {
-		u.fail("it does not start with its information")
-	}
-	u.info(&info)
-	u.copy = history.NewCopy(u.target, info, u.replace)
 	for err == nil && u.err == nil {
 		switch tag := u.tag(0); {
-		case tag >= 1<<classBits:
+		case tag >= bodyTags:
 			u.readEvent(tag)
+		case tag == enterTag:
+			u.enter(0)
 		case tag == unitTag && u.steps == 0:
 			u.units = append(u.units, unitStart{at: len(u.events)})
 			u.id(miscColumn, (*events.ID)(&u.units[len(u.units)-1].unit), 0)
@@ -158,11 +188,21 @@ func read[T any](fields func(*T)) (record T) {
 }
 
 func (u *unpacker) readEvent(tag int) {
-	e := events.Event{Kind: events.Kind(tag >> classBits), Class: events.Class(tag & (1<<classBits - 1))}
-	if tag>>classBits > int(events.Attach) || e.Class == 0 || e.Class > events.Attributes || u.steps == 0 && len(u.units) == 0 {
-		u.fail("an event is of an unknown sort, or out of place")
+	fields, kind, class := u.event, tag>>classBits, tag&(1<<classBits-1)
+	switch body := tag - bodyTags; {
+	case u.format < 2:
+	case body < int(events.Argument)<<kindBits && u.body.function != nil:
+		fields, kind, class = u.bodyEvent, body&(1<<kindBits-1), body>>kindBits+1
+	default:
+		kind -= eventTags >> classBits
 	}
-	u.event(&e)
+	if kind < 1 || kind > int(events.Attach) || class < 1 || class > int(events.Attributes) || u.steps == 0 && len(u.units) == 0 {
+		u.fail("an event is of an unknown sort, or out of place")
+		return
+	}
+	e := events.Event{Kind: events.Kind(kind), Class: events.Class(class)}
+	fields(&e)
+	u.body.outline.follow(&e)
 	u.events = append(u.events, e)
 }
 
