@@ -77,9 +77,9 @@ func writeState(w io.Writer, h *history.History, point history.Point, f *history
 		return err
 	}
 	if selectedFrom := function.Attachment(ir.AttachedIR); onlyIR && function.IsMachine() && selectedFrom != nil {
-		function = selectedFrom
+		return state.WriteFunction(w, selectedFrom)
 	}
-	return state.WriteFunction(w, function)
+	return state.Printer().Function(w, function)
 }
 
 func writeModule(w io.Writer, h *history.History, point history.Point) (*history.State, error) {

@@ -70,12 +70,8 @@ func (l *metadataLoader) page(unit events.Unit) (*metadataPage, error) {
 	page := &metadataPage{edits: map[events.ID][]events.Event{}}
 	l.pages[unit] = page
 	recipe, err := l.history.Recipe(unit, l.history.Line(l.end))
-	for i := 0; i < len(recipe) && err == nil; i++ {
-		if touch := &recipe[i]; touch.Snapshot {
-			err = l.history.Snapshot(touch, page.add)
-		} else {
-			err = l.history.TouchEvents(touch, page.add)
-		}
+	if err == nil {
+		err = l.history.readRecipe(recipe, page.add)
 	}
 	return page, err
 }

@@ -1,12 +1,14 @@
 package history
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
+	"github.com/sbstore/sbstore/internal/base/ahead"
 	"github.com/sbstore/sbstore/internal/ir"
 	"github.com/sbstore/sbstore/internal/ir/asm"
 	"github.com/sbstore/sbstore/store"
@@ -95,13 +97,8 @@ func (s *State) Load(units ...events.Unit) error {
 
 func (s *State) load(unit events.Unit) error {
 	recipe, err := s.history.Recipe(unit, s.line)
-	for i := 0; i < len(recipe) && err == nil; i++ {
-		if touch := &recipe[i]; touch.Snapshot {
-			err = s.history.Snapshot(touch, s.apply)
-		} else {
-			err = s.history.TouchEvents(touch, s.apply)
-			s.loaded[unit] += touch.Events + touchCost
-		}
+	if err == nil {
+		err = s.follow(unit, recipe)
 	}
 	if err != nil || s.partial == nil || !slices.Contains(s.partial.Units, unit) {
 		return err
@@ -112,6 +109,45 @@ func (s *State) load(unit events.Unit) error {
 		}
 		return s.apply(e)
 	})
+}
+
+// manyEvents is how many events after a snapshot are worth reading on another core, while this one applies the snapshot.
+const manyEvents = 2048
+
+func (s *State) follow(unit events.Unit, recipe []store.Touch) error {
+	later, count := recipe, 0
+	if len(recipe) > 0 && recipe[0].Snapshot {
+		later = recipe[1:]
+	}
+	for i := range later {
+		count += later[i].Events
+	}
+	s.loaded[unit] += count + touchCost*len(later)
+	if count < manyEvents || len(later) == len(recipe) {
+		return s.history.readRecipe(recipe, s.apply)
+	}
+	var list EventList
+	wait := ahead.Start(func() error {
+		list.Grow(count)
+		return s.history.readRecipe(later, list.Add)
+	})
+	err := cmp.Or(s.history.Snapshot(&recipe[0], s.apply), wait())
+	for i := 0; i < len(list.Events) && err == nil; i++ {
+		err = s.apply(&list.Events[i])
+	}
+	return err
+}
+
+// readRecipe visits the events that some entries of a recipe stand for.
+func (h *History) readRecipe(recipe []store.Touch, visit func(*events.Event) error) (err error) {
+	for i := 0; i < len(recipe) && err == nil; i++ {
+		if touch := &recipe[i]; touch.Snapshot {
+			err = h.Snapshot(touch, visit)
+		} else {
+			err = h.TouchEvents(touch, visit)
+		}
+	}
+	return err
 }
 
 func (s *State) apply(e *events.Event) error {

@@ -44,8 +44,8 @@ func History(h *history.History, f *history.Function, value events.ID, options H
 	}
 	t.callers = options.Callers
 	// In a large function, what the value was made from takes as long to find as the rest of its life.
-	t.index.values[value], t.subject, t.subjectChange = made, made, t.changeInBackground(made.created, made.function)
-	defer func() { _, _ = t.subjectChange() }()
+	t.index.values[value], t.subject, t.origin = made, made, t.searchOrigin(value, made)
+	defer func() { _ = t.origin.wait() }()
 	if err := t.start(value, options.noSuccessors); err != nil {
 		return nil, err
 	}
@@ -88,9 +88,9 @@ type tracer struct {
 	relatives []*relative
 	callers   bool
 	inlinings inlinings
-	// subject dates the value that was asked about, and subjectChange waits for the change that made it.
-	subject       dates
-	subjectChange func() (stepChange, error)
+	// subject dates the value that was asked about, and origin looks for what that was made from.
+	subject dates
+	origin  *originSearch
 
 	entries []Entry
 }
@@ -200,11 +200,10 @@ func (t *tracer) traceSources(made dates, batch []*relative) error {
 	for _, r := range batch {
 		values = append(values, r.value)
 	}
-	change, err := t.creatingChange(made)
+	step, links, err := t.sourcesOf(made, values)
 	if err != nil {
 		return err
 	}
-	step, links := change.step, change.Links(values)
 	var origins []*relative
 	for _, r := range batch {
 		before := len(t.entries)

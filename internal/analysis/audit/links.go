@@ -1,7 +1,7 @@
 package audit
 
 import (
-	"sync"
+	"slices"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/analysis/lineage"
@@ -44,28 +44,45 @@ func (t *tracer) changeAt(number int, function events.ID) (stepChange, error) {
 	return found, err
 }
 
-// creatingChange is changeAt for the step that made a value. That of the value asked about was started in the background.
-func (t *tracer) creatingChange(d dates) (stepChange, error) {
-	if d == t.subject {
-		return t.subjectChange()
+// sourcesOf returns the step that made some values, and its links to them. The cursor is then before that step.
+func (t *tracer) sourcesOf(made dates, values []events.ID) (store.Step, []lineage.Link, error) {
+	if made != t.subject {
+		change, err := t.changeAt(made.created, made.function)
+		if err != nil {
+			return change.step, nil, err
+		}
+		return change.step, change.Links(values), nil
 	}
-	return t.changeAt(d.created, d.function)
+	o := t.origin
+	if err := o.wait(); err != nil {
+		return o.change.step, nil, err
+	}
+	if t.cursor.err == nil && t.debug.Err() == nil {
+		t.cursor, t.debug = o.tracer.cursor, o.tracer.debug
+	}
+	if !slices.Equal(values, []events.ID{o.value}) {
+		o.links = o.change.Links(values)
+	}
+	return o.change.step, o.links, nil
 }
 
-// changeInBackground runs changeAt on another goroutine, with a cursor of its own.
-// The function that it returns waits for that, and hands that cursor to the tracer.
-func (t *tracer) changeInBackground(number int, function events.ID) func() (stepChange, error) {
-	background := &tracer{history: t.history, cursor: cursor{history: t.history}, debug: t.history.DebugInfo(t.line.Head())}
-	var change stepChange
-	wait := ahead.Start(func() (err error) {
-		change, err = background.changeAt(number, function)
+// originSearch finds what a value was made from on another goroutine, with a cursor of its own.
+type originSearch struct {
+	value  events.ID
+	tracer *tracer
+	wait   func() error
+	// These are set once wait has returned.
+	change stepChange
+	links  []lineage.Link
+}
+
+func (t *tracer) searchOrigin(value events.ID, made dates) *originSearch {
+	o := &originSearch{value: value, tracer: &tracer{history: t.history, cursor: cursor{history: t.history}, debug: t.history.DebugInfo(t.line.Head())}}
+	o.wait = ahead.Start(func() (err error) {
+		if o.change, err = o.tracer.changeAt(made.created, made.function); err == nil {
+			o.links = o.change.Links([]events.ID{value})
+		}
 		return err
 	})
-	return sync.OnceValues(func() (stepChange, error) {
-		err := wait()
-		if t.cursor.err == nil && t.debug.Err() == nil {
-			t.cursor, t.debug = background.cursor, background.debug
-		}
-		return change, err
-	})
+	return o
 }

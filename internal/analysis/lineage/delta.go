@@ -157,14 +157,14 @@ func (d *delta) splice(operands []*ir.Node, e *events.Event) ([]*ir.Node, error)
 	if at+drop > len(operands) {
 		return operands, nil
 	}
-	insert := make([]*ir.Node, len(ids))
-	for i, id := range ids {
-		var err error
-		if insert[i], err = d.module.Resolve(id); err != nil {
+	insert := make([]*ir.Node, 0, 8)
+	for _, id := range ids {
+		n, err := d.module.Resolve(id)
+		if err != nil {
 			return nil, err
 		}
-		if id.Space() == events.Terms {
-			d.terms[insert[i]] = id
+		if insert = append(insert, n); id.Space() == events.Terms {
+			d.terms[n] = id
 		}
 	}
 	return slices.Replace(operands, at, at+drop, insert...), nil

@@ -74,12 +74,15 @@ func Prepare(state *history.State, step *store.Step, function events.ID, edits *
 	return c, c.addCandidates(state, step, options)
 }
 
-// Links returns the links, the surest first. Call it once. To save time, only may name
+// Links returns the links, the surest first. To save time, only may name
 // the new instructions whose sources are wanted; copies far from those are then left out.
 func (c *Change) Links(only []events.ID) []Link {
 	if c.linker == nil {
 		return nil
 	}
+	prepared := c.linker
+	c.linker = prepared.clone()
+	defer func() { c.linker = prepared }()
 	if c.function.IsMachine() {
 		c.linker.addMachineLinks(c.function)
 		return c.linker.links

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/sbstore/sbstore/events"
 	"github.com/sbstore/sbstore/internal/ir"
@@ -45,8 +46,7 @@ type candidate struct {
 
 func newMatcher(d *delta, debug *debuginfo.Reader) *matcher {
 	return &matcher{
-		delta: d, debug: debug, byOperation: map[string][]*ir.Node{}, byPosition: map[debuginfo.Position][]*ir.Node{},
-		byName: map[string][]*ir.Node{}, operations: map[*ir.Shape]operation{}, actuals: map[*ir.Node][]*ir.Node{}, rank: map[events.ID]int{},
+		delta: d, debug: debug, operations: map[*ir.Shape]operation{}, actuals: map[*ir.Node][]*ir.Node{},
 		formals: map[*ir.Node][]*ir.Node{}, weighed: map[*ir.Node]*newInst{},
 	}
 }
@@ -78,25 +78,54 @@ func (m *matcher) addSource(n *ir.Node) {
 
 // index sorts the sources into the buckets that some new instructions will look in.
 func (m *matcher) index(made []*newInst) {
-	opcodes, located, named := map[string]bool{}, false, false
+	m.byOperation, m.byPosition, m.byName = map[string][]*ir.Node{}, map[debuginfo.Position][]*ir.Node{}, map[string][]*ir.Node{}
 	for _, f := range made {
-		m.byOperation[m.operationOf(f.shape).key], opcodes[opcodeKey(f.shape)] = nil, true
-		located, named = located || m.positionOf(f.location).Line > 0, named || f.name != ""
+		m.byOperation[m.operationOf(f.shape).key] = nil
+		if place := m.positionOf(f.location); place.Line > 0 {
+			m.byPosition[place] = nil
+		}
+		for name := range originalNames(f.name) {
+			m.byName[name] = nil
+		}
 	}
+	opcodes := map[string]bool{}
+	for key := range m.byOperation {
+		opcode, _, _ := strings.Cut(key, " ")
+		opcodes[opcode] = true
+	}
+	var useless []bool // by serial, the shapes whose bucket is full or not wanted
 	for _, n := range m.sources {
-		if opcodes[opcodeKey(n.Shape())] {
-			key := m.operationOf(n.Shape()).key
-			if bucket, wanted := m.byOperation[key]; wanted && len(bucket) <= maxBucket {
-				m.byOperation[key] = append(bucket, n)
-			}
+		shape := n.Shape()
+		useless = append(useless, make([]bool, max(0, shape.Serial()+1-len(useless)))...)
+		if !useless[shape.Serial()] {
+			useless[shape.Serial()] = !opcodes[opcodeKey(shape)] || !addToBucket(m.byOperation, m.operationOf(shape).key, n)
 		}
-		if located {
-			if place := m.positionOf(n.Attachment("dbg").ID()); place.Line > 0 {
-				m.byPosition[place] = append(m.byPosition[place], n)
-			}
+		if len(m.byPosition) > 0 {
+			addToBucket(m.byPosition, m.positionOf(n.Attachment("dbg").ID()), n)
 		}
-		if named && n.Name() != "" {
-			m.byName[n.Name()] = append(m.byName[n.Name()], n)
+		if n.Name() != "" {
+			addToBucket(m.byName, n.Name(), n)
+		}
+	}
+}
+
+// addToBucket adds only to a bucket that is there, and not yet too full to be of use.
+func addToBucket[Key comparable](buckets map[Key][]*ir.Node, key Key, n *ir.Node) (added bool) {
+	bucket, wanted := buckets[key]
+	if !wanted || len(bucket) > maxBucket {
+		return false
+	}
+	buckets[key] = append(bucket, n)
+	return true
+}
+
+// originalNames yields the names that a copy with a name could have been made from, the longest first.
+func originalNames(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for end := len(name); end > 0; end-- {
+			if extendsName(name, name[:end]) && !yield(name[:end]) {
+				return
+			}
 		}
 	}
 }
@@ -109,7 +138,9 @@ func (m *matcher) addFunction(function *ir.Node) {
 }
 
 func (m *matcher) rankBlocks(function *ir.Node) {
-	for block := range function.Children() {
+	blocks := slices.Collect(function.Children())
+	m.rank = make(map[events.ID]int, len(blocks))
+	for _, block := range blocks {
 		m.rank[block.ID()] = len(m.rank) + 1
 	}
 }
@@ -131,6 +162,9 @@ func (m *matcher) match(made []*newInst) {
 		return
 	}
 	m.index(made)
+	for _, f := range m.made {
+		f.sources = nil
+	}
 	for _, order := range [...]iter.Seq2[int, *newInst]{slices.All(made), slices.Backward(made), slices.All(made)} {
 		clear(m.weighed)
 		for _, f := range order {
@@ -162,10 +196,8 @@ func (m *matcher) gather(f *newInst) {
 	m.candidates = m.candidates[:0]
 	m.weighAll(f, m.byOperation[m.operationOf(f.shape).key])
 	m.weighAll(f, m.byPosition[m.positionOf(f.location)])
-	for end := len(f.name); end > 0; end-- {
-		if extendsName(f.name, f.name[:end]) {
-			m.weighAll(f, m.byName[f.name[:end]])
-		}
+	for name := range originalNames(f.name) {
+		m.weighAll(f, m.byName[name])
 	}
 	for _, operand := range f.operands {
 		m.eachOriginal(operand, 0, func(original *ir.Node) {

@@ -2,6 +2,7 @@ package lineage
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/sbstore/sbstore/events"
@@ -15,6 +16,11 @@ type linker struct {
 	// successors holds what took the place of each value.
 	successors map[*ir.Node][]events.ID
 	copied     map[*ir.Node]bool
+}
+
+// clone returns a linker that may be added to, with no effect on l.
+func (l *linker) clone() *linker {
+	return &linker{l.delta, slices.Clip(l.links), maps.Clone(l.successors), maps.Clone(l.copied)}
 }
 
 func (l *linker) add(from *ir.Node, k Link) {

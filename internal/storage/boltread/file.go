@@ -63,7 +63,7 @@ type Snapshot struct {
 	Fallback bool
 
 	file  *os.File
-	cache [512]atomic.Pointer[page]
+	cache [2048]atomic.Pointer[page]
 }
 
 type meta struct {

@@ -30,7 +30,7 @@ func (o *Output) Flush() error { return o.w.Flush() }
 func (o *Output) Write(text []byte) (int, error) {
 	start := 0
 	for at := 0; at < len(text); {
-		if b := text[at]; b >= ' ' && b < 0x7f || b == '\n' || b == '\t' {
+		if isPlain[text[at]] {
 			at++
 			continue
 		}
@@ -47,6 +47,14 @@ func (o *Output) Write(text []byte) (int, error) {
 	_, err := o.w.Write(text[start:])
 	return len(text), err
 }
+
+// isPlain marks the ASCII that is written as it is. Most output is that, and a table is the quickest test.
+var isPlain = func() (table [256]bool) {
+	for b := range table {
+		table[b] = b >= ' ' && b < 0x7f || b == '\n' || b == '\t'
+	}
+	return table
+}()
 
 func drivesTerminal(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
 
