@@ -155,7 +155,7 @@ func runWorker() error {
 func TuneProcess() (release func()) {
 	// Leave a core to the tool, or the collector would take it whenever it seems idle.
 	runtime.GOMAXPROCS(max(1, runtime.GOMAXPROCS(0)-1))
-	debug.SetGCPercent(40) // that core has time to spare, and a parallel build has little memory
+	debug.SetGCPercent(70) // that core has time to spare, and a parallel build has little memory
 	// This is never touched. It counts as live, so that much more garbage may gather between collections.
 	headroom := make([]byte, 48<<20)
 	return func() { runtime.KeepAlive(headroom) }
