@@ -60,7 +60,11 @@ holds once what their modules have in common.`,
 	return cmd
 }
 
-const packSuffix = ".sbpack"
+const (
+	packSuffix = ".sbpack"
+	// unnamedBuild names a folder or its pack where the other gives no name.
+	unnamedBuild = "stores"
+)
 
 func (a *app) packStore(output string) (row packRow, err error) {
 	h, err := a.open()
@@ -86,7 +90,7 @@ func (a *app) packBuild(output string) (row packRow, err error) {
 	}
 	name := folder
 	if base := filepath.Base(folder); base == "." || base == ".." {
-		name = "stores"
+		name = unnamedBuild
 	}
 	row = packRow{Pack: cmp.Or(output, name+packSuffix), Stores: len(paths)}
 	for answer := range build.Each(paths, func(h *history.History) (*store.Store, error) { return h.Store, nil }) {

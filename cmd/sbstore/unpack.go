@@ -34,7 +34,7 @@ pack's name. Other files in it stay as they are.`,
 		RunE: func(_ *cobra.Command, args []string) error {
 			target := app.storePath()
 			if app.store == "" && os.Getenv("SBSTORE") == "" && pack.HoldsFolder(args[0]) {
-				target = strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0]))
+				target = folderNamedAfter(args[0])
 			}
 			if err := checkApart(args[0], target); err != nil {
 				return err
@@ -62,6 +62,15 @@ pack's name. Other files in it stay as they are.`,
 	app.addForceFlag(cmd, "each store")
 	app.addJSONFlag(cmd)
 	return cmd
+}
+
+// folderNamedAfter is never the pack itself, nor a folder outside the current one.
+func folderNamedAfter(pack string) string {
+	name := strings.TrimSuffix(filepath.Base(pack), filepath.Ext(pack))
+	if filepath.Ext(pack) == "" || strings.Trim(name, ".") == "" {
+		return unnamedBuild
+	}
+	return name
 }
 
 func describeUnpacked(h *history.History) (unpackRow, error) {
