@@ -73,7 +73,7 @@ func (a alive) judge(ctx context.Context, p *Pair, before, after string) (Verdic
 	}
 	switch {
 	case v.Result == Wrong:
-		return doubted(v, cmp.Or(p.doubt, p.aliasDoubt, input.aliasDoubt)), nil
+		return doubted(input.explain(v), cmp.Or(p.doubt, p.aliasDoubt, input.aliasDoubt)), nil
 	case proved > 0 && v.Result != Right:
 		return unknown(noFault+" with loops unrolled %d times\nbeyond that, %s", proved, v.Detail), nil
 	case proved > 0:
@@ -82,6 +82,18 @@ func (a alive) judge(ctx context.Context, p *Pair, before, after string) (Verdic
 		return unknown(noFault + ", taking volatile accesses for plain ones"), nil
 	}
 	return v, nil
+}
+
+// widenedCopy describes a fault that most C++ modules have, and that would otherwise pass for a find.
+const widenedCopy = `This may be a known fault: LLVM turns a short memcpy into a load and a store, so one poison byte
+spoils its neighbours (https://github.com/llvm/llvm-project/issues/176685). 'sbstore diff' shows if that is all.`
+
+// explain says so ahead of a counterexample that looks like a known fault's.
+func (input *aliveInput) explain(v Verdict) Verdict {
+	if reason, example, _ := strings.Cut(v.Detail, "\n"); input.removesCopy && strings.Contains(example, "poison") {
+		v.Detail = reason + "\n" + widenedCopy + "\n" + example
+	}
+	return v
 }
 
 // run gives alive-tv what is left of the time since start.

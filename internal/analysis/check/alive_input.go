@@ -23,6 +23,8 @@ type aliveInput struct {
 	volatile bool
 	// aliasDoubt is set if the step may have relied on a promise about aliasing that was removed.
 	aliasDoubt string
+	// removesCopy is set if the step removed a memcpy or a memmove, and left a load.
+	removesCopy bool
 }
 
 // Metadata that promises something about aliasing, and metadata that is only a hint.
@@ -34,6 +36,7 @@ var (
 func prepareForAlive(name, before, after string) (*aliveInput, error) {
 	input := &aliveInput{}
 	var accesses [2][]string
+	var copies [2]int
 	promises := false
 	for i, text := range [...]*string{&before, &after} {
 		function, err := parse(*text, name)
@@ -44,15 +47,25 @@ func prepareForAlive(name, before, after string) (*aliveInput, error) {
 		input.loops = input.loops || hasLoop(function, layouts)
 		exclusive := stripParameters(function, layouts)
 		promises = promises || i == 0 && (exclusive || promisesNoAlias(function))
-		accesses[i] = input.strip(function, layouts)
+		accesses[i], copies[i] = input.strip(function, layouts), countCopies(function)
 		*text = asm.Sprint(function.Module())
 	}
 	// A pass makes use of aliasing by removing, moving or copying an access.
 	if promises && !slices.Equal(accesses[0], accesses[1]) {
 		input.aliasDoubt = "it may break noalias or alias metadata, which alive-tv cannot read"
 	}
+	input.removesCopy = copies[1] < copies[0] && slices.ContainsFunc(accesses[1], func(a string) bool { return strings.HasPrefix(a, "load ") })
 	input.before, input.after = before, after
 	return input, nil
+}
+
+func countCopies(function *ir.Node) (count int) {
+	for n := range function.Descendants() {
+		if isCall(n) && (strings.HasPrefix(n.Operand(0).Name(), "llvm.memcpy.") || strings.HasPrefix(n.Operand(0).Name(), "llvm.memmove.")) {
+			count++
+		}
+	}
+	return count
 }
 
 func touchesMemory(n *ir.Node) bool {

@@ -65,3 +65,28 @@ func TestWhatIsStrippedForAlive(t *testing.T) {
 		}
 	}
 }
+
+func TestAWidenedCopyIsNamedAsKnown(t *testing.T) {
+	module := func(body string) string {
+		return "define void @f(ptr %p, ptr %q) {\n" + body + "\nret void\n}\ndeclare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)\n"
+	}
+	const whole, widened = "call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %q, i64 8, i1 false)\n", "%v = load i64, ptr %q\nstore i64 %v, ptr %p\n"
+	for _, c := range []struct {
+		before, after, example string
+		known                  bool
+	}{
+		{whole, widened, "Target value: poison", true},
+		{whole, widened, "Target value: #x01", false},
+		{whole, "", "Target value: poison", false},
+		{whole, whole + widened, "Target value: poison", false},
+	} {
+		input, err := prepareForAlive("f", module(c.before), module(c.after))
+		if err != nil {
+			t.Fatal(err)
+		}
+		v := input.explain(Verdict{Wrong, "Mismatch in memory\n" + c.example})
+		if v.Result != Wrong || strings.HasPrefix(v.Detail, "Mismatch in memory\n"+widenedCopy) != c.known || !strings.HasSuffix(v.Detail, c.example) {
+			t.Errorf("%+v: %+v", c, v)
+		}
+	}
+}
