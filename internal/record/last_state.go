@@ -42,21 +42,30 @@ func (p *lastPrint) open() io.Reader { return s2.NewReader(bytes.NewReader(p.pac
 func (p *lastPrint) pieces(yield func(string) bool) {
 	text := bufio.NewScanner(p.open())
 	text.Buffer(make([]byte, 256<<10), asm.MaxSize+1)
-	text.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+	text.Split(splitPrint())
+	for text.Scan() && yield(text.Text()) {
+	}
+}
+
+// splitPrint searches each byte about once, though a scanner offers a long piece again after every read.
+func splitPrint() bufio.SplitFunc {
+	const functionEnd = "\n}\n"
+	from := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
 		cut := 0
-		if at := bytes.LastIndex(data, []byte("\n}\n")); at >= 0 {
-			cut = at + len("\n}\n")
-		} else if at = bytes.LastIndex(data, []byte("\n!")); at >= 0 {
-			cut = at + 1
+		if at := bytes.LastIndex(data[from:], []byte(functionEnd)); at >= 0 {
+			cut = from + at + len(functionEnd)
+		} else if at = bytes.LastIndex(data[from:], []byte("\n!")); at >= 0 {
+			cut = from + at + 1
 		} else if atEOF {
 			cut = len(data)
 		}
 		if cut == 0 {
+			from = max(len(data)-len(functionEnd), 0)
 			return 0, nil, nil
 		}
+		from = 0
 		return cut, data[:cut], nil
-	})
-	for text.Scan() && yield(text.Text()) {
 	}
 }
 
