@@ -104,6 +104,9 @@ func (s *searcher) report(c *textChange) error {
 			Reverted: c.reverted, Variable: s.debug.Variable(own.variable), Header: own.header, Attributes: attributes, function: own.function,
 		}
 		hit.Source = sourceOf(s.debug.Location(own.location), hit.Variable)
+		if err := s.debug.Err(); err != nil { // the source may be cut short, and a caller that stops early would never know
+			return err
+		}
 		if inPlace {
 			hit.Other = oneLine(other.text)
 		}
