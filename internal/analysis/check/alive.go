@@ -80,6 +80,8 @@ func (a alive) judge(ctx context.Context, p *Pair, before, after string) (Verdic
 		return unknown(noFault+" with loops unrolled %d times", proved), nil
 	case v.Result == Right && input.volatile:
 		return unknown(noFault + ", taking volatile accesses for plain ones"), nil
+	case v.Result == Right && input.uncaptured:
+		return unknown(noFault + ", allowing the parameters to be captured"), nil
 	}
 	return v, nil
 }
@@ -111,7 +113,24 @@ func (a alive) run(ctx context.Context, input *aliveInput, unroll int, start tim
 	if v.TimedOut {
 		return unknown(aliveTimedOut), err
 	}
-	return readAlive(v.Output, v.Detail), err
+	return doubted(readAlive(v.Output, v.Detail), input.artefactIn(v.Output)), err
+}
+
+// These match lines of a counterexample. The listing of the functions is indented.
+var (
+	unrollerLoad  = lazy.Regexp(`(?m)^\S.*#ptr#\d+#load = `)
+	poisonPointer = lazy.Regexp(`(?m)^ptr .* = poison$`)
+)
+
+// artefactIn says why a counterexample may be of alive-tv's own making, if it may.
+func (input *aliveInput) artefactIn(output string) string {
+	switch {
+	case unrollerLoad().MatchString(output):
+		return "it goes through memory that alive-tv adds to unroll a loop, and may fail to set"
+	case input.addsTailCall && poisonPointer().MatchString(output):
+		return "alive-tv takes a poison argument of a tail call for undefined behaviour"
+	}
+	return ""
 }
 
 var (

@@ -25,6 +25,10 @@ type aliveInput struct {
 	aliasDoubt string
 	// removesCopy is set if the step removed a memcpy or a memmove, and left a load.
 	removesCopy bool
+	// addsTailCall is set if the step marked a call as tail.
+	addsTailCall bool
+	// uncaptured is set if the parameters' promises about captures were removed. That too hides faults.
+	uncaptured bool
 }
 
 // Metadata that promises something about aliasing, and metadata that is only a hint.
@@ -34,7 +38,10 @@ var (
 )
 
 func prepareForAlive(name, before, after string) (*aliveInput, error) {
-	input := &aliveInput{}
+	adds := func(text string) bool { return strings.Count(after, text) > strings.Count(before, text) }
+	input := &aliveInput{addsTailCall: adds(" tail call ")}
+	// A vectorized loop's check for overlap takes addresses, which to alive-tv is undefined for a parameter that is not captured.
+	takesAddresses := adds(" = ptrtoint ") || adds(" = ptrtoaddr ")
 	var accesses [2][]string
 	var copies [2]int
 	promises := false
@@ -45,7 +52,7 @@ func prepareForAlive(name, before, after string) (*aliveInput, error) {
 		}
 		layouts := opinfo.NewTable(function.Module())
 		input.loops = input.loops || hasLoop(function, layouts)
-		exclusive := stripParameters(function, layouts)
+		exclusive := input.stripParameters(function, layouts, takesAddresses)
 		promises = promises || i == 0 && (exclusive || promisesNoAlias(function))
 		accesses[i], copies[i] = input.strip(function, layouts), countCopies(function)
 		*text = asm.Sprint(function.Module())
@@ -95,23 +102,24 @@ func (input *aliveInput) strip(function *ir.Node, layouts *opinfo.Table) (access
 }
 
 // stripParameters removes the attributes that alive-tv refuses on a function's own
-// parameters, and reports whether one of them promised that a pointer has no alias.
-func stripParameters(function *ir.Node, layouts *opinfo.Table) (exclusive bool) {
+// parameters, and those on captures if asked. It reports whether one of them promised that a pointer has no alias.
+func (input *aliveInput) stripParameters(function *ir.Node, layouts *opinfo.Table, captures bool) (exclusive bool) {
 	text := function.Shape().Text()
 	var edited strings.Builder
 	copied := 0
 	for l := asm.NewLexer(text); l.Kind != asm.End; {
 		word, start := l.Text, l.Start
 		l.Next()
-		if start < strings.Index(text, ir.OwnName) || word != "noalias" && word != "sret" && word != "nofree" {
+		onAliases, onCaptures := word == "noalias" || word == "sret", captures && (word == "captures" || word == "nocapture")
+		if start < strings.Index(text, ir.OwnName) || !onAliases && !onCaptures && word != "nofree" {
 			continue
 		}
 		edited.WriteString(text[copied:start])
-		if typ := types.Parenthesised(&l); typ != "" {
+		if typ := types.Parenthesised(&l); typ != "" && word == "sret" {
 			size, _ := layouts.Parse(typ[1 : len(typ)-1]).AllocSize()
 			fmt.Fprintf(&edited, "dereferenceable(%d) ", max(size, 1))
 		}
-		copied, exclusive = l.Start, exclusive || word != "nofree"
+		copied, exclusive, input.uncaptured = l.Start, exclusive || onAliases, input.uncaptured || onCaptures
 	}
 	m := function.Module()
 	m.Reshape(function, m.Shape(edited.String()+text[copied:]), 0, 0, nil)

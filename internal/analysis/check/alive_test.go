@@ -66,6 +66,44 @@ func TestWhatIsStrippedForAlive(t *testing.T) {
 	}
 }
 
+func TestCounterexamplesOfAlivesOwnMaking(t *testing.T) {
+	module := func(mark string) string {
+		return "declare void @g(ptr)\ndefine void @f(ptr %p) {\n  " + mark + "call void @g(ptr %p)\n  ret void\n}\n"
+	}
+	for _, c := range []struct {
+		mark, output string
+		doubt        bool
+	}{
+		{"", "Target:\ni32 %n#ptr#4#load = poison\n", true},
+		{"", "  %n#ptr#4#load = load i32, ptr %n#ptr#4, align 16\nTarget:\ni32 %n = poison\n", false},
+		{"tail ", "Example:\nptr %p = poison\n", true},
+		{"tail ", "Example:\nptr %p = pointer(local, block_id=0, offset=0)\ni32 %n = poison\n", false},
+		{"", "Example:\nptr %p = poison\n", false},
+	} {
+		input, err := prepareForAlive("f", module(""), module(c.mark))
+		if err != nil || (input.artefactIn(c.output) != "") != c.doubt {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
+}
+
+func TestCapturesGoOnlyWhereAStepTakesAddresses(t *testing.T) {
+	for _, promise := range []string{"nocapture", "captures(none)", "captures(ret: address, provenance)"} {
+		module := func(body string) string {
+			return "define void @f(ptr " + promise + " readonly %p) {\n" + body + "ret void\n}\n"
+		}
+		for body, want := range map[string]string{"%a = ptrtoint ptr %p to i64\n": "", "%a = load i8, ptr %p\n": promise + " "} {
+			input, err := prepareForAlive("f", module(""), module(body))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if input.uncaptured != (want == "") || input.aliasDoubt != "" || strings.Count(input.before+input.after, "(ptr "+want+"readonly %p)") != 2 {
+				t.Errorf("%s: %+v", promise, input)
+			}
+		}
+	}
+}
+
 func TestAWidenedCopyIsNamedAsKnown(t *testing.T) {
 	module := func(body string) string {
 		return "define void @f(ptr %p, ptr %q) {\n" + body + "\nret void\n}\ndeclare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)\n"
