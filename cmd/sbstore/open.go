@@ -17,8 +17,11 @@ import (
 	"github.com/sbstore/sbstore/store"
 )
 
-// storePath returns the store, or the folder of stores, that the user chose.
-func (a *app) storePath() string { return cmp.Or(a.store, os.Getenv("SBSTORE"), "sbstore.db") }
+// chosenPath returns the store, or the folder of stores, that the user chose. It is empty if they chose none.
+func (a *app) chosenPath() string { return cmp.Or(a.store, os.Getenv("SBSTORE")) }
+
+// storePath is chosenPath, or else the default store.
+func (a *app) storePath() string { return cmp.Or(a.chosenPath(), "sbstore.db") }
 
 // open opens the store for reading. It is closed when the command ends.
 // Of a folder it opens the only store, or the one that has the function of --func.

@@ -11,7 +11,6 @@ import (
 	"github.com/sbstore/sbstore/internal/history"
 	"github.com/sbstore/sbstore/internal/history/build"
 	"github.com/sbstore/sbstore/internal/history/pack"
-	"github.com/sbstore/sbstore/store"
 )
 
 type packRow struct {
@@ -93,12 +92,17 @@ func (a *app) packBuild(output string) (row packRow, err error) {
 		name = unnamedBuild
 	}
 	row = packRow{Pack: cmp.Or(output, name+packSuffix), Stores: len(paths)}
-	for answer := range build.Each(paths, func(h *history.History) (*store.Store, error) { return h.Store, nil }) {
+	type summary struct {
+		steps   int
+		warning string
+	}
+	for answer := range build.Each(paths, func(h *history.History) (summary, error) { return summary{h.NumSteps(), h.Warning()}, nil }) {
 		if err := cmp.Or(answer.Err, checkApart(answer.Path, row.Pack)); err != nil {
 			return row, err
 		}
-		if row.Steps += answer.Result.NumSteps(); answer.Result.Warning() != "" {
-			a.notef("warning: %s", answer.Result.Warning())
+		row.Steps += answer.Result.steps
+		if answer.Result.warning != "" {
+			a.notef("warning: %s", answer.Result.warning)
 		}
 	}
 	advance, finish := stepProgress("packing", row.Steps+row.Stores)

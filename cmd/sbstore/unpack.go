@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -33,7 +32,7 @@ pack's name. Other files in it stay as they are.`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			target := app.storePath()
-			if app.store == "" && os.Getenv("SBSTORE") == "" && pack.HoldsFolder(args[0]) {
+			if app.chosenPath() == "" && pack.HoldsFolder(args[0]) {
 				target = folderNamedAfter(args[0])
 			}
 			if err := checkApart(args[0], target); err != nil {

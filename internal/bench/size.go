@@ -36,18 +36,12 @@ std::string report%[1]d(std::vector<std::string> words) {
 `
 
 func (b *bench) buildPack() {
-	dir := b.path("cxx")
-	check(os.MkdirAll(dir, 0o755))
-	check(os.WriteFile(filepath.Join(dir, "Makefile"), []byte("CXX = "+clang+"\nCXXFLAGS = -O2 -g\nall: 1.o 2.o 3.o 4.o 5.o 6.o 7.o 8.o\n"), 0o644))
+	dir := b.project("cxx", "CXX = "+clang+"\nCXXFLAGS = -O2 -g\nall: 1.o 2.o 3.o 4.o 5.o 6.o 7.o 8.o\n")
 	for i := 1; i <= 8; i++ {
 		check(os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".cpp")), fmt.Appendf(nil, sharedHeaders, i), 0o644))
 	}
 	b.packTogether("8 C++ files on the same headers, with `-g`", dir)
-
-	dir = b.path("examples")
-	check(os.MkdirAll(dir, 0o755))
-	check(os.WriteFile(filepath.Join(dir, "Makefile"), []byte(examplesMakefile), 0o644))
-	b.packTogether("zlib's examples", dir)
+	b.packTogether("zlib's examples", b.project("examples", examplesMakefile))
 }
 
 // packTogether records the build in a folder, and packs it.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 )
 
@@ -17,10 +18,16 @@ all: $(PROGRAMS) gzlog.o zran.o
 $(PROGRAMS): %: %.o
 `
 
-func (b *bench) wholeBuild() {
-	dir := b.path("examples")
+// project makes a folder with a Makefile, and returns its path.
+func (b *bench) project(name, makefile string) string {
+	dir := b.path(name)
 	check(os.MkdirAll(dir, 0o755))
-	check(os.WriteFile(b.path("examples/Makefile"), []byte(examplesMakefile), 0o644))
+	check(os.WriteFile(filepath.Join(dir, "Makefile"), []byte(makefile), 0o644))
+	return dir
+}
+
+func (b *bench) wholeBuild() {
+	dir := b.project("examples", examplesMakefile)
 	for _, lto := range []string{"", "-flto=thin"} {
 		plain := []string{"make", "-B", "-j2", "-C", dir, "LTO=" + lto}
 		recorded := slices.Concat([]string{b.sbstore, "record", "--force", "--dir", b.path("examples/stores"), "--"}, plain)

@@ -61,7 +61,7 @@ func (t *tracer) sourcesOf(made dates, values []events.ID) (store.Step, []lineag
 		t.cursor, t.debug = o.tracer.cursor, o.tracer.debug
 	}
 	if !slices.Equal(values, []events.ID{o.value}) {
-		o.links = o.change.Links(values)
+		return o.change.step, o.change.Links(values), nil
 	}
 	return o.change.step, o.links, nil
 }

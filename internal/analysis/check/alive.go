@@ -86,7 +86,7 @@ func (a alive) judge(ctx context.Context, p *Pair, before, after string) (Verdic
 	return v, nil
 }
 
-// widenedCopy describes a fault that most C++ modules have, and that would otherwise pass for a find.
+// widenedCopy describes a fault that ordinary C++ shows, and that would otherwise pass for a find.
 const widenedCopy = `This may be a known fault: LLVM turns a short memcpy into a load and a store, so one poison byte
 spoils its neighbours (https://github.com/llvm/llvm-project/issues/176685). 'sbstore diff' shows if that is all.`
 
